@@ -1,0 +1,3 @@
+from cqaal.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The round and the manager's actions, written against small interfaces."""

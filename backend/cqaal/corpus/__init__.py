@@ -1,0 +1,7 @@
+"""Notes, their entities, and the files that hold them."""
+
+from cqaal.corpus.documents import Document, Span, Spans
+from cqaal.corpus.metrics import Score, Scores, score_spans
+from cqaal.corpus.splits import split_by_group
+
+__all__ = ["Document", "Score", "Scores", "Span", "Spans", "score_spans", "split_by_group"]

@@ -1,0 +1,64 @@
+"""Notes and the entities marked in them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+
+class Span(NamedTuple):
+    """One entity. Offsets count code points, and `end` is excluded."""
+
+    start: int
+    end: int
+    label: str
+
+
+Spans = tuple[Span, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """One note and all that is known about it.
+
+    `spans` is the trusted answer: `None` means there is none, and `()` means "no entities".
+    `annotations` and `seconds` hold what each person marked and how long they took. `group`
+    names the patient, `eligible` limits who may be given the note, and `extra` keeps the
+    other keys of the file that it came from.
+    """
+
+    id: str
+    text: str = field(repr=False)
+    spans: Spans | None = None
+    annotations: Mapping[str, Spans] = field(default_factory=dict)
+    seconds: Mapping[str, float] = field(default_factory=dict)
+    group: str | None = None
+    eligible: tuple[str, ...] | None = None
+    extra: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def is_labelled(self) -> bool:
+        return self.spans is not None or bool(self.annotations)
+
+    def allows(self, annotator: str) -> bool:
+        """Whether the note may be given to this person."""
+        return self.eligible is None or annotator in self.eligible
+
+
+def without_overlaps(spans: Iterable[Span]) -> Spans:
+    """The spans in text order. Of two that overlap the longer stays, then the earlier."""
+    kept: list[Span] = []
+    taken: set[int] = set()
+    for span in sorted(spans, key=lambda span: (span.start - span.end, span)):
+        positions = range(span.start, span.end)
+        if taken.isdisjoint(positions):
+            taken.update(positions)
+            kept.append(span)
+    return tuple(sorted(kept))
+
+
+def trimmed(span: Span, text: str) -> Span | None:
+    """The span without white space at its edges, or `None` if nothing else is in it."""
+    mention = text[span.start : span.end]
+    start = span.end - len(mention.lstrip())
+    end = span.start + len(mention.rstrip())
+    return Span(start, end, span.label) if start < end else None

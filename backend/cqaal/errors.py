@@ -1,0 +1,13 @@
+"""The failures that a user can put right. Their messages never hold note text or secrets."""
+
+
+class CqaalError(Exception):
+    """A failure whose one-line message is meant for the user, in place of a traceback."""
+
+
+class InputError(CqaalError, ValueError):
+    """A file, option or entry that cannot be used. The message names the place and the cause."""
+
+
+class NotFoundError(InputError):
+    """A project, note, annotator or model that does not exist."""

@@ -1,0 +1,1 @@
+"""Which note to label next, and by whom: arrays in, choices out."""

@@ -1,0 +1,1 @@
+"""Entity taggers, their training and their files."""

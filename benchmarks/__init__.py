@@ -1,0 +1,1 @@
+"""Measurements of speed, memory and accuracy, each beside its peer."""

@@ -1,0 +1,1 @@
+"""Offline experiments: the two papers, simulated teams and real crowds."""

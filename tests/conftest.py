@@ -1,0 +1,34 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+pytest_plugins = []
+
+
+def pytest_addoption(parser):
+    parser.addoption("--data", help="the folder that holds ccks2017/, meddocan/ and crowd/")
+
+
+@pytest.fixture(scope="session")
+def data(request):
+    """The real corpora, which are not part of this repository."""
+    folder = request.config.getoption("--data")
+    if folder and Path(folder).is_dir():
+        return Path(folder).resolve()
+    stop = pytest.fail if os.environ.get("CI") else pytest.skip
+    return stop("needs the real corpora: pass --data, or DATA= to make")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_home(tmp_path_factory):
+    """No test touches the state of whoever runs it."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("CQAAL_", "LABEL_STUDIO_"))]:
+            patch.delenv(name)
+        patch.setenv("CQAAL_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
