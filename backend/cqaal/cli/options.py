@@ -1,0 +1,97 @@
+"""The arguments that commands share, so that each of them takes a corpus alike."""
+
+import inspect
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from cqaal.campaign.team_file import parse_number
+from cqaal.cli.console import warn
+from cqaal.corpus import Document
+from cqaal.corpus.formats import READ_FORMATS, ReadOptions, Summary, iter_corpus, write_corpus
+from cqaal.errors import InputError
+
+
+@dataclass(frozen=True, slots=True)
+class CorpusFile:
+    """A corpus named on the command line, with the options that say how to read it."""
+
+    path: Path
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+    def read(self, **settings: Any) -> list[Document]:
+        """All the notes. `settings` are further fields of `ReadOptions`."""
+        return list(self.stream(**settings))
+
+    def stream(self, **settings: Any) -> Iterator[Document]:
+        """The notes one by one, and after the last a warning for each rule that was applied."""
+        summary = Summary()
+        yield from iter_corpus(self.path, replace(self.options, **settings), summary)
+        for warning in summary.warnings():
+            warn(f"{self.path}: {warning}")
+
+
+def corpus_file(path: str) -> CorpusFile:
+    return CorpusFile(Path(path))
+
+
+def amount(text: str) -> float:
+    """The `parser` of an option that takes money, so that `1,5` is one and a half."""
+    try:
+        return parse_number(str(text))
+    except InputError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
+Corpus = Annotated[
+    CorpusFile,
+    typer.Argument(
+        parser=corpus_file, metavar="CORPUS", help="A file, folder or zip in any supported format."
+    ),
+]
+
+_READING_OPTIONS = {
+    "format": f"One of {', '.join(READ_FORMATS)}.",
+    "encoding": "Such as gb18030, big5 or windows-1252.",
+    "text_column": "The column or key that holds the notes.",
+}
+_READING_PANEL = "Reading the corpus (needed only where its content leaves a doubt)"
+
+
+def takes_corpus(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command --format, --encoding and --text-column, for each of its `CorpusFile`s."""
+
+    @wraps(command)
+    def with_options(**arguments: Any) -> None:
+        options = ReadOptions(**{name: arguments.pop(name) for name in _READING_OPTIONS})
+        for name, value in arguments.items():
+            if isinstance(value, CorpusFile):
+                arguments[name] = replace(value, options=options)
+        command(**arguments)
+
+    signature = inspect.signature(command, eval_str=True)
+    added = {
+        name: Annotated[str | None, typer.Option(help=text, rich_help_panel=_READING_PANEL)]
+        for name, text in _READING_OPTIONS.items()
+    }
+    parameters = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in added.items()
+    ]
+    with_options.__signature__ = signature.replace(  # type: ignore[attr-defined]
+        parameters=[*signature.parameters.values(), *parameters]
+    )
+    with_options.__annotations__ = command.__annotations__ | added
+    return with_options
+
+
+def write(documents: Iterable[Document], format: str = "jsonl", out: Path | None = None) -> None:
+    """Write a command's notes to `out` or standard output, and warn of what was left out."""
+    summary = write_corpus(documents, format, out or sys.stdout.buffer)
+    for warning in summary.warnings():
+        warn(warning)
