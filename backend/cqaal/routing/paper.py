@@ -1,0 +1,95 @@
+"""The equations of Cai, Zhou and Zheng, "Cost-Quality Adaptive Active Learning for Chinese
+Clinical Named Entity Recognition" (arXiv 2008.12548).
+
+The paper states them for one class decision. Here they apply to each token's marginals, and a
+text gets the mean over its tokens.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import entr
+
+from cqaal.routing.arrays import Flags, Floats, Integers
+from cqaal.routing.neighbours import Vectors, nearest
+
+NEIGHBOURS = 50
+
+
+def uncertainty(probabilities: Floats) -> Floats:
+    """1 − p₁, for each row of (decisions, classes)."""
+    return np.asarray(1 - probabilities.max(axis=1))
+
+
+def entropy(probabilities: Floats) -> Floats:
+    """The entropy of each row over log N, so from 0 to 1. A single class has none."""
+    classes = probabilities.shape[1]
+    return np.asarray(entr(probabilities).sum(axis=1) / np.log(max(classes, 2)))
+
+
+def margin(probabilities: Floats) -> Floats:
+    """p₁ − p₂, for each row."""
+    ranked = np.sort(probabilities, axis=1)
+    return ranked[:, -1] - (ranked[:, -2] if ranked.shape[1] > 1 else 0.0)
+
+
+def informativeness(probabilities: Floats) -> Floats:
+    """(uncertainty + entropy / log N + 1 − margin) / 3, for each row."""
+    return (uncertainty(probabilities) + entropy(probabilities) + 1 - margin(probabilities)) / 3
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """How unsure a learner is, by three measures with one number a text."""
+
+    uncertainty: Floats
+    entropy: Floats
+    informativeness: Floats
+
+    @classmethod
+    def of_decisions(cls, probabilities: Floats) -> Self:
+        """For items that are one class decision each: (items, classes)."""
+        return cls(
+            uncertainty(probabilities), entropy(probabilities), informativeness(probabilities)
+        )
+
+    @classmethod
+    def of_texts(cls, marginals: Iterable[Floats]) -> Self:
+        """From each text's (tokens, tags) marginals. A text with no tokens leaves no doubt."""
+        texts = list(marginals)
+        sizes = np.array([len(text) for text in texts], dtype=int)
+        tokens = cls.of_decisions(np.concatenate(texts) if texts else np.zeros((0, 1)))
+        owner = np.repeat(np.arange(len(texts)), sizes)
+        return cls(*(np.bincount(owner, m, len(texts)) / sizes.clip(1) for m in tokens.measures))
+
+    @property
+    def measures(self) -> tuple[Floats, Floats, Floats]:
+        return self.uncertainty, self.entropy, self.informativeness
+
+    def take(self, texts: Integers) -> Self:
+        return type(self)(*(measure[texts] for measure in self.measures))
+
+
+def quality(texts: Vectors, labelled: Vectors, exact: Flags, count: int = NEIGHBOURS) -> Floats:
+    """(1/a) Σ cos(x, h) · [i labelled h exactly right], over the a labelled texts nearest to x.
+
+    `exact` is (labelled, labellers), and the result (texts, labellers). With fewer than a
+    labelled texts all are used, and the sum is divided by their number.
+    """
+    indices, cosines = nearest(texts, labelled, count)  # both (texts, a)
+    total = np.zeros((len(indices), exact.shape[1]))
+    for neighbour, cosine in zip(indices.T, cosines.T, strict=True):
+        total += cosine[:, None] * exact[neighbour]
+    return total / max(int(indices.shape[1]), 1)
+
+
+def costs_by_rank(skill: Floats, costs: Iterable[float] = (1.0, 1.2, 1.5)) -> Floats:
+    """Each labeller's cost: the lowest for the lowest F1, and so on up."""
+    return np.sort(list(costs))[np.argsort(np.argsort(skill, kind="stable"))]
+
+
+def effectiveness(informativeness: Floats, quality: Floats, cost: Floats) -> Floats:
+    """E(x, i) = informativeness(x) · quality_i(x) / cost_i, as (texts, labellers)."""
+    return informativeness[:, None] * quality / np.maximum(cost, 1e-9)  # volunteers cost nothing
