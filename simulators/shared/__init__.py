@@ -1,0 +1,1 @@
+"""What all simulators share: the runner, its cache, statistics, plots and the report."""
