@@ -11,3 +11,11 @@ class InputError(CqaalError, ValueError):
 
 class NotFoundError(InputError):
     """A project, note, annotator or model that does not exist."""
+
+
+class StudioError(CqaalError):
+    """Label Studio is out of reach, or refused what was asked."""
+
+
+class StorageError(CqaalError):
+    """The database, the job queue or the model folder cannot be used."""

@@ -1,0 +1,177 @@
+"""What a campaign needs of its store."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Protocol
+
+from cqaal.campaign.records import (
+    Activity,
+    Annotation,
+    Assignment,
+    AuditEntry,
+    Lane,
+    Member,
+    ModelVersion,
+    Note,
+    Project,
+    Role,
+    Task,
+)
+
+Record = Member | Note | Task | Annotation | Assignment | ModelVersion | Activity | AuditEntry
+
+
+@dataclass(frozen=True, slots=True)
+class NoteCounts:
+    """Every note is counted once."""
+
+    waiting: int = 0  # in the pool, unlabelled, and in nobody's queue
+    queued: int = 0
+    annotated: int = 0
+    trusted: int = 0
+    gold: int = 0
+    evaluation: int = 0
+    set_aside: int = 0  # withdrawn by a manager, or related to a held-out note
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """One person's work so far."""
+
+    submitted: int = 0
+    skipped: int = 0
+    amount: float = 0.0
+    last_active: datetime | None = None
+
+
+class Notes(Protocol):
+    def by_keys(self, keys: Collection[int]) -> dict[int, Note]: ...
+
+    def by_ids(self, ids: Collection[str]) -> dict[str, Note]: ...
+
+    def by_digests(self, digests: Collection[str]) -> list[Note]: ...
+
+    def with_role(self, role: Role) -> list[Note]: ...
+
+    def labelled(self) -> list[Note]:
+        """The pool's notes that have a trusted answer or a submitted annotation."""
+
+    def waiting(self, limit: int, offset: int = 0) -> list[Note]:
+        """The pool's notes that could be given out, the highest priority first."""
+
+    def unscored(self, version: str, limit: int) -> list[Note]:
+        """Unlabelled pool notes whose priority comes from another model, or from none."""
+
+    def batches(self) -> Iterator[list[Note]]:
+        """All notes, in the order in which they came."""
+
+    def counts(self) -> NoteCounts: ...
+
+    def set_relatives_aside(self) -> None:
+        """Give `Role.RELATED` to exactly those notes that would leak a held-out one."""
+
+    def erase(self, keys: Collection[int]) -> None:
+        """Delete these notes with their assignments. What was paid for them stays on record."""
+
+
+class Tasks(Protocol):
+    def by_ids(self, ids: Collection[int]) -> dict[int, Task]: ...
+
+    def of_notes(self, keys: Collection[int]) -> list[Task]: ...
+
+    def ids(self) -> set[int]: ...
+
+    def totals(self) -> tuple[int, int]:
+        """How many tasks there are, and how many submissions on them."""
+
+    def assigned(self) -> list[Task]:
+        """The tasks that stand in somebody's queue in Label Studio."""
+
+    def wanting_hints(self, limit: int | None = None) -> list[Task]: ...
+
+
+class Annotations(Protocol):
+    def of_notes(self, keys: Collection[int]) -> list[Annotation]:
+        """Oldest first."""
+
+    def tallies(self) -> dict[str, Tally]: ...
+
+    def spent(self) -> float: ...
+
+
+class Assignments(Protocol):
+    def get(self, key: int) -> Assignment | None: ...
+
+    def open(self) -> list[Assignment]:
+        """The proposed and queued ones, in queue order."""
+
+    def of_notes(self, keys: Collection[int]) -> list[Assignment]: ...
+
+
+class Versions(Protocol):
+    def latest(self) -> ModelVersion | None: ...
+
+    def get(self, name: str) -> ModelVersion | None: ...
+
+    def all(self) -> list[ModelVersion]:
+        """Oldest first."""
+
+    def stored(self) -> list[ModelVersion]:
+        """Those that still have their files, oldest first."""
+
+
+class Terms(Protocol):
+    def all(self) -> dict[str, str]: ...
+
+    def replace(self, terms: Mapping[str, str], /) -> None: ...
+
+
+class Book(Protocol):
+    """One project's records, inside one transaction. They can still be read after it."""
+
+    @property
+    def project(self) -> Project: ...
+
+    @property
+    def notes(self) -> Notes: ...
+
+    @property
+    def tasks(self) -> Tasks: ...
+
+    @property
+    def annotations(self) -> Annotations: ...
+
+    @property
+    def assignments(self) -> Assignments: ...
+
+    @property
+    def versions(self) -> Versions: ...
+
+    @property
+    def terms(self) -> Terms: ...
+
+    def members(self) -> dict[str, Member]: ...
+
+    def activities(self) -> dict[Lane, Activity]: ...
+
+    def add(self, *records: Record) -> None:
+        """Store new records under this project, which gives them their keys."""
+
+    def remove(self, records: Iterable[Member | Task]) -> None: ...
+
+
+class Store(Protocol):
+    def projects(self) -> list[Project]: ...
+
+    def add_project(self, project: Project) -> None: ...
+
+    def reading(self, project_id: int) -> AbstractContextManager[Book]:
+        """A consistent view that waits for nobody and saves nothing."""
+
+    def writing(self, project_id: int) -> AbstractContextManager[Book]:
+        """A transaction that commits unless it fails. A project's writers take turns."""
+
+    def claim(self, project_id: int, lane: Lane) -> AbstractContextManager[bool]:
+        """Try to become the lane's only worker. A claim ends when its process does."""

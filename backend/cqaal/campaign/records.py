@@ -1,0 +1,303 @@
+"""What a live project remembers. The store maps these classes, so changing one changes its row."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from cqaal.campaign.jobs import Evidence, Job, Purpose
+from cqaal.campaign.options import Options
+from cqaal.campaign.team import Annotator
+from cqaal.corpus import Scores, Spans
+
+
+def digest_of(text: str) -> str:
+    """Stands for a text where the text itself need not be: twins have the same digest."""
+    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=16).hexdigest()
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """An entity type. `name` is the label config's alias where it has one, else its `title`."""
+
+    name: str
+    title: str
+    added: datetime | None = None  # None for the labels that the project began with
+
+
+class Halt(StrEnum):
+    """Why a round planned nothing. `Shortfall` says why one planned no more."""
+
+    NO_TEAM = "no-team"
+    PAUSED = "paused"
+    APPROVAL = "approval"
+    TARGET = "target"
+    PLATEAU = "plateau"
+
+
+@dataclass(eq=False, kw_only=True)
+class Project:
+    """One Label Studio project, under Label Studio's id."""
+
+    id: int
+    title: str
+    created: datetime  # in Label Studio: tells this project from a later one with its id
+    connected: datetime
+    labels: tuple[Label, ...]
+    options: Options = Options()
+    attached: bool = False  # whether Label Studio has the backend and its webhook
+    synced_to: datetime | None = None  # by Label Studio's clock
+    revision: int = 1  # rises with every change that a plan or a fit might depend on
+    planned_revision: int = 0
+    trained_revision: int = 0
+    round: int = 0
+    waiting_reason: str | None = None  # a Halt or a Shortfall
+    published: str | None = None  # the name of the model version that pre-annotates
+    pinned: bool = False  # after a roll-back, newer versions are not published
+    retrain_requested: bool = False
+
+    @property
+    def label_names(self) -> tuple[str, ...]:
+        return tuple(label.name for label in self.labels)
+
+    def labels_at(self, moment: datetime) -> frozenset[str]:
+        """Those of today's labels that someone who labelled at that moment was asked for."""
+        return frozenset(
+            label.name for label in self.labels if label.added is None or label.added <= moment
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Rate:
+    since: datetime
+    hourly_rate: float | None = None
+    per_task: float | None = None
+
+
+@dataclass(eq=False, kw_only=True)
+class Member:
+    """One of a project's annotators, named by their Label Studio e-mail in lower case."""
+
+    project_id: int = field(init=False)
+    name: str
+    rates: tuple[Rate, ...]  # oldest first
+    capacity: int | None = None
+    away: bool = False
+    idle: bool = False  # left a queue alone for too long, and has done nothing since
+    view_id: int | None = None
+
+    def annotator(self, moment: datetime | None = None) -> Annotator:
+        """This person on the terms in force at that moment, or now."""
+        in_force = [rate for rate in self.rates if moment is None or rate.since <= moment]
+        rate = in_force[-1] if in_force else self.rates[0]
+        return Annotator(self.name, rate.hourly_rate, rate.per_task, self.capacity)
+
+
+class Role(StrEnum):
+    POOL = "pool"  # may be given out and learned from
+    GOLD = "gold"  # being labelled without hints, and not yet split into pool and evaluation
+    EVALUATION = "evaluation"
+    RELATED = "related"  # set aside: shares a patient or its text with a held-out note
+
+
+class Doubt(StrEnum):
+    """Why a note is up for review."""
+
+    FLAGGED = "flagged"
+    DISAGREEMENT = "disagreement"
+    LIKELY_MISTAKE = "likely-mistake"
+    GOLD = "gold"
+
+
+@dataclass(frozen=True, slots=True)
+class Hint:
+    """A pre-annotation."""
+
+    spans: Spans = ()
+    confidences: tuple[float, ...] = ()
+
+
+@dataclass(eq=False, kw_only=True)
+class Note:
+    """A text. `id` is the user's name for it, and `key` is ours."""
+
+    key: int = field(init=False)
+    project_id: int = field(init=False)
+    id: str
+    text: str = field(repr=False)
+    digest: str = field(init=False)
+    group: str | None = None
+    eligible: tuple[str, ...] | None = None
+    extra: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    imported: bool = True  # False for a note first seen in Label Studio
+    role: Role = Role.POOL
+    held: bool = False  # withdrawn by a manager, so never planned
+    wants_second_opinion: bool = False
+    spans: Spans | None = None  # the trusted answer
+    trusted_at: datetime | None = None
+    opinions: int = 0  # how many people's submitted annotations it has
+    doubt: Doubt | None = None
+    doubt_weight: float = 0.0  # the review list starts with the heaviest
+    priority: float = 0.0  # how much the model `scored_by` would learn from it
+    scored_by: str | None = None
+    hint: Hint | None = None
+    hinted_by: str | None = None
+
+    def __post_init__(self) -> None:
+        self.digest = digest_of(self.text)
+
+    def allows(self, annotator: str) -> bool:
+        return self.eligible is None or annotator in self.eligible
+
+
+@dataclass(eq=False, kw_only=True)
+class Task:
+    """A note's copy in Label Studio, as last seen there. Each opinion gets a copy of its own."""
+
+    project_id: int = field(init=False)
+    id: int
+    note_key: int | None  # None where the task has no usable text
+    data: Mapping[str, Any] = field(default_factory=dict, repr=False)  # the keys that are not ours
+    assignee: str = ""
+    rank: int | None = None
+    submissions: int = 0
+    wants_hint: bool = False  # part of a request for predictions too large to answer at once
+
+
+class Outcome(StrEnum):
+    SUBMITTED = "submitted"
+    SKIPPED = "skipped"
+    DELETED = "deleted"  # its labels are gone; the time that it took stays paid
+
+
+@dataclass(eq=False, kw_only=True)
+class Annotation:
+    """One person's latest word on one note. Having only one is why nothing is paid twice."""
+
+    key: int = field(init=False)
+    project_id: int = field(init=False)
+    note_key: int | None  # None once the note is erased
+    annotator: str
+    outcome: Outcome = Outcome.SUBMITTED
+    spans: Spans = ()
+    shown: Spans | None = None  # the pre-annotation that they saw
+    flagged: bool = False
+    studio_id: int | None = None  # None for an annotation imported from a file
+    task_id: int | None = None
+    created: datetime
+    updated: datetime
+    raw_seconds: float | None = None
+    paid_seconds: float = 0.0
+    hourly_rate: float | None = None
+    per_task: float | None = None
+    amount: float = 0.0
+
+
+class State(StrEnum):
+    PROPOSED = "proposed"  # waits for a manager's approval
+    QUEUED = "queued"
+    DONE = "done"
+    SKIPPED = "skipped"
+    TAKEN = "taken"  # someone else submitted it first
+    ABANDONED = "abandoned"
+    RELEASED = "released"  # back in the pool because its annotator or its task is gone
+    OVERRULED = "overruled"  # a manager took it from this person, for good
+
+
+OPEN_STATES = (State.PROPOSED, State.QUEUED)
+
+
+@dataclass(eq=False, kw_only=True)
+class Assignment:
+    """A job in a live project. Queues are served in the order of `key`."""
+
+    key: int = field(init=False)
+    project_id: int = field(init=False)
+    note_key: int
+    annotator: str
+    purpose: Purpose = Purpose.LABEL
+    state: State = State.QUEUED
+    round: int
+    estimated_cost: float
+    reason: str
+    evidence: Evidence = Evidence()
+    assigned_by: str | None = None  # the manager, where it was not the planner
+    task_id: int | None = None
+    created: datetime
+    closed: datetime | None = None
+
+    def close(self, state: State, moment: datetime) -> None:
+        self.state, self.closed = state, moment
+
+    def job(self, note_id: str) -> Job:
+        return Job(
+            note_id, self.annotator, self.purpose, self.estimated_cost, self.reason, self.evidence
+        )
+
+
+class Scoring(StrEnum):
+    EVALUATION = "evaluation"  # on the evaluation notes
+    CROSS_VALIDATION = "cross-validation"  # on bought labels, for want of evaluation notes
+
+
+@dataclass(eq=False, kw_only=True)
+class ModelVersion:
+    """One set of weights. Its row outlives its files, as a point of the learning curve."""
+
+    key: int = field(init=False)
+    project_id: int = field(init=False)
+    name: str
+    created: datetime
+    fingerprint: str  # of all that it was fitted to and scored on
+    pre_annotator: str
+    notes: int = 0
+    entities: int = 0
+    spent: float = 0.0
+    seconds: float = 0.0
+    scores: Scores | None = None  # the learner's
+    pre_annotator_scores: Scores | None = None  # where that is another model
+    scoring: Scoring | None = None
+    rejected: bool = False  # clearly worse than the published version
+    pruned: bool = False
+
+
+class Lane(StrEnum):
+    """The worker's two lines of work, kept apart so that no queue waits for a fit."""
+
+    QUEUES = "queues"
+    TRAINING = "training"
+
+
+class Step(StrEnum):
+    IDLE = "idle"
+    SYNCING = "syncing"
+    PLANNING = "planning"
+    WRITING_QUEUES = "writing-queues"
+    TRAINING = "training"
+    SCORING = "scoring"
+    PREDICTING = "predicting"
+
+
+@dataclass(eq=False, kw_only=True)
+class Activity:
+    """What one lane of the worker is doing for a project, and how its last run ended."""
+
+    project_id: int = field(init=False)
+    lane: Lane
+    step: Step = Step.IDLE
+    done: int = 0
+    total: int = 0
+    updated: datetime
+    error: str | None = None
+
+
+@dataclass(eq=False, kw_only=True)
+class AuditEntry:
+    key: int = field(init=False)
+    project_id: int = field(init=False)
+    moment: datetime
+    actor: str
+    action: str
+    detail: Mapping[str, Any] = field(default_factory=dict)  # ids and figures, never note text

@@ -1,0 +1,75 @@
+"""The parts that a campaign runs on, and one project's handle on them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from typing import TYPE_CHECKING, Protocol
+
+from cqaal.campaign.books import Book, Store
+from cqaal.campaign.records import AuditEntry, Lane
+from cqaal.campaign.workspace import Studio, Workspace
+from cqaal.errors import StudioError
+
+if TYPE_CHECKING:
+    from cqaal.campaign.model_set import ModelShelf
+
+
+class Chores(Protocol):
+    def request(self, lane: Lane, project_id: int) -> None:
+        """Ask a worker to look at the project soon. A lost request only waits for the timer."""
+
+
+@dataclass(frozen=True, slots=True)
+class Services:
+    store: Store
+    studio: Callable[[], Studio]  # late, since a manager may enter its address after the start
+    models: "ModelShelf"
+    chores: Chores
+    now: Callable[[], datetime] = partial(datetime.now, UTC)
+
+    def campaign(self, project_id: int) -> "Campaign":
+        return Campaign(self, project_id)
+
+
+@dataclass(frozen=True, slots=True)
+class Campaign:
+    services: Services
+    project_id: int
+
+    def now(self) -> datetime:
+        return self.services.now()
+
+    def reading(self) -> AbstractContextManager[Book]:
+        return self.services.store.reading(self.project_id)
+
+    def writing(self) -> AbstractContextManager[Book]:
+        return self.services.store.writing(self.project_id)
+
+    @contextmanager
+    def changing(self) -> Iterator[Book]:
+        """A write that plans and fits must take into account. It wakes the worker."""
+        with self.writing() as book:
+            yield book
+            book.project.revision += 1
+        self.wake(Lane.QUEUES)
+
+    def audit(self, book: Book, actor: str, action: str, **detail: object) -> None:
+        book.add(AuditEntry(moment=self.now(), actor=actor, action=action, detail=detail))
+
+    def wake(self, lane: Lane) -> None:
+        self.services.chores.request(lane, self.project_id)
+
+    def workspace(self) -> Workspace:
+        """The project in Label Studio, read afresh."""
+        with self.reading() as book:
+            created = book.project.created
+        workspace = self.services.studio().open(self.project_id)
+        if workspace.overview.created != created:
+            # Syncing with a stranger would look as if every note had been deleted.
+            raise StudioError(
+                f"Label Studio's project {self.project_id} is not the one that was connected; "
+                "check LABEL_STUDIO_URL"
+            )
+        return workspace

@@ -1,0 +1,1 @@
+"""Where a campaign keeps its records and models."""

@@ -1,0 +1,40 @@
+"""One project's records in one SQLAlchemy session."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from cqaal.campaign.books import Record
+from cqaal.campaign.records import Activity, Lane, Member, Project, Task
+from cqaal.store import shelves, tables
+
+
+class SqlBook:
+    def __init__(self, session: Session, project: Project) -> None:
+        self._session = session
+        self.project = project
+        self.notes = shelves.SqlNotes(session, project.id)
+        self.tasks = shelves.SqlTasks(session, project.id)
+        self.annotations = shelves.SqlAnnotations(session, project.id)
+        self.assignments = shelves.SqlAssignments(session, project.id)
+        self.versions = shelves.SqlVersions(session, project.id)
+        self.terms = shelves.SqlTerms(session, project.id)
+
+    def members(self) -> dict[str, Member]:
+        query = select(Member).filter_by(project_id=self.project.id).order_by(tables.members.c.name)
+        return {member.name: member for member in self._session.scalars(query)}
+
+    def activities(self) -> dict[Lane, Activity]:
+        query = select(Activity).filter_by(project_id=self.project.id)
+        return {activity.lane: activity for activity in self._session.scalars(query)}
+
+    def add(self, *records: Record) -> None:
+        for record in records:
+            record.project_id = self.project.id
+        self._session.add_all(records)
+        self._session.flush()
+
+    def remove(self, records: Iterable[Member | Task]) -> None:
+        for record in records:
+            self._session.delete(record)

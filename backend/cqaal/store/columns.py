@@ -1,0 +1,49 @@
+"""Column types that hold the campaign's own values."""
+
+from datetime import UTC, datetime
+from enum import StrEnum
+from functools import cache
+from typing import Any
+
+from pydantic import TypeAdapter
+from sqlalchemy import JSON, DateTime, Dialect, Enum, TypeDecorator
+
+
+class Moment(TypeDecorator[datetime]):
+    """A time with its zone, kept as plain UTC because SQLite has no zones."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class Shaped(TypeDecorator[Any]):
+    """JSON that comes back as the type `shape`. Replace such a value; never change it in place."""
+
+    impl = JSON(none_as_null=True)
+    cache_ok = True
+
+    def __init__(self, shape: Any) -> None:
+        super().__init__()
+        self.shape = shape
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
+        return None if value is None else _adapter(self.shape).dump_python(value, mode="json")
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> Any:
+        return None if value is None else _adapter(self.shape).validate_python(value)
+
+
+def choice(kind: type[StrEnum]) -> Enum:
+    """An enumeration kept as its plain value, so that a new member needs no migration."""
+    return Enum(kind, native_enum=False, length=32, values_callable=lambda all_: [*map(str, all_)])
+
+
+@cache
+def _adapter(shape: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(shape)

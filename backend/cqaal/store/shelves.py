@@ -1,0 +1,242 @@
+"""The queries behind `campaign.books`, each confined to one project."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, ClassVar, Generic, TypeVar
+
+from sqlalchemy import ColumnElement, Select, Table, and_, case, delete, func, or_, select, update
+from sqlalchemy.orm import Session
+
+from cqaal.campaign.books import NoteCounts, Tally
+from cqaal.campaign.records import (
+    OPEN_STATES,
+    Annotation,
+    Assignment,
+    ModelVersion,
+    Note,
+    Outcome,
+    Role,
+    Task,
+)
+from cqaal.store import tables
+from cqaal.store.tables import annotations, assignments, model_versions, notes, tasks, terms
+
+R = TypeVar("R")
+V = TypeVar("V")
+
+_BATCH = 2000  # well under the parameters that either database takes in one statement
+
+
+def _batched(values: Collection[V]) -> Iterator[list[V]]:
+    listed = list(values)
+    return (listed[start : start + _BATCH] for start in range(0, len(listed), _BATCH))
+
+
+class _Shelf(Generic[R]):
+    record: type[R]
+    table: ClassVar[Table]
+
+    def __init__(self, session: Session, project_id: int) -> None:
+        self._session = session
+        self._project_id = project_id
+        self._ours = self.table.c.project_id == project_id
+
+    def _query(self, *conditions: ColumnElement[bool]) -> Select[R]:
+        return select(self.record).where(self._ours, *conditions)
+
+    def _list(self, query: Select[R]) -> list[R]:
+        return list(self._session.scalars(query))
+
+    def _among(self, column: ColumnElement[Any], values: Collection[Any]) -> list[R]:
+        # Checked here, since SQLite would scan by project where it could seek by `column`.
+        ours = self.table.c.project_id + 0 == self._project_id
+        in_project = ours if column.name in ("key", "note_key") else self._ours
+        return [
+            record
+            for batch in _batched(values)
+            for record in self._list(select(self.record).where(in_project, column.in_(batch)))
+        ]
+
+
+class SqlNotes(_Shelf[Note]):
+    record = Note
+    table = tables.notes
+
+    _in_pool = notes.c.role == Role.POOL
+    _unlabelled = and_(notes.c.opinions == 0, notes.c.trusted_at.is_(None))
+
+    def by_keys(self, keys: Collection[int]) -> dict[int, Note]:
+        return {note.key: note for note in self._among(notes.c.key, keys)}
+
+    def by_ids(self, ids: Collection[str]) -> dict[str, Note]:
+        return {note.id: note for note in self._among(notes.c.id, ids)}
+
+    def by_digests(self, digests: Collection[str]) -> list[Note]:
+        return sorted(self._among(notes.c.digest, digests), key=lambda note: note.key)
+
+    def with_role(self, role: Role) -> list[Note]:
+        return self._list(self._query(notes.c.role == role).order_by(notes.c.key))
+
+    def labelled(self) -> list[Note]:
+        return self._list(self._query(self._in_pool, ~self._unlabelled).order_by(notes.c.key))
+
+    def waiting(self, limit: int, offset: int = 0) -> list[Note]:
+        query = self._query(self._in_pool, self._unlabelled, ~notes.c.held, ~self._queued())
+        # Before any scoring, digests make the shortlist a sample rather than the file's top.
+        ranked = query.order_by(notes.c.priority.desc(), notes.c.digest, notes.c.key)
+        return self._list(ranked.limit(limit).offset(offset))
+
+    def unscored(self, version: str, limit: int) -> list[Note]:
+        stale = notes.c.scored_by.is_distinct_from(version)
+        return self._list(self._query(self._in_pool, self._unlabelled, stale).limit(limit))
+
+    def batches(self) -> Iterator[list[Note]]:
+        query = select(notes.c.key).where(self._ours).order_by(notes.c.key)
+        for keys in _batched(self._session.scalars(query).all()):
+            found = self.by_keys(keys)
+            yield [found[key] for key in keys]
+
+    def counts(self) -> NoteCounts:
+        kind = case(
+            (notes.c.role == Role.EVALUATION, "evaluation"),
+            (notes.c.role == Role.GOLD, "gold"),
+            (notes.c.role == Role.RELATED, "set_aside"),
+            (notes.c.trusted_at.is_not(None), "trusted"),
+            (notes.c.opinions > 0, "annotated"),
+            (self._queued(), "queued"),
+            (notes.c.held, "set_aside"),
+            else_="waiting",
+        ).label("kind")
+        rows = self._session.execute(select(kind, func.count()).where(self._ours).group_by(kind))
+        return NoteCounts(**{kind: count for kind, count in rows})  # noqa: C416
+
+    def set_relatives_aside(self) -> None:
+        other = notes.alias()
+        held_out = and_(
+            other.c.project_id == self._project_id,
+            other.c.role.in_([Role.GOLD, Role.EVALUATION]),
+        )
+        related = or_(
+            notes.c.digest.in_(select(other.c.digest).where(held_out)),
+            notes.c.group.in_(select(other.c.group).where(held_out)),
+        )
+        # `related` is NULL, not false, for a note with no group.
+        is_related = func.coalesce(related, False)
+        for was, becomes, condition in (
+            (Role.POOL, Role.RELATED, is_related),
+            (Role.RELATED, Role.POOL, ~is_related),
+        ):
+            moved = update(Note).where(self._ours, notes.c.role == was, condition)
+            self._session.execute(
+                moved.values(role=becomes), execution_options={"synchronize_session": "fetch"}
+            )
+
+    def erase(self, keys: Collection[int]) -> None:
+        self._session.flush()
+        for batch in _batched(keys):
+            self._session.execute(delete(notes).where(self._ours, notes.c.key.in_(batch)))
+
+    def _queued(self) -> ColumnElement[bool]:
+        is_open = and_(
+            assignments.c.project_id == self._project_id, assignments.c.state.in_(OPEN_STATES)
+        )
+        return notes.c.key.in_(select(assignments.c.note_key).where(is_open))
+
+
+class SqlTasks(_Shelf[Task]):
+    record = Task
+    table = tables.tasks
+
+    def by_ids(self, ids: Collection[int]) -> dict[int, Task]:
+        return {task.id: task for task in self._among(tasks.c.id, ids)}
+
+    def of_notes(self, keys: Collection[int]) -> list[Task]:
+        return sorted(self._among(tasks.c.note_key, keys), key=lambda task: task.id)
+
+    def ids(self) -> set[int]:
+        return set(self._session.scalars(select(tasks.c.id).where(self._ours)))
+
+    def totals(self) -> tuple[int, int]:
+        query = select(func.count(), func.sum(tasks.c.submissions)).where(self._ours)
+        count, submissions = self._session.execute(query).one()
+        return count, submissions or 0
+
+    def assigned(self) -> list[Task]:
+        return self._list(self._query(tasks.c.rank.is_not(None), tasks.c.submissions == 0))
+
+    def wanting_hints(self, limit: int | None = None) -> list[Task]:
+        return self._list(self._query(tasks.c.wants_hint).order_by(tasks.c.id).limit(limit))
+
+
+class SqlAnnotations(_Shelf[Annotation]):
+    record = Annotation
+    table = tables.annotations
+
+    def of_notes(self, keys: Collection[int]) -> list[Annotation]:
+        found = self._among(annotations.c.note_key, keys)
+        return sorted(found, key=lambda annotation: (annotation.created, annotation.key))
+
+    def tallies(self) -> dict[str, Tally]:
+        query = select(
+            annotations.c.annotator,
+            func.count().filter(annotations.c.outcome == Outcome.SUBMITTED),
+            func.count().filter(annotations.c.outcome == Outcome.SKIPPED),
+            func.sum(annotations.c.amount),
+            func.max(annotations.c.updated),
+        )
+        rows = self._session.execute(query.where(self._ours).group_by(annotations.c.annotator))
+        return {name: Tally(*figures) for name, *figures in rows}
+
+    def spent(self) -> float:
+        return self._session.scalar(select(func.sum(annotations.c.amount)).where(self._ours)) or 0.0
+
+
+class SqlAssignments(_Shelf[Assignment]):
+    record = Assignment
+    table = tables.assignments
+
+    def get(self, key: int) -> Assignment | None:
+        return self._session.scalar(self._query(assignments.c.key == key))
+
+    def open(self) -> list[Assignment]:
+        query = self._query(assignments.c.state.in_(OPEN_STATES))
+        return self._list(query.order_by(assignments.c.key))
+
+    def of_notes(self, keys: Collection[int]) -> list[Assignment]:
+        found = self._among(assignments.c.note_key, keys)
+        return sorted(found, key=lambda assignment: assignment.key)
+
+
+class SqlVersions(_Shelf[ModelVersion]):
+    record = ModelVersion
+    table = tables.model_versions
+
+    def latest(self) -> ModelVersion | None:
+        return self._session.scalar(self._query().order_by(model_versions.c.key.desc()).limit(1))
+
+    def get(self, name: str) -> ModelVersion | None:
+        return self._session.scalar(self._query(model_versions.c.name == name))
+
+    def all(self) -> list[ModelVersion]:
+        return self._list(self._query().order_by(model_versions.c.key))
+
+    def stored(self) -> list[ModelVersion]:
+        return self._list(self._query(~model_versions.c.pruned).order_by(model_versions.c.key))
+
+
+class SqlTerms:
+    def __init__(self, session: Session, project_id: int) -> None:
+        self._session = session
+        self._project_id = project_id
+
+    def all(self) -> dict[str, str]:
+        query = select(terms.c.term, terms.c.label).where(terms.c.project_id == self._project_id)
+        return dict(sorted((term, label) for term, label in self._session.execute(query)))
+
+    def replace(self, entries: Mapping[str, str], /) -> None:
+        self._session.execute(delete(terms).where(terms.c.project_id == self._project_id))
+        if entries:
+            rows = [
+                {"project_id": self._project_id, "term": term, "label": label}
+                for term, label in entries.items()
+            ]
+            self._session.execute(terms.insert(), rows)

@@ -1,0 +1,220 @@
+"""The tables behind `campaign.records`. A change here needs a migration."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    String,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+from sqlalchemy.orm import registry
+
+from cqaal.campaign import records
+from cqaal.campaign.jobs import Evidence, Purpose
+from cqaal.campaign.options import Options
+from cqaal.corpus import Scores, Spans
+from cqaal.store.columns import Moment, Shaped, choice
+
+metadata = MetaData(
+    naming_convention={
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "pk": "pk_%(table_name)s",
+    }
+)
+mappings = registry(metadata=metadata)
+
+
+def required(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def project_id(*, primary_key: bool = False) -> Column[int]:
+    reference = ForeignKey("projects.id", ondelete="CASCADE")
+    return Column("project_id", Integer, reference, nullable=False, primary_key=primary_key)
+
+
+def _keyed(name: str, *parts: Any) -> Table:
+    """A project's table whose keys only rise: SQLite would otherwise reuse a deleted row's."""
+    key = Column("key", Integer, primary_key=True)
+    return Table(name, metadata, key, project_id(), *parts, sqlite_autoincrement=True)
+
+
+projects = Table(
+    "projects",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    required("title", Text),
+    required("created", Moment),
+    required("connected", Moment),
+    required("labels", Shaped(tuple[records.Label, ...])),
+    required("options", Shaped(Options)),
+    required("attached", Boolean),
+    Column("synced_to", Moment),
+    required("revision", Integer),
+    required("planned_revision", Integer),
+    required("trained_revision", Integer),
+    required("round", Integer),
+    Column("waiting_reason", Text),
+    Column("published", Text),
+    required("pinned", Boolean),
+    required("retrain_requested", Boolean),
+)
+
+members = Table(
+    "members",
+    metadata,
+    project_id(primary_key=True),
+    Column("name", Text, primary_key=True),
+    required("rates", Shaped(tuple[records.Rate, ...])),
+    Column("capacity", Integer),
+    required("away", Boolean),
+    required("idle", Boolean),
+    Column("view_id", Integer),
+)
+
+notes = _keyed(
+    "notes",
+    required("id", Text),
+    required("digest", String(32)),
+    Column("group", Text),
+    required("imported", Boolean),
+    required("role", choice(records.Role)),
+    required("held", Boolean),
+    required("wants_second_opinion", Boolean),
+    Column("trusted_at", Moment),
+    required("opinions", Integer),
+    Column("doubt", choice(records.Doubt)),
+    required("doubt_weight", Double),
+    required("priority", Double),
+    Column("scored_by", Text),
+    Column("hinted_by", Text),
+    Column("eligible", Shaped(tuple[str, ...])),
+    Column("spans", Shaped(Spans)),
+    Column("hint", Shaped(records.Hint)),
+    required("extra", Shaped(Mapping[str, Any])),
+    required("text", Text),
+    UniqueConstraint("project_id", "id"),
+    Index(None, "project_id", "digest"),
+    Index(None, "project_id", "role", "opinions", "trusted_at", "held"),
+    Index(None, "project_id", "doubt_weight"),
+)
+
+tasks = Table(
+    "tasks",
+    metadata,
+    project_id(primary_key=True),
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("note_key", ForeignKey("notes.key", ondelete="SET NULL"), index=True),
+    required("assignee", Text),
+    Column("rank", Integer),
+    required("submissions", Integer),
+    required("wants_hint", Boolean),
+    required("data", Shaped(Mapping[str, Any])),
+)
+
+annotations = _keyed(
+    "annotations",
+    Column("note_key", ForeignKey("notes.key", ondelete="SET NULL")),
+    required("annotator", Text),
+    required("outcome", choice(records.Outcome)),
+    required("flagged", Boolean),
+    Column("studio_id", Integer),
+    Column("task_id", Integer),
+    required("created", Moment),
+    required("updated", Moment),
+    Column("raw_seconds", Double),
+    required("paid_seconds", Double),
+    Column("hourly_rate", Double),
+    Column("per_task", Double),
+    required("amount", Double),
+    required("spans", Shaped(Spans)),
+    Column("shown", Shaped(Spans)),
+    UniqueConstraint("note_key", "annotator"),
+    Index(None, "project_id", "annotator", "outcome", "updated", "amount"),
+)
+
+assignments = _keyed(
+    "assignments",
+    Column("note_key", ForeignKey("notes.key", ondelete="CASCADE"), nullable=False, index=True),
+    required("annotator", Text),
+    required("purpose", choice(Purpose)),
+    required("state", choice(records.State)),
+    required("round", Integer),
+    required("estimated_cost", Double),
+    Column("assigned_by", Text),
+    Column("task_id", Integer),
+    required("created", Moment),
+    Column("closed", Moment),
+    required("reason", Text),
+    required("evidence", Shaped(Evidence)),
+    Index(None, "project_id", "state"),
+    Index(None, "project_id", "annotator"),
+)
+
+model_versions = _keyed(
+    "model_versions",
+    required("name", Text),
+    required("created", Moment),
+    required("fingerprint", String(32)),
+    required("pre_annotator", Text),
+    required("notes", Integer),
+    required("entities", Integer),
+    required("spent", Double),
+    required("seconds", Double),
+    Column("scoring", choice(records.Scoring)),
+    required("rejected", Boolean),
+    required("pruned", Boolean),
+    Column("scores", Shaped(Scores)),
+    Column("pre_annotator_scores", Shaped(Scores)),
+    UniqueConstraint("project_id", "name"),
+)
+
+terms = Table(
+    "terms",
+    metadata,
+    project_id(primary_key=True),
+    Column("term", Text, primary_key=True),
+    required("label", Text),
+)
+
+activities = Table(
+    "activities",
+    metadata,
+    project_id(primary_key=True),
+    Column("lane", choice(records.Lane), primary_key=True),
+    required("step", choice(records.Step)),
+    required("done", Integer),
+    required("total", Integer),
+    required("updated", Moment),
+    Column("error", Text),
+)
+
+audit_entries = _keyed(
+    "audit_entries",
+    required("moment", Moment),
+    required("actor", Text),
+    required("action", Text),
+    required("detail", Shaped(Mapping[str, Any])),
+    Index(None, "project_id", "key"),
+)
+
+mappings.map_imperatively(records.Project, projects)
+mappings.map_imperatively(records.Member, members)
+mappings.map_imperatively(records.Note, notes)
+mappings.map_imperatively(records.Task, tasks)
+mappings.map_imperatively(records.Annotation, annotations)
+mappings.map_imperatively(records.Assignment, assignments)
+mappings.map_imperatively(records.ModelVersion, model_versions)
+mappings.map_imperatively(records.Activity, activities)
+mappings.map_imperatively(records.AuditEntry, audit_entries)
