@@ -7,7 +7,7 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
-pytest_plugins = []
+pytest_plugins = ["tests.support.label_studio"]
 
 
 def pytest_addoption(parser):

@@ -1,0 +1,1 @@
+"""All that knows Label Studio: its API, label configs, results and queues."""

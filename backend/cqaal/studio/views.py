@@ -1,0 +1,57 @@
+"""Personal queues. Label Studio's free edition cannot assign work, but a filtered view can."""
+
+from collections.abc import Mapping
+
+from cqaal.studio.api import Api
+from cqaal.studio.label_config import ASSIGNEE_KEY, RANK_KEY
+from cqaal.studio.results import Json
+
+
+def queue_view(annotator: str) -> Json:
+    """The parts of a view that make it this person's queue."""
+    mine = {
+        "filter": f"filter:tasks:data.{ASSIGNEE_KEY}",
+        "operator": "equal",
+        "type": "String",
+        "value": annotator,
+    }
+    return {
+        "title": annotator,
+        "type": "list",
+        "target": "tasks",
+        # Without this, one click on Label All Tasks makes that browser ignore the filter for good.
+        "selected": {"all": True, "list": []},
+        "filters": {"conjunction": "and", "items": [mine]},
+        "ordering": [f"tasks:data.{RANK_KEY}"],
+    }
+
+
+def is_intact(view: Json, annotator: str) -> bool:
+    return _holds(view["data"], queue_view(annotator))
+
+
+def repair_views(api: Api, project_id: int, view_ids: Mapping[str, int | None]) -> dict[str, int]:
+    """Mend views in place, since links hold their ids, and make those that are missing."""
+    views = api.get("api/dm/views/", project=project_id)
+    by_id = {view["id"]: view for view in views}
+    by_title = {view["data"].get("title"): view for view in views if view["data"]}
+    repaired = {}
+    for annotator, view_id in view_ids.items():
+        # By title too: we may have made the view, and stopped before noting its id.
+        view = by_id.get(view_id) or by_title.get(annotator)
+        if view is None:
+            view = api.post("api/dm/views/", {"project": project_id, "data": queue_view(annotator)})
+        elif not is_intact(view, annotator):
+            data = {**(view["data"] or {}), **queue_view(annotator)}
+            api.patch(f"api/dm/views/{view['id']}/", {"project": project_id, "data": data})
+        repaired[annotator] = view["id"]
+    return repaired
+
+
+def _holds(actual: object, wanted: object) -> bool:
+    """Equality, but for the keys that Label Studio adds."""
+    if isinstance(wanted, dict) and isinstance(actual, dict):
+        return all(_holds(actual.get(key), value) for key, value in wanted.items())
+    if isinstance(wanted, list) and isinstance(actual, list):
+        return len(actual) == len(wanted) and all(map(_holds, actual, wanted))
+    return actual == wanted

@@ -1,0 +1,53 @@
+"""A real Label Studio, shared by all the tests of a run."""
+
+import os
+import secrets
+from dataclasses import dataclass
+from functools import cached_property
+
+import pytest
+
+from cqaal.demo.processes import free_port
+from cqaal.demo.servers import Login, local_studio, new_admin, sign_up
+from cqaal.studio.api import Api
+from cqaal.studio.label_config import ready_config
+
+
+@dataclass
+class RunningStudio:
+    url: str
+    admin: Login
+
+    @cached_property
+    def api(self):
+        return self.api_of(self.admin)
+
+    @property
+    def env(self):
+        return {"LABEL_STUDIO_URL": self.url, "LABEL_STUDIO_API_KEY": self.admin.token}
+
+    def api_of(self, login):
+        return Api(self.url, login.token)
+
+    def new_user(self, name):
+        return sign_up(self.url, f"{name}.{secrets.token_hex(3)}@example.org")
+
+    def new_project(self, label_config=None, title="Invented notes"):
+        project = {"title": title, "label_config": label_config or ready_config("clinical")}
+        return self.api.post("api/projects/", project)["id"]
+
+    def tasks(self, project_id):
+        page = self.api.get("api/tasks/", project=project_id, fields="all", page_size=10_000)
+        return sorted(page["tasks"], key=lambda task: task["id"])
+
+
+@pytest.fixture(scope="session")
+def label_studio(tmp_path_factory):
+    """`TEST_STUDIO="URL EMAIL PASSWORD TOKEN"` reuses a throwaway one, to save its slow start."""
+    if running := os.environ.get("TEST_STUDIO"):
+        url, *login = running.split()
+        yield RunningStudio(url, Login(*login))
+        return
+    admin = new_admin()
+    with local_studio(tmp_path_factory.mktemp("label-studio"), free_port(), admin) as server:
+        yield RunningStudio(server.url, admin)
