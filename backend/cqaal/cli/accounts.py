@@ -1,3 +1,68 @@
+"""`cqaal users`: who may open the pages."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from cqaal.cli.console import messages, results
+
+if TYPE_CHECKING:
+    from cqaal.campaign.accounts import Accounts
+
 app = typer.Typer()
+users = typer.Typer(help="Manage the accounts of managers and reviewers.", no_args_is_help=True)
+app.add_typer(users, name="users")
+
+_ACTOR = "command line"
+
+Name = Annotated[str, typer.Argument(help="The name that they log in with.")]
+
+
+@users.command("add")
+def add(
+    name: Name,
+    reviewer: Annotated[bool, typer.Option("--reviewer", help="They see Review alone.")] = False,
+) -> None:
+    """Add a manager or a reviewer. The password is asked for, or read from standard input."""
+    from cqaal.campaign.accounts import Access
+
+    access = Access.REVIEWER if reviewer else Access.MANAGER
+    account = _accounts().add(name, _password(), access, _ACTOR)
+    messages.print(f"Added the {access} {account.name}.")
+
+
+@users.command("reset")
+def reset(name: Name) -> None:
+    """Set a new password, and end that account's logins."""
+    _accounts().set_password(name, _password(), _ACTOR)
+    messages.print(f"Set the password of {name}.")
+
+
+@users.command("remove")
+def remove(name: Name) -> None:
+    """Remove an account."""
+    _accounts().remove(name, _ACTOR)
+    messages.print(f"Removed {name}.")
+
+
+@users.command("list")
+def list_accounts() -> None:
+    """List the accounts."""
+    for account in _accounts().all():
+        results.print(f"{account.access:<9} {account.name}")
+
+
+def _accounts() -> "Accounts":
+    from cqaal.campaign.accounts import Accounts
+    from cqaal.settings import load_settings
+    from cqaal.wiring import build_services
+
+    return Accounts(build_services(load_settings()))
+
+
+def _password() -> str:
+    """Never an argument: other users of the machine can read those."""
+    if not sys.stdin.isatty():
+        return sys.stdin.readline().rstrip("\r\n")
+    return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))

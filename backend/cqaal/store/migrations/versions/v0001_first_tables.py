@@ -9,6 +9,13 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "accounts",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("access", sa.String(length=32), nullable=False),
+        sa.Column("password_hash", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_accounts")),
+    )
+    op.create_table(
         "projects",
         sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("title", sa.Text(), nullable=False),
@@ -155,6 +162,18 @@ def upgrade() -> None:
         unique=False,
     )
     op.create_table(
+        "team_reports",
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("report", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"],
+            ["projects.id"],
+            name=op.f("fk_team_reports_project_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("project_id", name=op.f("pk_team_reports")),
+    )
+    op.create_table(
         "terms",
         sa.Column("project_id", sa.Integer(), nullable=False),
         sa.Column("term", sa.Text(), nullable=False),
@@ -164,6 +183,19 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("project_id", "term", name=op.f("pk_terms")),
     )
+    op.create_table(
+        "tickets",
+        sa.Column("key", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.String(length=32), nullable=False),
+        sa.Column("digest", sa.String(length=64), nullable=False),
+        sa.Column("expires", sa.DateTime(), nullable=False),
+        sa.Column("account", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["account"], ["accounts.name"], name=op.f("fk_tickets_account"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_tickets")),
+    )
+    op.create_index(op.f("ix_tickets_digest"), "tickets", ["digest"], unique=False)
     op.create_table(
         "annotations",
         sa.Column("key", sa.Integer(), nullable=False),

@@ -1,0 +1,145 @@
+"""What the reports need of the store. Long lists are cut into pages there."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+from cqaal.campaign.jobs import Purpose
+from cqaal.campaign.records import Annotation, Assignment, AuditEntry, Doubt, Note, State
+
+T = TypeVar("T")
+
+PAGE_SIZE = 25
+
+
+@dataclass(frozen=True, slots=True)
+class Page(Generic[T]):
+    rows: Sequence[T]
+    number: int  # from 1
+    total: int  # rows, on all pages
+
+    @property
+    def last(self) -> int:
+        return last_page(self.total)
+
+
+def last_page(total: int) -> int:
+    return max(1, -(-total // PAGE_SIZE))
+
+
+@dataclass(frozen=True, slots=True)
+class AssignmentFilter:
+    """What is left empty does not narrow the list."""
+
+    states: tuple[State, ...] = ()
+    annotator: str | None = None
+    purpose: Purpose | None = None
+    round: int | None = None
+    note_id: str | None = None
+    withdrawn: bool = False
+
+
+class Load(NamedTuple):
+    """Open assignments."""
+
+    count: int = 0
+    cost: float = 0.0
+
+
+class Labour(NamedTuple):
+    """One person's finished jobs. `timed` of them have a time."""
+
+    timed: int = 0
+    raw_seconds: float = 0.0
+    paid_seconds: float = 0.0
+
+
+class Level(NamedTuple):
+    """An expected entity F1 and its standard error, from 0 to 1."""
+
+    mean: float
+    spread: float
+
+
+@dataclass(frozen=True, slots=True)
+class Ability:
+    overall: Level
+    by_label: Mapping[str, Level]
+    accepts_everything: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """How two people agree on the notes that both labelled."""
+
+    first: str
+    second: str
+    notes: int
+    f1: float | None  # a percentage; None where neither marked anything
+    kappa: float | None  # None where both gave every token the same one tag
+
+
+@dataclass(frozen=True, slots=True)
+class Confusion:
+    """How often `marked` stood where `expected` was: in the trusted answer, or a colleague's.
+
+    `None` is no entity, and the same label twice means other edges.
+    """
+
+    expected: str | None
+    marked: str | None
+    checked: bool  # against a trusted answer; between colleagues the order means nothing
+    count: int
+    note_key: int  # an example
+
+
+@dataclass(frozen=True, slots=True)
+class TeamReport:
+    """What takes too long to work out while a page loads. The worker keeps it fresh."""
+
+    computed: datetime
+    abilities: Mapping[str, Ability]  # of those on whom there is evidence
+    pairs: tuple[Pair, ...]
+    confusions: tuple[Confusion, ...]
+
+
+class Reports(Protocol):
+    """One project's."""
+
+    def assignments(self, wanted: AssignmentFilter, page: int) -> Page[Assignment]:
+        """Open ones in queue order, any others the latest first."""
+
+    def loads(self, state: State) -> dict[str, Load]:
+        """By annotator."""
+
+    def doubted(self, doubt: Doubt | None, page: int) -> Page[Note]:
+        """The worst first."""
+
+    def doubt_counts(self) -> dict[Doubt, int]: ...
+
+    def next_doubted(self, doubt: Doubt | None, after: Note) -> int | None:
+        """The key of the note that follows in the list, or else of the first other one."""
+
+    def untouched(self, limit: int) -> list[Note]:
+        """A sample of the pool's notes that were never given out, from untouched patients first."""
+
+    def compared_notes(self) -> list[int]:
+        """The keys of the notes that have two annotations, or one and a trusted answer."""
+
+    def recent_work(self, limit: int) -> list[tuple[datetime, float]]:
+        """When the latest jobs in Label Studio were submitted, and their amounts; latest first."""
+
+    def labour(self) -> dict[str, Labour]: ...
+
+    def jobs(
+        self, since: datetime | None, until: datetime | None
+    ) -> Iterator[tuple[Annotation, str | None]]:
+        """Work done in Label Studio, with each note's id, by annotator and then by time."""
+
+    def audit(self, page: int) -> Page[AuditEntry]:
+        """The latest first."""
+
+    def team(self) -> TeamReport | None: ...
+
+    def keep_team(self, report: TeamReport) -> None: ...

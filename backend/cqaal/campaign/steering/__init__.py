@@ -1,0 +1,1 @@
+"""What a manager or a reviewer does to a running campaign."""

@@ -1,0 +1,58 @@
+"""The queries behind `campaign.accounts`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from datetime import datetime
+
+from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Session
+
+from cqaal.campaign.accounts import Account, Ticket, TicketKind
+from cqaal.store.account_tables import accounts, tickets
+
+Sessions = Callable[[], AbstractContextManager[Session]]
+
+_ACCOUNTS_LOCK = 0x6371_0100
+
+
+class SqlRegister:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def accounts(self) -> dict[str, Account]:
+        found = self._session.scalars(select(Account).order_by(accounts.c.name))
+        return {account.name: account for account in found}
+
+    def tickets(self, kind: TicketKind, digest: str, now: datetime) -> Sequence[Ticket]:
+        query = select(Ticket).filter_by(kind=kind, digest=digest).where(tickets.c.expires > now)
+        return self._session.scalars(query).all()
+
+    def add(self, record: Account | Ticket) -> None:
+        self._session.add(record)
+
+    def remove(self, account: Account) -> None:
+        self._session.delete(account)
+
+    def revoke(self, kind: TicketKind, **matching: str) -> None:
+        self._session.execute(delete(tickets).filter_by(kind=kind, **matching))
+
+    def sweep(self, now: datetime) -> None:
+        self._session.execute(delete(tickets).where(tickets.c.expires <= now))
+
+
+class SqlAccounts:
+    def __init__(self, snapshot: Sessions, transaction: Sessions) -> None:
+        self._snapshot = snapshot
+        self._transaction = transaction
+
+    @contextmanager
+    def reading(self) -> Iterator[SqlRegister]:
+        with self._snapshot() as session:
+            yield SqlRegister(session)
+
+    @contextmanager
+    def writing(self) -> Iterator[SqlRegister]:
+        with self._transaction() as session:
+            if session.get_bind().dialect.name == "postgresql":  # SQLite has one writer anyway
+                session.execute(select(func.pg_advisory_xact_lock(_ACCOUNTS_LOCK)))
+            yield SqlRegister(session)

@@ -1,0 +1,14 @@
+"""What the worker has worked out for the pages."""
+
+from sqlalchemy import Table
+
+from cqaal.campaign.reports.source import TeamReport
+from cqaal.store.columns import Shaped
+from cqaal.store.tables import metadata, project_id, required
+
+team_reports = Table(
+    "team_reports",
+    metadata,
+    project_id(primary_key=True),
+    required("report", Shaped(TeamReport)),
+)
