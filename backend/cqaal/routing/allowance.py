@@ -1,11 +1,21 @@
 """The limits that every strategy keeps: money, capacities, the round's size and fair shares."""
 
 import math
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 
 from cqaal.routing.arrays import Flags, Floats
+
+
+class Ground(Enum):
+    """Why a note went to this person."""
+
+    BEST = auto()
+    NEXT_BEST = auto()  # the best had no room, or cost more than was left
+    TRIAL = auto()
+    SHARE = auto()
 
 
 class Choice(NamedTuple):
@@ -14,7 +24,10 @@ class Choice(NamedTuple):
     note: int
     person: int
     score: float  # what the strategy ranked by
-    tied: bool = False  # another person scored the same, so the tie-break chose
+    tied: bool  # another person scored the same, so the tie-break chose
+    merit: float  # of the note, whoever labels it
+    scores: Floats  # (people,): the score that each would have had
+    ground: Ground
 
 
 class Allowance:
@@ -38,11 +51,11 @@ class Allowance:
         self.dealt = np.zeros(people) if dealt is None else dealt.astype(float)
         self._minimum_share = minimum_share
         self._limit = money
-        self._spent = 0.0
+        self.spent = 0.0
 
     @property
     def money(self) -> float:
-        return self._limit - self._spent
+        return self._limit - self.spent
 
     @property
     def is_open(self) -> bool:
@@ -50,7 +63,7 @@ class Allowance:
 
     def able(self, cost: Floats) -> Flags:
         """Who can take a job at this cost, for (people,) or (notes, people)."""
-        return (self.room >= 1) & (self._spent + cost <= self._limit) & (self.jobs >= 1)
+        return (self.room >= 1) & (self.spent + cost <= self._limit) & (self.jobs >= 1)
 
     def owed(self, able: Flags) -> int | None:
         """Who among these is furthest below the minimum share, if anyone is."""
@@ -60,7 +73,7 @@ class Allowance:
         return int(np.where(behind, self.dealt, math.inf).argmin()) if behind.any() else None
 
     def charge(self, person: int, cost: float) -> None:
-        self._spent += float(cost)
+        self.spent += float(cost)
         self.jobs -= 1
         self.room[person] -= 1
         self.dealt[person] += 1

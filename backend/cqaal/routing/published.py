@@ -1,13 +1,13 @@
 """The published strategies and their baselines: each scores every pair of a note and a person."""
 
 import heapq
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
 import numpy as np
 
-from cqaal.routing.allowance import Allowance, Choice
+from cqaal.routing.allowance import Allowance, Choice, Ground
 from cqaal.routing.arrays import Flags, Floats
 from cqaal.routing.paper import Doubt, effectiveness
 
@@ -22,6 +22,7 @@ class Offer:
     quality: Floats | None = None  # (notes, people), by `paper.quality`; equal if missing
     cost: Floats | None = None  # (notes, people): what is charged, if not `price`
     allowed: Flags | None = None  # (notes, people)
+    merit: Floats | None = None  # (notes,): ranks in place of the doubt, before there is a learner
 
 
 class Dealing(Enum):
@@ -55,14 +56,23 @@ PUBLISHED: Mapping[str, Strategy] = {
 
 
 def select(name: str, offer: Offer, allowance: Allowance, rng: np.random.Generator) -> list[Choice]:
-    """The best pairs under the strategy of this name, each note at most once, the best first.
+    """The best pairs under the strategy of this name, each note at most once, the best first."""
+    return list(choose(name, offer, allowance, rng))
+
+
+def choose(
+    name: str, offer: Offer, allowance: Allowance, rng: np.random.Generator
+) -> Iterator[Choice]:
+    """The pairs of `select` one by one, each charged to the allowance before it is yielded.
 
     Equal scores go to the more informative note, then the cheaper person, and then by chance.
     """
     strategy = PUBLISHED[name]
     shape = len(offer.doubt.entropy), len(offer.price)
     chance = rng.random(shape[0])
-    merit = chance if strategy.measure is None else strategy.measure(offer.doubt)
+    merit = chance
+    if strategy.measure is not None:
+        merit = strategy.measure(offer.doubt) if offer.merit is None else offer.merit
     cost = np.broadcast_to(offer.price if offer.cost is None else offer.cost, shape)
     allowed = np.ones(shape, dtype=bool) if offer.allowed is None else offer.allowed
     scores = _scores(strategy.dealing, merit, offer, allowed)
@@ -73,7 +83,6 @@ def select(name: str, offer: Offer, allowance: Allowance, rng: np.random.Generat
     heap = list(zip(*(key.tolist() for key in keys), strict=True))
     heapq.heapify(heap)
     cheapest = cost.min(axis=0, initial=np.inf)
-    choices = []
     while heap and allowance.able(cheapest).any():
         promised, *ties, note = heapq.heappop(heap)
         able = allowed[note] & allowance.able(cost[note])
@@ -85,13 +94,14 @@ def select(name: str, offer: Offer, allowance: Allowance, rng: np.random.Generat
             heapq.heappush(heap, (-top, *ties, note))
             continue
         rivals = np.flatnonzero(row == top)
-        person = allowance.owed(able)
+        person, ground = allowance.owed(able), Ground.SHARE
         if person is None:
             order = allowance.dealt if strategy.dealing is Dealing.IN_TURN else offer.price
             person = int(rivals[order[rivals].argmin()])
+            ground = Ground.BEST if top == scores[note].max() else Ground.NEXT_BEST
         allowance.charge(person, cost[note, person])
-        choices.append(Choice(note, person, max(float(row[person]), 0.0), len(rivals) > 1))
-    return choices
+        shown = scores[note].clip(0)
+        yield Choice(note, person, shown[person], len(rivals) > 1, merit[note], shown, ground)
 
 
 def _scores(dealing: Dealing, merit: Floats, offer: Offer, allowed: Flags) -> Floats:

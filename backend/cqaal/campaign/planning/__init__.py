@@ -1,0 +1,33 @@
+"""The one round that the server, `cqaal plan` and the simulators all run.
+
+It turns documents into the arrays of `cqaal.routing`, and the choices made there into jobs.
+"""
+
+from cqaal.campaign.planning.advice import Advice, Stop, advise
+from cqaal.campaign.planning.assessment import (
+    Ability,
+    Assessment,
+    assess_team,
+    estimate_cost,
+    money_spent,
+)
+from cqaal.campaign.planning.labels import merge_annotations, training_examples
+from cqaal.campaign.planning.round import STRATEGIES, plan_round
+from cqaal.campaign.planning.survey import Survey, survey_pool
+
+__all__ = [
+    "STRATEGIES",
+    "Ability",
+    "Advice",
+    "Assessment",
+    "Stop",
+    "Survey",
+    "advise",
+    "assess_team",
+    "estimate_cost",
+    "merge_annotations",
+    "money_spent",
+    "plan_round",
+    "survey_pool",
+    "training_examples",
+]

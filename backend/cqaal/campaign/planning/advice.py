@@ -1,0 +1,56 @@
+"""When more labelling has stopped paying."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from cqaal.routing.stopping import Forecast, forecast_gain
+
+PLATEAU = 0.5  # points of F1
+
+
+class Stop(StrEnum):
+    TARGET = "target"
+    BUDGET = "budget"
+    PLATEAU = "plateau"
+
+
+@dataclass(frozen=True, slots=True)
+class Advice:
+    """The points of F1 that `next_sum` should add, and the rule that says to stop, if one does.
+
+    There is no forecast until the F1 is known at three different sums.
+    """
+
+    next_sum: float
+    forecast: Forecast | None
+    stop: Stop | None
+
+
+def advise(
+    curve: Sequence[tuple[float, float]],
+    *,
+    next_sum: float | None = None,
+    target: float | None = None,
+    budget: float | None = None,
+) -> Advice:
+    """Judge a list of (money spent so far, F1 in percent), oldest first.
+
+    `next_sum` is by default half as much again as is spent, or the rest of the budget if less.
+    A plateau is when even the top of the interval for half as much again is under `PLATEAU`.
+    """
+    spent, f1 = np.array(curve, dtype=float).reshape(-1, 2).T
+    now = float(spent.max(initial=0))
+    left = np.inf if budget is None else max(budget - now, 0.0)
+    if next_sum is None:
+        next_sum = min(now / 2, left)
+    stop = None
+    if target is not None and len(f1) and f1[-1] >= target:
+        stop = Stop.TARGET
+    elif left <= 0:
+        stop = Stop.BUDGET
+    elif (outlook := forecast_gain(spent, f1, now / 2)) and outlook.high < PLATEAU:
+        stop = Stop.PLATEAU
+    return Advice(next_sum, forecast_gain(spent, f1, next_sum), stop)

@@ -1,0 +1,198 @@
+"""The jobs that buy certainty instead of new notes: calibration, spot checks, second opinions."""
+
+import math
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from cqaal.campaign.jobs import Objective, Purpose
+from cqaal.campaign.planning.desk import Desk
+from cqaal.routing import Allowance, paper, value
+from cqaal.routing.arrays import Flags, Integers
+from cqaal.routing.checking import worth_of_checks
+from cqaal.routing.skill import task_precision
+
+SPOT_CHECK_EVERY = 12  # of a person's tasks
+HORIZON = 30  # notes that a check is expected to route, beyond as many again as are done
+_OPENING_SHARE = {Objective.MODEL: 0.5, Objective.CORPUS: 0.15}  # of a round's money
+_CHOICES = 200  # notes looked at for one check
+
+
+class Errand(Enum):
+    FIRST_CHECK = auto()
+    CLOSE_CALL = auto()
+    PAPER_CHECK = auto()
+    SPOT_CHECK = auto()
+    REQUESTED = auto()
+    DOUBLE = auto()
+
+
+class Check(NamedTuple):
+    note: int
+    person: int
+    errand: Errand
+
+
+class Checks:
+    """Decides from the counts of finished and queued work, so shares hold over many small rounds.
+
+    Every check is charged to the allowance before it is yielded.
+    """
+
+    def __init__(self, desk: Desk, allowance: Allowance) -> None:
+        self._desk, self._allowance = desk, allowance
+        record = desk.record
+        self._tasks = desk.of_members(record.count()) + desk.in_queue
+        shared = np.array([len(desk.holders[t.note]) > 1 for t in record.tasks], dtype=bool)
+        self._checks = desk.of_members(record.count(record.checked | shared))
+        self._calibrations = desk.of_members(record.count(record.checked))
+        self._pending = np.zeros(len(desk.names))  # the precision that queued checks will add
+        for job in desk.queued:
+            if job.annotator in desk.members and job.purpose is not Purpose.LABEL:
+                self._count(desk.index[job.note_id], desk.members[job.annotator])
+        held = [note for note in desk.holders if desk.notes[note].spans is None]
+        self._singles = [note for note in held if len(desk.holders[note]) == 1]
+        self._singles.sort(key=lambda note: (desk.existing[note] == 0, desk.existing[note]))
+        self._doubles = len(held) - len(self._singles)
+
+    def requested(self) -> Iterator[Check]:
+        """The second opinions that a manager asked for and nobody holds yet."""
+        desk = self._desk
+        promised = {job.note_id for job in desk.queued if job.purpose is Purpose.SECOND_OPINION}
+        asked = (desk.situation.second_opinions & desk.index.keys()) - promised
+        for note in sorted(desk.index[note_id] for note_id in asked):
+            if note in desk.holders or desk.notes[note].spans is not None:
+                yield from self._second_opinion([note], Errand.REQUESTED)
+
+    def opening(self, *, all_trusted: bool, close_calls: bool) -> Iterator[Check]:
+        """Calibration, in at most half of the round: for newcomers, and where it is worth its price.
+
+        The paper's rule needs everyone to label `all_trusted` notes.
+        """
+        allowance = self._allowance
+        keep_money = allowance.money * (1 - _OPENING_SHARE[self._desk.policy.objective])
+        keep_jobs, keep_room = np.floor(allowance.jobs / 2), np.floor(allowance.room / 2)
+        hopeful = np.ones(len(self._tasks), dtype=bool)
+        while allowance.jobs > keep_jobs or math.isinf(keep_jobs):
+            hopeful &= (allowance.room > keep_room) | np.isinf(keep_room)
+            wanted = self._next_to_calibrate(hopeful, all_trusted, close_calls)
+            if wanted is None:
+                return
+            person, errand = wanted
+            money = math.inf if math.isinf(keep_money) else allowance.money - keep_money
+            check = self._take(self._trusted, person, errand, money)
+            if check is None and errand is Errand.CLOSE_CALL:
+                check = self._take(self._well_labelled, person, errand, money)
+            if check is None:
+                hopeful[person] = False
+            else:
+                yield check
+
+    def after_label(self, note: int, person: int, *, spot_checks: bool) -> Iterator[Check]:
+        """What falls due once this person is given this note."""
+        self._tasks[person] += 1
+        if len(self._desk.holders[note]) == 1:
+            self._singles.append(note)
+        elif note in self._singles:
+            self._singles.remove(note)
+            self._doubles += 1
+        if spot_checks and self._tasks[person] >= SPOT_CHECK_EVERY * max(self._checks[person], 1):
+            check = self._take(self._trusted, person, Errand.SPOT_CHECK)
+            if check is None and self._desk.policy.objective is Objective.MODEL:
+                check = self._take(self._well_labelled, person, Errand.SPOT_CHECK)
+            if check is not None:
+                yield check
+        yield from self.doubles()
+
+    def doubles(self) -> Iterator[Check]:
+        """Second opinions up to the manager's share, on the most doubtful notes first."""
+        share = self._desk.policy.double_share
+        while self._doubles < share * (self._doubles + len(self._singles)) - 1e-9:
+            # The newest are looked at too, as the oldest may be those that nobody else can take.
+            notes = list(dict.fromkeys(self._singles[:20] + self._singles[-20:]))
+            checks = list(self._second_opinion(notes, Errand.DOUBLE))
+            if not checks:
+                return
+            yield from checks
+
+    def _next_to_calibrate(
+        self, hopeful: Flags, all_trusted: bool, close_calls: bool
+    ) -> tuple[int, Errand] | None:
+        desk = self._desk
+        quota = paper.NEIGHBOURS if all_trusted else 1
+        due = np.flatnonzero(hopeful & (self._calibrations < quota))
+        if len(due):
+            person = min(due.tolist(), key=lambda p: (self._calibrations[p], desk.price[p]))
+            return person, Errand.PAPER_CHECK if all_trusted else Errand.FIRST_CHECK
+        if not close_calls or not hopeful.any():
+            return None
+        price = desk.price.clip(1e-9)
+        one_more = task_precision(np.array(desk.entities.mean()), desk.skill.mean)
+        now, then = (
+            worth_of_checks(desk.skill, price, value.HARM, self._pending + extra)
+            for extra in (0, one_more)
+        )
+        going_rate = price[(desk.skill.mean**value.HARM / price).argmax()]
+        payback = (then - now) * (HORIZON + self._tasks.sum()) * going_rate / price
+        person = int(np.where(hopeful & ~desk.idle, payback, 0).argmax())
+        worthwhile = hopeful[person] and not desk.idle[person] and payback[person] > 1
+        return (person, Errand.CLOSE_CALL) if worthwhile else None
+
+    @cached_property
+    def _trusted(self) -> Integers:
+        return self._most_telling(self._desk.record.trusted)
+
+    @cached_property
+    def _well_labelled(self) -> Integers:
+        """Notes to check a person on once they have seen every trusted one."""
+        desk = self._desk
+        done = [note for note in self._singles if desk.existing[note] > 0]
+        bar = np.median(desk.existing[done]) if done else 0
+        return self._most_telling([note for note in done if desk.existing[note] >= bar])
+
+    def _most_telling(self, notes: list[int]) -> Integers:
+        """The most evidence for the time first. One order for all makes people comparable."""
+        rows = np.array(notes, dtype=int)
+        telling = task_precision(self._desk.entities[rows]) / self._desk.seconds[rows]
+        return rows[np.argsort(-telling, kind="stable")]
+
+    def _take(
+        self, notes: Integers, person: int, errand: Errand, money: float = math.inf
+    ) -> Check | None:
+        """The first of these notes that the person can be given."""
+        for start in range(0, len(notes), _CHOICES):
+            some = notes[start : start + _CHOICES]
+            cost = self._desk.cost(some)
+            able = self._desk.open_to(some) & self._allowance.able(cost) & (cost <= money)
+            if able[:, person].any():
+                row = int(able[:, person].argmax())
+                return self._charged(Check(int(some[row]), person, errand), cost[row, person])
+        return None
+
+    def _second_opinion(self, notes: list[int], errand: Errand) -> Iterator[Check]:
+        """At most one: the first of the notes that someone good can take, for the best buy."""
+        appraisal = self._desk.appraise(np.array(notes, dtype=int))
+        able = appraisal.as_good_as_the_best() & self._allowance.able(appraisal.cost)
+        if able.any():
+            row = int(able.any(axis=1).argmax())
+            rate = appraisal.cautious[row] ** value.HARM / appraisal.cost[row].clip(1e-9)
+            person = int(np.where(able[row], rate, -1).argmax())
+            yield self._charged(Check(notes[row], person, errand), appraisal.cost[row, person])
+
+    def _charged(self, check: Check, cost: float) -> Check:
+        self._allowance.charge(check.person, cost)
+        self._desk.holders[check.note].add(self._desk.names[check.person])
+        self._tasks[check.person] += 1
+        self._count(check.note, check.person)
+        if check.note in self._singles:
+            self._singles.remove(check.note)
+            self._doubles += 1
+        return check
+
+    def _count(self, note: int, person: int) -> None:
+        self._checks[person] += 1
+        self._calibrations[person] += self._desk.notes[note].spans is not None
+        self._pending[person] += task_precision(self._desk.entities[note])

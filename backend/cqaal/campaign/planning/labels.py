@@ -1,0 +1,56 @@
+"""The best labels of each note: the trusted answer, or its annotations combined by skill."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cqaal.campaign.jobs import Work
+from cqaal.campaign.planning.record import Record
+from cqaal.corpus import Document, Spans
+from cqaal.routing.merging import combine
+from cqaal.taggers.interface import Example
+
+WEIGHT_POWER = 6.0
+_LEAST_WEIGHT = 0.01
+
+
+def merge_annotations(notes: Sequence[Document], history: Sequence[Work] = ()) -> list[Document]:
+    """Each labelled note, in order, with its best `spans`."""
+    return [replace(note, spans=spans) for note, spans, _ in _best_labels(notes, history)]
+
+
+def training_examples(notes: Sequence[Document], history: Sequence[Work] = ()) -> list[Example]:
+    """One example for each note that `is_labelled`, in order. Doubtful labels weigh less."""
+    return [
+        Example(note.text, spans, weight) for note, spans, weight in _best_labels(notes, history)
+    ]
+
+
+def _best_labels(
+    notes: Sequence[Document], history: Sequence[Work]
+) -> Iterator[tuple[Document, Spans, float]]:
+    record = Record(notes, history)
+    tasks_of: defaultdict[int, list[int]] = defaultdict(list)
+    for index in np.flatnonzero(~record.checked).tolist():
+        tasks_of[record.tasks[index].note].append(index)
+    best = float(np.quantile(record.quality[~record.checked], 0.9)) if tasks_of else 1.0
+    for index, note in enumerate(notes):
+        if note.spans is not None:
+            yield note, note.spans, 1.0
+        elif tasks := tasks_of.get(index):
+            quality = min(float(record.quality[tasks].max()) / best, 1.0)
+            yield note, _combined(record, tasks), max(quality**WEIGHT_POWER, _LEAST_WEIGHT)
+
+
+def _combined(record: Record, tasks: list[int]) -> Spans:
+    answers = [record.tasks[index].spans for index in tasks]
+    spans = sorted({span for answer in answers for span in answer})
+    if len(answers) == 1 or not spans:
+        return answers[0]
+    marked = np.array([[span in answer for span in spans] for answer in map(set, answers)]).T
+    columns = [record.labels[span.label] for span in spans]
+    edge = record.skill.label_edge.mean[record.person[tasks]][:, columns].T
+    bounds = np.array([span[:2] for span in spans])
+    return tuple(spans[index] for index in combine(bounds, marked, record.quality[tasks] + edge))

@@ -1,0 +1,99 @@
+"""Notes as sets of short phrases: what they share with the pool, and with each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from cqaal.routing.arrays import Floats, Integers
+
+BUCKETS = 1 << 18
+LENGTHS = (1, 2)  # in tokens
+_DIMENSIONS = 1024
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def token_codes(characters: Integers, offsets: Integers) -> Integers:
+    """A hash for each token, given code points and (tokens, 2) offsets into them.
+
+    All numbers get one code and ASCII case is ignored, so a template filled in twice looks alike.
+    """
+    points = characters.astype(np.uint64)
+    points[(points >= ord("A")) & (points <= ord("Z"))] += np.uint64(ord("a") - ord("A"))
+    starts, ends = offsets.T
+    sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(_mixed(points))])
+    codes = sums[ends] - sums[starts] + points[starts] * _MIXER
+    first = points[starts]
+    is_number = ((first >= ord("0")) & (first <= ord("9"))) | (
+        (first >= ord("０")) & (first <= ord("９"))
+    )
+    return np.where(is_number, np.uint64(1), codes)
+
+
+def phrase_matrix(codes: Integers, sizes: Integers, doubt: Floats) -> sparse.csr_array:
+    """(notes, BUCKETS): the learner's greatest doubt about each phrase in each note.
+
+    `codes` and `doubt` run over the tokens of all the notes, and `sizes` counts each note's.
+    """
+    owner = np.repeat(np.arange(len(sizes)), sizes)
+    keys, values = [], []
+    hashes, total = np.zeros(len(codes), np.uint64), np.zeros(len(codes))
+    for length in range(1, max(LENGTHS) + 1):
+        count = max(len(codes) - length + 1, 0)
+        hashes = _mixed(hashes[:count] + codes[length - 1 :].astype(np.uint64))
+        total = total[:count] + doubt[length - 1 :]
+        if length in LENGTHS:
+            inside = owner[:count] == owner[length - 1 :]
+            buckets = (hashes % np.uint64(BUCKETS)).astype(np.int64)
+            keys.append((owner[:count] * BUCKETS + buckets)[inside])
+            values.append(total[inside] / length)
+    distinct, which = np.unique(np.concatenate(keys), return_inverse=True)
+    greatest = np.zeros(len(distinct), np.float32)
+    np.maximum.at(greatest, which, np.concatenate(values).astype(np.float32))
+    starts = np.searchsorted(distinct, np.arange(len(sizes) + 1) * BUCKETS)
+    return sparse.csr_array(
+        (greatest, (distinct % BUCKETS).astype(np.int32), starts.astype(np.int32)),
+        shape=(len(sizes), BUCKETS),
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Phrases:
+    """The phrases of a set of notes."""
+
+    matrix: sparse.csr_array  # as from `phrase_matrix`
+    frequency: Floats  # (BUCKETS,): how many notes hold each phrase
+
+    @classmethod
+    def stacked(cls, matrices: Sequence[sparse.csr_array]) -> Self:
+        frequency = np.zeros(BUCKETS)
+        for matrix in matrices:
+            frequency += np.bincount(matrix.indices, minlength=BUCKETS)
+        return cls(sparse.vstack(matrices, format="csr"), frequency)
+
+    def of(self, note: int) -> Integers:
+        start, end = self.matrix.indptr[note : note + 2]
+        return np.asarray(self.matrix.indices[start:end])
+
+    def count(self, notes: Integers, weights: Floats) -> Floats:
+        """(BUCKETS,): the summed weights of the given notes that hold each phrase."""
+        rows = self.matrix[notes]
+        return np.bincount(rows.indices, np.repeat(weights, np.diff(rows.indptr)), BUCKETS)
+
+    def vectors(self, notes: Integers) -> Floats:
+        """Each note's phrases weighted by rarity and folded, with signs, into a unit vector."""
+        rows = self.matrix[notes]
+        rarity = np.log((1 + self.matrix.shape[0]) / self.frequency[rows.indices])
+        signed = np.where(rows.indices & _DIMENSIONS, rarity, -rarity).astype(np.float32)
+        folded = sparse.csr_array(
+            (signed, rows.indices % _DIMENSIONS, rows.indptr), shape=(len(notes), _DIMENSIONS)
+        ).toarray()
+        return np.asarray(folded / np.linalg.norm(folded, axis=1, keepdims=True).clip(1e-9))
+
+
+def _mixed(values: Integers) -> Integers:
+    mixed = (values + _MIXER) * _MIXER
+    mixed = (mixed ^ (mixed >> np.uint64(29))) * _MIXER
+    return np.asarray(mixed ^ (mixed >> np.uint64(32)))

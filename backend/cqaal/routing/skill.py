@@ -1,0 +1,174 @@
+"""Each person's expected entity F1, with its spread: overall, by label, and on a given note.
+
+A task's F1 is taken to be its annotator's skill, plus the ease of its note, plus noise that
+shrinks with the number of entities. Every part is drawn toward the level above it: a note's
+neighbourhood and a label toward the person, and the person toward the team.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from cqaal.routing.agreement import Agreement, Votes
+from cqaal.routing.arrays import Flags, Floats, Integers, ratio
+
+USUAL_SKILL = 0.8
+USUAL_SPREAD = 0.1  # between people
+HALF_LIFE = 15.0  # in a person's own tasks
+_TASK_SPREAD = 0.04  # between one person's tasks, however long
+_AGREEMENT_SPREAD = 0.025  # how far any amount of agreement may be from true skill
+LABEL_SPREAD = 0.07
+LOCAL_SPREAD = 0.06
+
+
+@dataclass(frozen=True, slots=True)
+class Tasks:
+    """Finished tasks, one row each. The counts are zero where a note has no trusted answer."""
+
+    person: Integers
+    note: Integers
+    age: Floats  # how many tasks its annotator has finished since
+    checked: Flags  # its note has a trusted answer
+    agreed: Floats  # (tasks, labels): twice the entities that match that answer
+    marked: Floats  # (tasks, labels): the entities of the task and of the answer
+
+
+class Estimate(NamedTuple):
+    mean: Floats
+    spread: Floats  # one standard error
+
+
+@dataclass(frozen=True, slots=True)
+class Skill:
+    overall: Estimate  # (people,)
+    tested: Flags  # (people,): there is evidence on them
+    label_ease: Floats  # (labels,): how the whole team does on each, against its overall F1
+    label_edge: Estimate  # (people, labels): how each person differs beyond that
+    at_the_time: Floats  # (tasks,): the annotator's skill around the time of each task
+    anchors: Integers  # the notes that hold evidence
+    weight: Floats  # (anchors, people): the precision of that evidence
+    surprise: Floats  # (anchors, people): the F1 there that nothing above explains, weighted
+
+    @property
+    def by_label(self) -> Estimate:
+        """(people, labels)"""
+        mean = self.overall.mean[:, None] + self.label_ease + self.label_edge.mean
+        spread = np.hypot(self.overall.spread[:, None], self.label_edge.spread)
+        return Estimate(mean.clip(0, 1), spread)
+
+    def on_notes(self, mix: Floats, cosines: Floats) -> Estimate:
+        """(notes, people), from each note's shares of the labels and its cosines to the anchors."""
+        closeness = cosines.clip(0) ** 2
+        local = _shrunk(closeness @ self.surprise, closeness @ self.weight, LOCAL_SPREAD)
+        mean = self.overall.mean + mix @ (self.label_ease + self.label_edge.mean).T + local.mean
+        variance = self.overall.spread**2 + mix**2 @ self.label_edge.spread.T**2
+        return Estimate(mean.clip(0, 1), np.sqrt(variance + local.spread**2 / 4))
+
+
+def task_precision(entities: Floats, skill: Floats | float = USUAL_SKILL) -> Floats:
+    """One over the variance of the F1 of a task with this many entities."""
+    return entities / (_entity_variance(skill) + entities * _TASK_SPREAD**2)
+
+
+def estimate_skill(people: int, tasks: Tasks, votes: Votes, say: Floats) -> Skill:
+    """Fit the model in this module's description. `say` is how far each person's votes count."""
+    agreement = Agreement(votes, people, tasks.agreed.shape)
+    anchors, note = np.unique(tasks.note, return_inverse=True)
+    person, checked = tasks.person, tasks.checked
+    recency = 0.5 ** (tasks.age / HALF_LIFE)
+    overall = Estimate(np.full(people, USUAL_SKILL), np.full(people, USUAL_SPREAD))
+    team, between = USUAL_SKILL, USUAL_SPREAD
+    lasting = overall.mean  # over all of a person's tasks, old ones too
+
+    for _ in range(10):
+        agreed, marked = agreement.counts(lasting, say)
+        agreed[checked], marked[checked] = tasks.agreed[checked], tasks.marked[checked]
+        f1 = ratio(agreed.sum(axis=1), marked.sum(axis=1))
+        precision = task_precision(marked.sum(axis=1) / 2, lasting[person])
+        weight = _capped(precision, tasks, people)
+        ease = _ease(f1 - lasting[person], weight, note, checked, team)
+        shown = f1 - ease - team
+        # Half a step at a time, or two people who only have each other would swing for ever.
+        lasting = (lasting + _by_person(shown, weight, person, people, team, between).mean) / 2
+        tested = np.bincount(person, weight, people) > 0.25 / USUAL_SPREAD**2
+        weight = _capped(precision * recency, tasks, people)
+        overall = _by_person(shown, weight, person, people, team, between)
+        team, between = _team(lasting[tested], overall.spread[tested])
+
+    # What a task's labels say is counted against the task's own F1, so its ease drops out.
+    by_label = ratio(agreed, marked) - f1[:, None]
+    label_weight = task_precision(marked / 2, team) * (ratio(weight, precision))[:, None]
+    label_ease = _shrunk((label_weight * by_label).sum(0), label_weight.sum(0), LABEL_SPREAD).mean
+    mix = ratio(marked, marked.sum(axis=1, keepdims=True))
+    left = shown + team - overall.mean[person]
+    edges = by_label + left[:, None] - label_ease + (mix @ label_ease)[:, None]
+    edge = _shrunk(
+        _summed(label_weight * edges, person, people),
+        _summed(label_weight, person, people),
+        LABEL_SPREAD,
+    )
+    left -= (mix * edge.mean[person]).sum(axis=1)
+    local_weight, surprise = np.zeros((2, len(anchors), people))
+    local_weight[note, person], surprise[note, person] = weight, weight * left
+    then = _at_the_time(shown, precision, tasks, team, between)
+    return Skill(overall, tested, label_ease, edge, then, anchors, local_weight, surprise)
+
+
+def _entity_variance(skill: Floats | float) -> Floats:
+    return np.asarray(skill * (1 - skill) + 0.03)
+
+
+def _shrunk(weighted_sum: Floats, weight: Floats, prior_spread: float) -> Estimate:
+    """The posterior of a normal mean whose prior is centred on zero."""
+    precision = weight + prior_spread**-2
+    return Estimate(weighted_sum / precision, precision**-0.5)
+
+
+def _summed(values: Floats, person: Integers, people: int) -> Floats:
+    total = np.zeros((people, *values.shape[1:]))
+    np.add.at(total, person, values)
+    return total
+
+
+def _by_person(
+    shown: Floats, weight: Floats, person: Integers, people: int, team: float, between: float
+) -> Estimate:
+    sums = (np.bincount(person, values, people) for values in (weight * shown, weight))
+    edge = _shrunk(next(sums), next(sums), between)
+    return Estimate((team + edge.mean).clip(0.01, 0.99), edge.spread)
+
+
+def _capped(weight: Floats, tasks: Tasks, people: int) -> Floats:
+    """The weights, with each person's evidence from agreement held to what it can prove."""
+    indirect = np.bincount(tasks.person, weight * ~tasks.checked, people)[tasks.person]
+    return np.where(tasks.checked, weight, weight / (1 + indirect * _AGREEMENT_SPREAD**2))
+
+
+def _ease(residual: Floats, weight: Floats, note: Integers, checked: Flags, team: float) -> Floats:
+    """What all of a note's tasks have in common, and what sets agreement apart from checks."""
+    offset = np.zeros(len(note))
+    if weight[checked].any():
+        indirect = weight * ~checked
+        offset = ~checked * _shrunk(indirect @ residual, indirect.sum(), USUAL_SPREAD).mean
+    shared = np.bincount(note)[note] > 1
+    sums = (np.bincount(note, values)[note] for values in (weight * (residual - offset), weight))
+    return offset + shared * _shrunk(next(sums), next(sums), 0.6 * team * (1 - team)).mean
+
+
+def _team(skill: Floats, spread: Floats) -> tuple[float, float]:
+    """The mean and spread of skill in this team, with the usual ones as more members."""
+    mean = (skill.sum() + USUAL_SKILL / 2) / (len(skill) + 1 / 2)
+    squares = ((skill - mean) ** 2 + spread**2).sum() + 2 * USUAL_SPREAD**2
+    return float(mean), float(np.sqrt(squares / (len(skill) + 2)))
+
+
+def _at_the_time(
+    shown: Floats, precision: Floats, tasks: Tasks, team: float, between: float
+) -> Floats:
+    skill = np.zeros(len(shown))
+    for person in np.unique(tasks.person):
+        own = np.flatnonzero(tasks.person == person)
+        near = 0.5 ** (abs(tasks.age[own, None] - tasks.age[own]) / HALF_LIFE) * precision[own]
+        skill[own] = team + _shrunk(near @ shown[own], near.sum(axis=1), between).mean
+    return skill.clip(0.01, 0.99)

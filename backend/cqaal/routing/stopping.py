@@ -1,0 +1,52 @@
+"""What more money is likely to buy, from the learning curve so far."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cqaal.routing.arrays import Floats
+
+LEVEL = 0.9
+_DRAWS = 4000
+
+
+class Forecast(NamedTuple):
+    """Points of F1 that the next sum should add, with a `LEVEL` interval."""
+
+    gain: float
+    low: float
+    high: float
+
+
+def forecast_gain(spent: Floats, f1: Floats, next_sum: float) -> Forecast | None:
+    """Extend F1 = ceiling − gap · (spent + head start)^−decay. It takes three distinct points.
+
+    The curve's shape cannot be told from a few noisy points, so shapes and noise levels are drawn
+    at random, fitted, and averaged by how well each explains the points.
+    """
+    if len(np.unique(spent)) < 3:
+        return None
+    rng = np.random.default_rng(0)
+    now = spent.max()
+    decay = rng.uniform(0.2, 1.0, (_DRAWS, 1))
+    head_start = now * np.exp(rng.uniform(np.log(0.01), np.log(3), (_DRAWS, 1)))
+    noise = np.exp(rng.normal(np.log(0.5), 0.7, _DRAWS))
+
+    # Scaled so that a curve's slope is the F1 still to be had beyond today's.
+    def progress(money: Floats | float) -> Floats:
+        return np.asarray(1 - ((money + head_start) / (now + head_start)) ** -decay)
+
+    x = progress(spent)  # (draws, points)
+    x -= x.mean(axis=1, keepdims=True)
+    y = f1 - f1.mean()
+    headroom = max(100 - float(f1[spent.argmax()]), 1.0)
+    precision = (x**2).sum(axis=1) / noise**2 + headroom**-2
+    slope = x @ y / noise**2 / precision
+    fit = slope**2 * precision - y @ y / noise**2 - np.log(precision)
+    likelihood = fit / 2 - (len(y) - 1) * np.log(noise)
+    slope += rng.normal(size=_DRAWS) / np.sqrt(precision)
+    likelihood -= (slope - headroom).clip(0) ** 2  # no curve passes 100
+    weights = np.exp(likelihood - likelihood.max())
+    gains = slope.clip(-headroom, headroom) * progress(now + next_sum)[:, 0]
+    shares = [0.5, (1 - LEVEL) / 2, (1 + LEVEL) / 2]
+    return Forecast(*np.quantile(gains, shares, weights=weights, method="inverted_cdf").tolist())
