@@ -36,6 +36,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_projects")),
     )
     op.create_table(
+        "request_counts",
+        sa.Column("route", sa.Text(), nullable=False),
+        sa.Column("status", sa.Integer(), nullable=False),
+        sa.Column("bucket", sa.Text(), nullable=False),
+        sa.Column("requests", sa.BigInteger(), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("route", "status", "bucket", name=op.f("pk_request_counts")),
+    )
+    op.create_table(
         "activities",
         sa.Column("project_id", sa.Integer(), nullable=False),
         sa.Column("lane", sa.String(length=32), nullable=False),
