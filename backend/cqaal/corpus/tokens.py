@@ -1,5 +1,8 @@
 """Tokens that suit the script: a character in Chinese, a word in Spanish or English."""
 
+from collections.abc import Callable
+from enum import IntEnum
+
 import numpy as np
 import regex
 from numpy.typing import NDArray
@@ -7,11 +10,56 @@ from numpy.typing import NDArray
 Offsets = NDArray[np.int32]
 """(tokens, 2): each token's start and end in its text."""
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-_TOKEN = regex.compile(rf"(?V1)[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+|\d+|[\r\n]+|\S")
+
+class CharacterMap(dict[int, int]):
+    """A rule from a character to a number, asked once for each character ever seen."""
+
+    def __init__(self, rule: Callable[[str], int]) -> None:
+        self._rule = rule
+
+    def __missing__(self, code: int) -> int:
+        self[code] = value = self._rule(chr(code))
+        return value
+
+    def apply(self, text: str) -> NDArray[np.uint32]:
+        """The number of each code point of the text."""
+        return np.frombuffer(text.translate(self).encode("utf-32-le", "surrogatepass"), "<u4")
+
+
+class _Kind(IntEnum):
+    SPACE = 0
+    MARK = 1
+    ALONE = 2
+    LETTER = 3
+    DIGIT = 4
+    LINE_END = 5
+
+
+_PATTERNS = {
+    _Kind.LINE_END: r"[\r\n]",
+    _Kind.SPACE: r"[\s\x1c-\x1f\u200b\ufeff]",
+    _Kind.MARK: r"\p{M}",
+    _Kind.DIGIT: r"\d",
+    # These scripts put no spaces between words.
+    _Kind.ALONE: r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]|\P{L}",
+    _Kind.LETTER: r"\p{L}",
+}
+_KINDS = CharacterMap(
+    lambda character: next(kind for kind, rule in _PATTERNS.items() if regex.match(rule, character))
+)
 
 
 def tokenize(text: str) -> Offsets:
-    """Runs of letters, of digits and of line ends, and every other visible character alone."""
-    spans = [match.span() for match in _TOKEN.finditer(text)]
-    return np.array(spans, dtype=np.int32).reshape(-1, 2)
+    """Runs of letters, of digits and of line ends, and every other visible character alone.
+
+    A combining mark stays with the character before it.
+    """
+    kinds = _KINDS.apply(f" {text} ")
+    marks = kinds == _Kind.MARK.value
+    if marks.any():
+        kinds = kinds[np.maximum.accumulate(np.where(marks, 0, np.arange(len(kinds))))]
+    # edges[i]: a token may end or start between text[i - 1] and text[i].
+    edges = ((kinds[1:] != kinds[:-1]) | (kinds[1:] == _Kind.ALONE.value)) & ~marks[1:]
+    visible = kinds != _Kind.SPACE.value
+    starts, ends = np.flatnonzero(edges & visible[1:]), np.flatnonzero(edges & visible[:-1])
+    return np.stack([starts, ends], axis=1).astype(np.int32)

@@ -1,1 +1,30 @@
-"""Entity taggers, their training and their files."""
+"""Entity taggers, their training and their files. Importing this loads no torch."""
+
+from cqaal.taggers.cores import use_every_core
+from cqaal.taggers.dictionary import Dictionary
+from cqaal.taggers.entry import load_tagger, train
+from cqaal.taggers.gate import Comparison, compare_models
+from cqaal.taggers.interface import LEARNER, MODEL_NAMES, Example, Prediction, Tagger
+from cqaal.taggers.recipes import NGRAM_MODEL, Preset
+from cqaal.taggers.stopping import Checkpoint, Validation
+from cqaal.taggers.suggestions import Suggestions, suggest
+
+__all__ = [
+    "LEARNER",
+    "MODEL_NAMES",
+    "NGRAM_MODEL",
+    "Checkpoint",
+    "Comparison",
+    "Dictionary",
+    "Example",
+    "Prediction",
+    "Preset",
+    "Suggestions",
+    "Tagger",
+    "Validation",
+    "compare_models",
+    "load_tagger",
+    "suggest",
+    "train",
+    "use_every_core",
+]

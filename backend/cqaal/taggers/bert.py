@@ -1,0 +1,225 @@
+"""A pretrained BERT (Devlin et al. 2019) as an encoder of our own tokens.
+
+Each token is split into word pieces on its own and scored at its first, so offsets never pass
+through BERT's tokenizer.
+"""
+
+import json
+from collections.abc import Iterable, Iterator, MutableMapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import regex
+import torch
+import transformers
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+
+from cqaal.errors import InputError
+from cqaal.taggers.arrays import Arrays, Integers, Rows
+from cqaal.taggers.encoders import Encoder
+from cqaal.taggers.notes import Notes
+from cqaal.taggers.recipes import Design
+
+CHINESE_BERT = "google-bert/bert-base-chinese"
+MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
+_FAMILIES = ("bert", "roberta", "xlm-roberta", "camembert")
+_NO_PIECE = -1
+_MOST_REMEMBERED_TOKENS = 300_000  # at 1.5 kB a piece
+
+
+def usual_bert(texts: Sequence[str]) -> str:
+    """The Chinese BERT if the texts have more Chinese characters than other words."""
+    sample = " ".join(text[:500] for text in texts[:: len(texts) // 200 + 1])
+    chinese, words = (
+        len(regex.findall(rule, sample)) for rule in (r"\p{Han}", r"[^\P{L}\p{Han}]+")
+    )
+    return CHINESE_BERT if chinese > words else MULTILINGUAL_BERT
+
+
+class BertEncoder(Encoder):
+    """`setup` holds BERT's configuration, its tokenizer and the numbers of its special pieces."""
+
+    def __init__(self, design: Design, bert: Any, setup: dict[str, Any]) -> None:
+        super().__init__()
+        self.bert, self.setup = bert, setup
+        self.width = bert.config.hidden_size
+        self._memory = _Memory(None, lasting=False)
+        self._tokenizer = Tokenizer.from_str(setup["tokenizer"])
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        # A very long word loses its last pieces, so that a full window always fits.
+        self._most_pieces = (bert.config.max_position_embeddings - 4) // design.window
+        if self._most_pieces < 1:
+            raise InputError(
+                f"{setup['name']}: this BERT cannot read {design.window} tokens at once"
+            )
+
+    @classmethod
+    def pretrained(cls, design: Design, name: str) -> "BertEncoder":
+        """Load a BERT by its name on Hugging Face, or from a folder."""
+        try:
+            tokenizer, bert = _load(name)
+        except (OSError, ValueError) as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise InputError(
+                f"{name}: cannot load this BERT by name or as a folder: {cause}"
+            ) from error
+        special = {part: getattr(tokenizer, f"{part}_token_id") for part in ("cls", "sep", "unk")}
+        if None in special.values() or not tokenizer.is_fast:
+            raise InputError(f"{name}: not a BERT: its tokenizer lacks [CLS], [SEP] or [UNK]")
+        if bert.config.model_type not in _FAMILIES:
+            raise InputError(
+                f"{name}: is a {bert.config.model_type}, not one of {', '.join(_FAMILIES)}"
+            )
+        configuration = bert.config.to_dict() | {"_name_or_path": ""}
+        setup = {
+            "name": name,
+            "frozen": 0,
+            "config": configuration,
+            "tokenizer": tokenizer.backend_tokenizer.to_str(),
+        }
+        return cls(design, bert, setup | special)
+
+    @classmethod
+    def blank(cls, design: Design, arrays: Arrays) -> "BertEncoder":
+        """The encoder that these arrays were saved from, yet without its weights."""
+        setup = json.loads(arrays["setup"].tobytes())
+        configuration = transformers.AutoConfig.for_model(**setup["config"])
+        return cls(design, transformers.AutoModel.from_config(configuration), setup)  # type: ignore[no-untyped-call]
+
+    def lookup_arrays(self) -> Arrays:
+        return {"setup": np.frombuffer(json.dumps(self.setup).encode(), dtype=np.uint8)}
+
+    def freeze(
+        self, share: float, memory: MutableMapping[bytes, NDArray[np.float16]] | None, tokens: int
+    ) -> None:
+        """Keep the embeddings and this share of the layers, from the bottom, as they are."""
+        layers = self.bert.encoder.layer
+        self.setup["frozen"] = frozen = int(share * len(layers))
+        if frozen:
+            self.bert.requires_grad_(False)
+            layers[frozen:].requires_grad_(True)
+        if memory is not None:
+            self._memory = _Memory(memory, lasting=True)
+        elif tokens <= _MOST_REMEMBERED_TOKENS:
+            self._memory = _Memory({}, lasting=False)
+
+    def train(self, mode: bool = True) -> "BertEncoder":
+        super().train(mode)
+        if frozen := self.setup["frozen"]:
+            self.bert.embeddings.eval()
+            self.bert.encoder.layer[:frozen].eval()
+        return self
+
+    def inputs(self, notes: Notes) -> Rows:
+        numbers: dict[str, int] = {}
+        words = [numbers.setdefault(word, len(numbers)) for word in notes.words()]
+        table = np.full((len(numbers), self._most_pieces), _NO_PIECE, dtype=np.int32)
+        for row, word in zip(table, numbers, strict=True):
+            pieces = self._pieces(word)[: len(row)]
+            row[: len(pieces)] = pieces
+        return table[words]
+
+    def _pieces(self, word: str) -> list[int]:
+        if word.isspace():
+            return [self.setup["sep"]]
+        word = word.encode(errors="replace").decode()  # the tokenizer refuses a lone surrogate
+        # The Chinese BERT knows Latin letters only in lower case.
+        for spelling in (word, word.lower()):
+            pieces: list[int] = self._tokenizer.encode(spelling, add_special_tokens=False).ids
+            if pieces and self.setup["unk"] not in pieces:
+                return pieces
+        return [self.setup["unk"]]
+
+    def forward(self, pieces: Tensor, lengths: Integers) -> Tensor:
+        windows, steps, _ = pieces.shape
+        real = (torch.arange(steps) < torch.from_numpy(lengths)[:, None]).to(pieces.device)
+        present = (pieces != _NO_PIECE) & real[..., None]
+        counts = present.sum(2)
+        totals = counts.sum(1, keepdim=True)
+        places = torch.arange(int(totals.max()) + 2, device=pieces.device)
+        ids = pieces.new_full((windows, len(places)), self.setup["sep"])
+        ids[:, 0] = self.setup["cls"]
+        ids[(places > 0) & (places <= totals)] = pieces[present]
+        states = self._lower_states(ids, totals + 2)
+        states = _through(self.bert.encoder.layer[self.setup["frozen"] :], states, totals + 2)
+        firsts = counts.cumsum(1) - counts + 1
+        return states.take_along_dim(firsts[..., None], dim=1).transpose(0, 1)
+
+    def _lower_states(self, ids: Tensor, lengths: Tensor) -> Tensor:
+        """The output of the frozen layers, which is the same in every epoch."""
+        if not self.setup["frozen"]:
+            embedded: Tensor = self.bert.embeddings(input_ids=ids)
+            return embedded
+        memory = self._memory.states
+        memory = {} if memory is None else memory
+        counts = lengths.flatten().tolist()
+        keys = [
+            np.append(row[:count], self.setup["frozen"]).astype(np.int32).tobytes()
+            for row, count in zip(ids.cpu().numpy(), counts, strict=True)
+        ]
+        missing = [window for window, key in enumerate(keys) if key not in memory]
+        if missing:
+            with torch.no_grad():
+                layers = self.bert.encoder.layer[: self.setup["frozen"]]
+                states = _through(
+                    layers, self.bert.embeddings(input_ids=ids[missing]), lengths[missing]
+                )
+            for window, state in zip(missing, states.to("cpu", torch.float16).numpy(), strict=True):
+                memory[keys[window]] = state[: counts[window]].copy()
+        known = [torch.tensor(memory[key]) for key in keys]
+        return nn.utils.rnn.pad_sequence(known, batch_first=True).to(ids.device, torch.float32)
+
+
+def _through(layers: Iterable[nn.Module], states: Tensor, lengths: Tensor) -> Tensor:
+    padding = torch.arange(states.shape[1], device=states.device) >= lengths
+    mask = (padding * -1e9).to(states.dtype)[:, None, None]
+    for layer in layers:
+        states = layer(states, attention_mask=mask)
+    return states
+
+
+@dataclass(frozen=True)
+class _Memory:
+    states: MutableMapping[bytes, NDArray[np.float16]] | None
+    lasting: bool
+
+    def __deepcopy__(self, memo: object) -> "_Memory":
+        """A snapshot shares a memory that the caller gave, and lets go of the fit's own."""
+        return self if self.lasting else _Memory(None, lasting=False)
+
+
+def _load(name: str) -> tuple[Any, Any]:
+    """Try the local copy first: a hospital's machine may wait long for a network it lacks."""
+
+    def load(*, local: bool) -> tuple[Any, Any]:
+        options = {"local_files_only": local, "trust_remote_code": False}
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+        return tokenizer, transformers.AutoModel.from_pretrained(
+            name, dtype=torch.float32, **options
+        )
+
+    with _quietly():
+        try:
+            return load(local=True)
+        except (OSError, ValueError):
+            return load(local=False)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Without transformers' report that the pretraining heads go unused."""
+    logging: Any = transformers.logging
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()

@@ -1,0 +1,209 @@
+"""The encoders that learn their own embeddings: BiGRU, BiLSTM and RD-CNN."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from cqaal.taggers import gru
+from cqaal.taggers.arrays import Arrays, Integers, Rows
+from cqaal.taggers.features import UNKNOWN, Vocabulary
+from cqaal.taggers.notes import Notes
+from cqaal.taggers.recipes import Design
+from cqaal.taggers.scorers import embedded_keys
+
+
+class Encoder(nn.Module):
+    """Turns windows of tokens, (windows, steps, inputs), into (steps, windows, `width`)."""
+
+    width: int
+
+    def inputs(self, notes: Notes) -> Rows:
+        """(tokens, inputs): the numbers that stand for each token."""
+        raise NotImplementedError
+
+    def lookup_arrays(self) -> Arrays:
+        """What `inputs` needs, to be saved beside the weights."""
+        raise NotImplementedError
+
+
+def dropped(values: Tensor, share: float) -> Tensor:
+    """Dropout from one random byte a value, which on a CPU costs a fraction of torch's own."""
+    if not share:
+        return values
+    words = torch.empty(-(-values.numel() // 8), dtype=torch.int64, device=values.device)
+    draws = words.random_(-(2**63), None).view(torch.uint8)[: values.numel()].view(values.shape)
+    least = round(256 * share)
+    return values * draws.to(values.dtype).ge_(least).mul_(256 / (256 - least))
+
+
+class EmbeddingEncoder(Encoder):
+    def __init__(
+        self,
+        design: Design,
+        vocabulary: Vocabulary,
+        dropout: float = 0.0,
+        word_dropout: float = 0.0,
+    ) -> None:
+        super().__init__()
+        self.design, self.vocabulary = design, vocabulary
+        self.dropout, self.word_dropout = dropout, word_dropout
+        self.embedding = nn.Embedding(len(vocabulary), design.embedding, padding_idx=UNKNOWN)
+        if design.word_parts:
+            self.embedding.weight.data *= 0.3
+        if design.edge_marks:
+            self.marks = nn.Parameter(torch.randn(2, design.embedding))
+        self.body = ResidualDilatedCnn(design) if design.model == "rdcnn-crf" else BothWays(design)
+        self.width = self.body.width
+
+    def inputs(self, notes: Notes) -> Rows:
+        return self.vocabulary.rows(embedded_keys(notes, self.design))
+
+    def lookup_arrays(self) -> Arrays:
+        return {"keys": self.vocabulary.keys}
+
+    def forward(self, rows: Tensor, lengths: Integers) -> Tensor:
+        rows = rows.transpose(0, 1).contiguous()
+        if self.training and self.word_dropout:
+            rows = rows * (torch.rand(rows.shape, device=rows.device) >= self.word_dropout)
+        embedded = _SummedRows.apply(self.embedding.weight, rows)  # type: ignore[no-untyped-call]
+        embedded = dropped(embedded, self.dropout * self.training)
+        if not self.design.edge_marks:
+            states: Tensor = self.body(embedded, lengths)
+            return states
+        marked = functional.pad(embedded, (0, 0, 0, 0, 1, 1))
+        marked[0], marked[lengths + 1, range(len(lengths))] = self.marks
+        states = self.body(marked, lengths + 2)
+        return states[1:-1]
+
+
+class _SummedRows(torch.autograd.Function):
+    """The sum of the embeddings along the last axis, with no gradient for unknown features."""
+
+    @staticmethod
+    def forward(ctx: Any, table: Tensor, rows: Tensor) -> Tensor:
+        ctx.rows, ctx.shape = rows.flatten(0, -2), table.shape
+        return functional.embedding_bag(ctx.rows, table.detach(), mode="sum").unflatten(
+            0, rows.shape[:-1]
+        )
+
+    @staticmethod
+    def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor, None]:
+        gradient, by_token = outer[0].new_zeros(ctx.shape), outer[0].flatten(0, -2)
+        for column in ctx.rows.T.contiguous():
+            if column.any():
+                gradient.index_add_(0, column, by_token)
+        gradient[UNKNOWN] = 0
+        return gradient, None
+
+
+class BothWays(nn.Module):
+    """A GRU or an LSTM in each direction."""
+
+    def __init__(self, design: Design) -> None:
+        super().__init__()
+        cell = nn.GRU if design.model == "bigru-crf" else nn.LSTM
+        self.ways = nn.ModuleList(cell(design.embedding, design.hidden) for _ in range(2))
+        self.width = 2 * design.hidden
+
+    def forward(self, embedded: Tensor, lengths: Integers) -> Tensor:
+        order = torch.from_numpy(gru.reversed_steps(lengths, len(embedded))).to(embedded.device)
+
+        def turned(values: Tensor) -> Tensor:
+            return values.flatten(0, 1).index_select(0, order).view(values.shape)
+
+        both = [embedded, turned(embedded)]
+        if isinstance(self.ways[0], nn.GRU) and embedded.is_cpu:
+            weights = zip(*(way.parameters() for way in self.ways), strict=True)
+            ahead, behind = _CompiledGru.apply(torch.stack(both), *map(torch.stack, weights))  # type: ignore[no-untyped-call]
+        else:
+            ahead, behind = (way(values)[0] for way, values in zip(self.ways, both, strict=True))
+        return torch.cat([ahead, turned(behind)], dim=2)
+
+
+class _CompiledGru(torch.autograd.Function):
+    """Both directions of a GRU through the loops of `gru`."""
+
+    @staticmethod
+    def forward(ctx: Any, inputs: Tensor, given: Tensor, own: Tensor, *biases: Tensor) -> Tensor:
+        (_, steps, windows, _), units = inputs.shape, own.shape[2]
+        gates = torch.bmm(inputs.flatten(1, 2), given.mT).view(2, steps, windows, -1)
+        states = inputs.new_zeros(2, steps + 1, windows, units)
+        kept, recurrent = (
+            inputs.new_empty(2, steps, windows, units),
+            inputs.new_empty(2, windows, 3 * units),
+        )
+        arrays = [part.numpy() for part in (gates, recurrent, torch.stack(biases, 1), states, kept)]
+        transposed = own.mT.contiguous()
+        for step, state in enumerate(states.unbind(1)[:-1]):
+            torch.bmm(state, transposed, out=recurrent)
+            gru.step_forward(step, *arrays)
+        ctx.save_for_backward(inputs, given, own, gates, states, kept)
+        return states[:, 1:]
+
+    @staticmethod
+    def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor, ...]:
+        inputs, given, own, gates, states, kept = ctx.saved_tensors
+        by_state, by_recurrent = torch.zeros_like(states[:, 0]), torch.empty_like(gates)
+        parts = (gates, states, kept, outer[0].contiguous(), by_state, by_recurrent)
+        arrays = [part.detach().numpy() for part in parts]
+        for step, gradient in reversed(list(enumerate(by_recurrent.unbind(1)))):
+            gru.step_backward(step, *arrays)
+            by_state.baddbmm_(gradient, own)
+        by_gates, by_recurrent = gates.flatten(1, 2), by_recurrent.flatten(1, 2)
+        return (
+            torch.bmm(by_gates, given).view(inputs.shape),
+            torch.bmm(by_gates.mT, inputs.flatten(1, 2)),
+            torch.bmm(by_recurrent.mT, states[:, :-1].flatten(1, 2)),
+            by_gates.sum(1),
+            by_recurrent.sum(1),
+        )
+
+
+class ResidualDilatedCnn(nn.Module):
+    """Two residual blocks of dilated convolutions, summed with a plain convolution.
+
+    After Qiu et al. (arXiv 1808.08669). A block has two convolutions of window 2, of which the
+    first looks back and the second ahead. Block i has the dilation 3^(i - 1).
+    """
+
+    def __init__(self, design: Design) -> None:
+        super().__init__()
+        self.width = filters = design.hidden
+        self.plain = _Convolution(design.embedding, filters, (-1, 0, 1))
+        self.widen = nn.Linear(design.embedding, filters)
+        self.blocks = nn.ModuleList(
+            nn.ModuleList(_Convolution(filters, filters, (0, side * gap)) for side in (-1, 1))
+            for gap in (1, 3)
+        )
+
+    def forward(self, embedded: Tensor, lengths: Integers) -> Tensor:
+        real = (torch.arange(len(embedded))[:, None] < torch.from_numpy(lengths))[..., None].to(
+            embedded
+        )
+        states: Tensor = self.widen(embedded)
+        for block in self.blocks:
+            change = states
+            for convolution in block.children():
+                change = convolution(change * real)
+            states = states + change
+        return states + self.plain(embedded * real)  # type: ignore[no-any-return]
+
+
+class _Convolution(nn.Module):
+    """Filters over the steps at these distances, normalised and rectified."""
+
+    def __init__(self, inputs: int, filters: int, distances: tuple[int, ...]) -> None:
+        super().__init__()
+        self.distances = distances
+        self.filters = nn.Linear(inputs * len(distances), filters)
+        self.norm = nn.LayerNorm(filters)
+
+    def forward(self, values: Tensor) -> Tensor:
+        reach = max(map(abs, self.distances))
+        padded = functional.pad(values, (0, 0, 0, 0, reach, reach))
+        seen = torch.cat(
+            [padded.narrow(0, reach + distance, len(values)) for distance in self.distances], dim=2
+        )
+        return functional.leaky_relu(self.norm(self.filters(seen)))

@@ -1,0 +1,92 @@
+"""Features of tokens as 64-bit keys, and the vocabulary that gives each known key a row."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cqaal.taggers.arrays import Integers, Keys, Rows
+from cqaal.taggers.compiled import compiled
+from cqaal.taggers.notes import MIXER, Notes
+
+Template = Sequence[tuple[int, int]]
+"""One kind of feature: the traits that it joins, each with the distance of its token."""
+
+UNKNOWN = 0
+
+
+def feature_keys(notes: Notes, templates: Sequence[Template]) -> Keys:
+    """(tokens, templates): the features of each token, or 0 where it lacks a trait."""
+    parts = [(column, *part) for column, template in enumerate(templates) for part in template]
+    keys = np.empty((len(notes), len(templates)), dtype=np.uint64)
+    _fill_keys(notes.traits, notes.bounds, np.array(parts, dtype=np.int64), keys)
+    return keys
+
+
+def frequent(keys: Keys, least: int) -> Keys:
+    """The keys that occur at least so often, sorted."""
+    distinct, counts = np.unique(keys, return_counts=True)
+    return distinct[counts >= least]
+
+
+class Vocabulary:
+    """Known keys, numbered from 1 in the order given. All others are `UNKNOWN`."""
+
+    def __init__(self, keys: Keys) -> None:
+        self.keys = keys
+        # An open-addressed table of (key, row), at most half full.
+        self._table = np.zeros((2 << len(keys).bit_length(), 2), dtype=np.uint64)
+        _insert(self._table, keys)
+
+    def __len__(self) -> int:
+        """The number of rows, with the one for unknown keys."""
+        return len(self.keys) + 1
+
+    def rows(self, keys: Keys) -> Rows:
+        rows = np.empty(keys.shape, dtype=np.int32)
+        _look_up(self._table, keys.ravel(), rows.ravel())
+        return rows
+
+    def extended(self, keys: Keys) -> "Vocabulary":
+        """A vocabulary with these distinct keys too, in which every old key keeps its row."""
+        return Vocabulary(
+            np.concatenate([self.keys, keys[(self.rows(keys) == UNKNOWN) & (keys != 0)]])
+        )
+
+
+def no_keys() -> Keys:
+    return np.empty(0, dtype=np.uint64)
+
+
+@compiled
+def _fill_keys(traits: Keys, bounds: Integers, parts: Integers, keys: Keys) -> None:
+    for note in range(len(bounds) - 1):
+        first, stop = bounds[note], bounds[note + 1]
+        for token in range(first, stop):
+            for column in range(keys.shape[1]):
+                keys[token, column] = np.uint64(column + 1) * MIXER
+            for part in range(len(parts)):
+                column, other = parts[part, 0], token + parts[part, 2]
+                trait = traits[other, parts[part, 1]] if first <= other < stop else MIXER
+                key = keys[token, column]
+                mixed = (key ^ (key >> np.uint64(29)) ^ trait) * MIXER
+                keys[token, column] = mixed if key and trait else np.uint64(0)
+
+
+@compiled
+def _insert(table: Keys, keys: Keys) -> None:
+    last = len(table) - 1
+    for index in range(len(keys)):
+        slot = np.int64(keys[index] >> np.uint64(32)) & last
+        while table[slot, 0]:
+            slot = (slot + 1) & last
+        table[slot, 0], table[slot, 1] = keys[index], index + 1
+
+
+@compiled
+def _look_up(table: Keys, keys: Keys, rows: Rows) -> None:
+    last = len(table) - 1
+    for index in range(len(keys)):
+        slot = np.int64(keys[index] >> np.uint64(32)) & last
+        while table[slot, 0] and table[slot, 0] != keys[index]:
+            slot = (slot + 1) & last
+        rows[index] = table[slot, 1]

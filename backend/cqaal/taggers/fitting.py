@@ -1,0 +1,118 @@
+"""One fit from start to end: the n-gram part, then the network."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cqaal.corpus.tags import tag_names
+from cqaal.errors import InputError
+from cqaal.progress import Progress
+from cqaal.taggers import ngrams
+from cqaal.taggers.features import no_keys
+from cqaal.taggers.interface import Example, Tagger
+from cqaal.taggers.lessons import Timetable, make_lessons
+from cqaal.taggers.ngrams import NgramScorer, NgramTraining
+from cqaal.taggers.recipes import Bert, Recipe
+from cqaal.taggers.scorers import Scorer
+from cqaal.taggers.stopping import EarlyStopping, Validation
+from cqaal.taggers.tagger import CrfTagger
+
+# A step of the network counts for this many of the n-gram part, to keep the progress even.
+_NETWORK_STEP = 10
+
+
+class Fit:
+    def __init__(
+        self,
+        examples: Sequence[Example],
+        labels: tuple[str, ...],
+        recipe: Recipe,
+        start: Tagger | None,
+        seed: int,
+        progress: Progress,
+    ) -> None:
+        if start is not None and not (
+            isinstance(start, CrfTagger) and start.design == recipe.design
+        ):
+            raise InputError("the model to start from is of another kind or preset")
+        self._labels, self._recipe, self._progress = labels, recipe, progress
+        self._random = np.random.default_rng(seed % 2**64)
+        self._lessons = make_lessons(
+            examples, labels, recipe.design.window, merge_repeats=recipe.merge_repeats
+        )
+        if not len(self._lessons.windows):
+            raise InputError("there is nothing to train on: every labelled note is empty")
+        self._start = start.parts if start else {}
+        old_names = tag_names(start.labels if start else ())
+        self._old_tags = np.array(
+            [old_names.index(name) if name in old_names else -1 for name in tag_names(labels)]
+        )
+        studied = start.studied if start else no_keys()
+        self._ngram_timetable = Timetable(
+            self._lessons, studied, ngrams.EPOCHS, ngrams.BATCH_TOKENS, 100
+        )
+        self._timetable = Timetable(
+            self._lessons, studied, recipe.epochs, recipe.batch_tokens, recipe.least_steps
+        )
+        shares = {"ngrams": recipe.ngram_share, "network": 1 - recipe.ngram_share}
+        self._shares = {part: share for part, share in shares.items() if share}
+        work = {
+            "ngrams": self._ngram_timetable.steps,
+            "network": _NETWORK_STEP * self._timetable.steps,
+        }
+        self._done, self._total = 0, sum(work[part] for part in self._shares)
+
+    def run(self, bert: Bert, validation: Validation | None) -> Tagger:
+        parts: dict[str, Scorer] = {}
+        if "ngrams" in self._shares:
+            parts["ngrams"] = self._fit_ngrams()
+        if "network" not in self._shares:
+            return self._tagger(parts)
+        import torch
+
+        with torch.random.fork_rng(devices=[]), torch.enable_grad():
+            torch.manual_seed(self._random.integers(2**63))
+            return self._fit_network(parts, bert, validation)
+
+    def _fit_ngrams(self) -> NgramScorer:
+        start = self._start.get("ngrams")
+        start = start if isinstance(start, NgramScorer) else NgramScorer.untrained()
+        training = NgramTraining(self._lessons, start, self._old_tags)
+        for _ in training.run(self._ngram_timetable, self._random):
+            self._advance(1)
+        return training.scorer
+
+    def _fit_network(
+        self, parts: dict[str, Scorer], bert: Bert, validation: Validation | None
+    ) -> Tagger:
+        from cqaal.taggers.networks import new_network
+        from cqaal.taggers.trainer import run_training
+
+        timetable = self._timetable
+        start = self._start["network"].arrays() if self._start else None
+        network = new_network(self._recipe, self._lessons.notes, bert, start, self._old_tags)
+        stopping = EarlyStopping(validation) if validation else None
+        interval = (
+            max(1, round(timetable.steps_per_epoch / validation.checks_per_epoch))
+            if validation
+            else 0
+        )
+        for step, _ in enumerate(
+            run_training(network, self._recipe, self._lessons, timetable, self._random), 1
+        ):
+            self._advance(_NETWORK_STEP)
+            if stopping and (step % interval == 0 or step == timetable.steps):
+                tagger = self._tagger(parts | {"network": network.snapshot()})
+                if stopping.should_stop(step / timetable.steps_per_epoch, tagger):
+                    break
+        if stopping and stopping.best:
+            return stopping.best.tagger
+        return self._tagger(parts | {"network": network.snapshot()})
+
+    def _tagger(self, parts: dict[str, Scorer]) -> CrfTagger:
+        studied = np.unique(self._lessons.fingerprints)
+        return CrfTagger(self._recipe.design, self._labels, parts, self._shares, studied)
+
+    def _advance(self, work: int) -> None:
+        self._done += work
+        self._progress(self._done, self._total)

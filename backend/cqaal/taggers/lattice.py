@@ -1,0 +1,296 @@
+"""The dynamic programs of a linear-chain CRF (Lafferty, McCallum and Pereira 2001).
+
+Sequences lie end to end: `emissions` is (positions, tags), and sequence n is the rows
+`bounds[n]:bounds[n + 1]`. `transitions` is (tags + 1, tags + 1), from row to column; its last
+row scores a sequence's first tag and its last column the last tag. Minus infinity forbids.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cqaal.corpus.tags import OUTSIDE, entity_tokens, inside_of, is_inside, legal_steps
+from cqaal.taggers.arrays import Doubles, Flags, Floats, Integers
+from cqaal.taggers.compiled import compiled
+
+# Products of probabilities cannot underflow while the scores of one step lie this close.
+_WIDEST_SPREAD = 200.0
+
+
+class Posterior(NamedTuple):
+    """What the forward-backward algorithm knows of each sequence."""
+
+    log_totals: Doubles  # (sequences,): the log of the summed weight of all paths
+    marginals: Doubles  # (positions, tags)
+    filtered: Doubles  # (positions, tags): the marginals given no later position
+    counts: Doubles  # like `transitions`: how often each is expected, by sequence weight
+
+
+def joined_transitions(start: Floats, steps: Floats, end: Floats) -> Floats:
+    """pytorch-crf's three sets of transition scores as one matrix."""
+    transitions = np.zeros((len(steps) + 1, len(steps) + 1), dtype=np.float32)
+    transitions[-1, :-1], transitions[:-1, :-1], transitions[:-1, -1] = start, steps, end
+    return transitions
+
+
+def forbid_illegal(transitions: Floats, *, mid_note: bool = False) -> Floats:
+    """The transitions with minus infinity wherever BIO allows no step.
+
+    A window from the middle of a note may start inside an entity.
+    """
+    tag_count = len(transitions) - 1
+    legal = np.ones(transitions.shape, dtype=np.bool_)
+    legal[:-1, :-1] = legal_steps(tag_count)
+    legal[-1, :-1] = mid_note | ~is_inside(np.arange(tag_count))
+    return np.where(legal, transitions, np.float32(-np.inf))
+
+
+def best_paths(emissions: Floats, bounds: Integers, transitions: Floats) -> Integers:
+    """(positions,): the highest-scoring tags of each sequence, by the Viterbi algorithm."""
+    tags = np.empty(len(emissions), dtype=np.int64)
+    longest = int(np.diff(bounds).max(initial=0))
+    scores = np.empty((longest, emissions.shape[1]))
+    _viterbi(np.ascontiguousarray(emissions), bounds, transitions.astype(np.float64), scores, tags)
+    return tags
+
+
+def posterior(
+    emissions: Floats, bounds: Integers, transitions: Floats, weights: Doubles | None = None
+) -> Posterior:
+    """Run forward-backward: on probabilities, or on their logs where scores are extreme."""
+    weights = np.ones(len(bounds) - 1) if weights is None else weights
+    scores = transitions.astype(np.float64)
+    finite = scores[np.isfinite(scores)]
+    highest, spread = finite.max(), np.ptp(finite)
+    result = Posterior(
+        np.zeros(len(weights)),
+        np.empty(emissions.shape),
+        np.empty(emissions.shape),
+        np.zeros(scores.shape),
+    )
+    factors, extreme = np.exp(scores - highest), np.zeros(len(weights), dtype=np.bool_)
+    emissions = np.ascontiguousarray(emissions)
+    _forward(emissions, bounds, factors, _WIDEST_SPREAD - spread, extreme, *result[:3])
+    _backward(bounds, factors, weights, extreme, *result[1:], np.empty((2, len(scores))))
+    result.counts[:-1, :-1] *= factors[:-1, :-1]
+    lengths = np.diff(bounds)
+    result.log_totals[:] += highest * (lengths + (lengths > 0))
+    for sequence in np.flatnonzero(extreme):
+        rows = slice(bounds[sequence], bounds[sequence + 1])
+        exact = _posterior_in_logs(emissions[rows], scores)
+        result.log_totals[sequence] = exact.log_totals[0]
+        result.marginals[rows], result.filtered[rows] = exact.marginals, exact.filtered
+        result.counts[:] += weights[sequence] * exact.counts
+    return result
+
+
+def loss_and_gradients(
+    emissions: Floats,
+    bounds: Integers,
+    transitions: Floats,
+    tags: Integers,
+    weights: Doubles,
+    unasked: Flags | None = None,
+) -> tuple[Doubles, Floats, Floats]:
+    """Each sequence's negative log likelihood, and the gradients of their weighted sum.
+
+    `unasked` (sequences, tags) marks tags that the annotator was not asked for. Where they
+    left O, any of those may be right, so the likelihood sums over all such paths.
+    """
+    model = posterior(emissions, bounds, transitions, weights)
+    losses, by_emission, by_transition = model.log_totals, model.marginals, model.counts
+    lengths = np.diff(bounds)
+    emissions = np.ascontiguousarray(emissions)
+    if unasked is None or not unasked.any():
+        _subtract_paths(
+            emissions, bounds, transitions, tags, weights, losses, by_emission, by_transition
+        )
+    else:
+        possible = np.repeat(unasked, lengths, axis=0) & (tags == OUTSIDE)[:, None]
+        possible[np.arange(len(tags)), tags] = True
+        masked = np.where(possible, emissions, np.float32(-np.inf))
+        answer = posterior(masked, bounds, transitions, weights)
+        losses -= answer.log_totals
+        by_emission -= answer.marginals
+        by_emission *= np.repeat(weights, lengths)[:, None]
+        by_transition -= answer.counts
+    return losses, by_emission.astype(np.float32), by_transition.astype(np.float32)
+
+
+def entity_probabilities(tags: Integers, known: Posterior, transitions: Floats) -> Doubles:
+    """For each entity that legal BIO tags spell, the probability of exactly that entity.
+
+    That is the chance that it ends where it does, times the chance of each of its tags given
+    the I tag after it.
+    """
+    firsts, lasts = entity_tokens(tags)
+    positions, inside = np.arange(len(tags)), inside_of(tags)
+    begin = np.maximum(inside - 1, OUTSIDE)
+    with np.errstate(divide="ignore"):
+        by_begin, by_inside = (
+            np.log(np.maximum(known.filtered[positions, tag], 1e-300)) + transitions[tag, inside]
+            for tag in (begin, inside)
+        )
+    links = np.where(tags == inside, by_inside, by_begin) - np.logaddexp(by_begin, by_inside)
+    chained = np.concatenate([[0.0], np.cumsum(links)])
+    # No sequence starts with an I tag, so the position after a sequence's last adds nothing.
+    goes_on = np.where(
+        lasts + 1 < len(tags), known.marginals[(lasts + 1) % max(len(tags), 1), inside[lasts]], 0
+    )
+    ends_here = known.marginals[lasts, tags[lasts]] - goes_on * np.exp(links[lasts])
+    return np.asarray(np.clip(ends_here * np.exp(chained[lasts] - chained[firsts]), 0, 1))
+
+
+def _posterior_in_logs(emissions: Floats, transitions: Doubles) -> Posterior:
+    """One sequence, slowly but for scores of any size."""
+    total = np.logaddexp.reduce
+    steps = transitions[:-1, :-1]
+    ahead, behind = emissions.astype(np.float64), np.empty(emissions.shape)
+    ahead[0] += transitions[-1, :-1]
+    for t in range(1, len(emissions)):
+        ahead[t] += total(ahead[t - 1, :, None] + steps, axis=0)
+    behind[-1] = transitions[:-1, -1]
+    log_total = total(ahead[-1] + behind[-1])
+    counts = np.zeros(transitions.shape)
+    for t in range(len(emissions) - 1, 0, -1):
+        onward = steps + (emissions[t] + behind[t])
+        behind[t - 1] = total(onward, axis=1)
+        counts[:-1, :-1] += np.exp(ahead[t - 1, :, None] + onward - log_total)
+    marginals = np.exp(ahead + behind - log_total)
+    counts[-1, :-1], counts[:-1, -1] = marginals[0], marginals[-1]
+    filtered = np.exp(ahead - total(ahead, axis=1, keepdims=True))
+    return Posterior(np.array([log_total]), marginals, filtered, counts)
+
+
+@compiled
+def _forward(
+    emissions: Floats,
+    bounds: Integers,
+    factors: Doubles,
+    widest: float,
+    extreme: Flags,
+    log_totals: Doubles,
+    expected: Doubles,
+    filtered: Doubles,
+) -> None:
+    """Fill `expected` with each position's tag weights given the positions before it."""
+    edge = emissions.shape[1]
+    for n in range(len(bounds) - 1):
+        for t in range(bounds[n], bounds[n + 1]):
+            first = t == bounds[n]
+            highest, lowest = -np.inf, np.inf
+            for j in range(edge):
+                expected[t, j] = factors[edge, j] if first else 0.0
+                highest = max(highest, emissions[t, j])
+                lowest = min(lowest, emissions[t, j] if emissions[t, j] > -np.inf else np.inf)
+            if highest - lowest > widest:
+                extreme[n] = True
+                break
+            for i in range(0 if first else edge):
+                weight = filtered[t - 1, i]
+                for j in range(edge):
+                    expected[t, j] += weight * factors[i, j]
+            total = 0.0
+            for j in range(edge):
+                filtered[t, j] = expected[t, j] * math.exp(emissions[t, j] - highest)
+                total += filtered[t, j]
+            ending = 0.0
+            for j in range(edge):
+                filtered[t, j] /= total
+                ending += filtered[t, j] * factors[j, edge]
+            log_totals[n] += highest + math.log(total * ending if t == bounds[n + 1] - 1 else total)
+
+
+@compiled
+def _backward(
+    bounds: Integers,
+    factors: Doubles,
+    weights: Doubles,
+    extreme: Flags,
+    marginals: Doubles,
+    filtered: Doubles,
+    counts: Doubles,
+    scratch: Doubles,
+) -> None:
+    """Turn the `expected` of `_forward`, passed as `marginals`, into marginals."""
+    edge = marginals.shape[1]
+    ratios, smoothed = scratch[0], scratch[1]
+    for n in range(len(bounds) - 1):
+        first, last = bounds[n], bounds[n + 1] - 1
+        if extreme[n] or last < first:
+            continue
+        total = 0.0
+        for j in range(edge):
+            total += filtered[last, j] * factors[j, edge]
+        for j in range(edge):
+            marginal = filtered[last, j] * factors[j, edge] / total
+            ratios[j] = marginal / max(marginals[last, j], 1e-300)
+            marginals[last, j] = marginal
+            counts[j, edge] += weights[n] * marginal
+        for t in range(last - 1, first - 1, -1):
+            for i in range(edge):
+                weight, onward = weights[n] * filtered[t, i], 0.0
+                for j in range(edge):
+                    onward += factors[i, j] * ratios[j]
+                    counts[i, j] += weight * ratios[j]
+                smoothed[i] = filtered[t, i] * onward
+            for i in range(edge):
+                ratios[i] = smoothed[i] / max(marginals[t, i], 1e-300)
+                marginals[t, i] = smoothed[i]
+        for j in range(edge):
+            counts[edge, j] += weights[n] * marginals[first, j]
+
+
+@compiled
+def _subtract_paths(
+    emissions: Floats,
+    bounds: Integers,
+    transitions: Floats,
+    tags: Integers,
+    weights: Doubles,
+    losses: Doubles,
+    by_emission: Doubles,
+    by_transition: Doubles,
+) -> None:
+    """Take the score and the counts of the true paths from the model's expectations."""
+    edge = emissions.shape[1]
+    for n in range(len(bounds) - 1):
+        previous = edge
+        for t in range(bounds[n], bounds[n + 1]):
+            tag = tags[t]
+            losses[n] -= np.float64(emissions[t, tag]) + transitions[previous, tag]
+            by_transition[previous, tag] -= weights[n]
+            by_emission[t, tag] -= 1.0
+            for j in range(edge):
+                by_emission[t, j] *= weights[n]
+            previous = tag
+        if previous != edge:
+            losses[n] -= transitions[previous, edge]
+            by_transition[previous, edge] -= weights[n]
+
+
+@compiled
+def _viterbi(
+    emissions: Floats, bounds: Integers, transitions: Doubles, scores: Doubles, tags: Integers
+) -> None:
+    edge = emissions.shape[1]
+    for n in range(len(bounds) - 1):
+        first, length = bounds[n], bounds[n + 1] - bounds[n]
+        for t in range(length):
+            for j in range(edge):
+                scores[t, j] = -np.inf if t else transitions[edge, j]
+            for i in range(edge if t else 0):
+                score = scores[t - 1, i]
+                for j in range(edge):
+                    scores[t, j] = max(scores[t, j], score + transitions[i, j])
+            for j in range(edge):
+                scores[t, j] += emissions[first + t, j]
+        # Finding the best step again on the way back is cheaper than keeping them all.
+        following = edge
+        for t in range(length - 1, -1, -1):
+            best, best_score = 0, -np.inf
+            for i in range(edge):
+                if scores[t, i] + transitions[i, following] > best_score:
+                    best, best_score = i, scores[t, i] + transitions[i, following]
+            tags[first + t] = following = best

@@ -1,0 +1,147 @@
+"""Examples as weighted windows of tagged tokens, and the order in which they are studied."""
+
+import math
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from cqaal.corpus.tags import spans_to_tags, tag_names
+from cqaal.taggers.arrays import (
+    Doubles,
+    Flags,
+    Integers,
+    Keys,
+    batches_of,
+    bounds_of,
+    lengths_of,
+    padded_tokens,
+)
+from cqaal.taggers.interface import Example
+from cqaal.taggers.notes import MIXER, Notes, Trait
+
+# A warm start studies each new window beside this many old ones, and at least this share of them.
+_OLD_PER_NEW = 2.0
+_LEAST_OLD_SHARE = 0.05
+
+
+class Batch(NamedTuple):
+    tokens: Integers  # (windows, longest)
+    real: Flags  # (windows, longest): not padding
+    bounds: Integers
+    tags: Integers  # (real tokens,)
+    weights: Doubles  # (windows,)
+    unasked: Flags  # (windows, tags)
+
+
+@dataclass(frozen=True, slots=True)
+class Lessons:
+    """What a tagger is trained on."""
+
+    notes: Notes
+    tags: Integers  # (tokens,)
+    windows: Integers  # (windows, 2)
+    weights: Doubles  # (windows,), with a mean of 1
+    unasked: Flags  # (windows, tags): the tags that its annotator was not asked for
+    fingerprints: Keys  # (windows,): equal for windows with the same tokens and tags
+
+    def batch(self, chosen: Integers) -> Batch:
+        windows = self.windows[chosen]
+        tokens, real = padded_tokens(windows)
+        bounds, tags = bounds_of(lengths_of(windows)), self.tags[tokens[real]]
+        return Batch(tokens, real, bounds, tags, self.weights[chosen], self.unasked[chosen])
+
+
+def make_lessons(
+    examples: Sequence[Example], labels: Sequence[str], window: int, *, merge_repeats: bool
+) -> Lessons:
+    notes = Notes([example.text for example in examples])
+    pairs = zip(examples, notes.offsets, strict=True)
+    tags = np.concatenate(
+        [spans_to_tags(example.spans, offsets, labels) for example, offsets in pairs]
+    )
+    windows = notes.windows(window)
+    owners = notes.note_of(windows[:, 0])
+    weights = np.array([example.weight for example in examples], dtype=np.float64)[owners]
+    unasked = _unasked_tags(examples, labels)[owners]
+    fingerprints = _fingerprints(notes, tags, windows, unasked, labels)
+    if merge_repeats:
+        # Notes are templated. A repeat counts for less each time, and costs no time at all.
+        fingerprints, kept, copies, counts = np.unique(fingerprints, True, True, True)
+        windows, unasked = windows[kept], unasked[kept]
+        weights = np.bincount(copies, weights) / np.sqrt(counts)
+    weights *= len(weights) / (weights.sum() or 1)
+    return Lessons(notes, tags, windows, weights, unasked, fingerprints)
+
+
+def _unasked_tags(examples: Sequence[Example], labels: Sequence[str]) -> Flags:
+    """(examples, tags). A label that nobody has marked yet is taken to occur nowhere."""
+    marked = {span.label for example in examples for span in example.spans}
+    unasked = np.zeros((len(examples), 2 * len(labels) + 1), dtype=np.bool_)
+    for row, example in zip(unasked, examples, strict=True):
+        if example.labels is not None:
+            skipped = marked - example.labels - {span.label for span in example.spans}
+            row[1:] = np.repeat([label in skipped for label in labels], 2)
+    return unasked
+
+
+def _fingerprints(
+    notes: Notes, tags: Integers, windows: Integers, unasked: Flags, labels: Sequence[str]
+) -> Keys:
+    # By name, so that a fingerprint outlasts a change in the order of the labels.
+    names = np.array([zlib.crc32(ascii(name).encode()) for name in tag_names(labels)], np.uint64)
+    places = np.arange(len(notes)) - np.repeat(windows[:, 0], lengths_of(windows))
+    mixed = np.zeros(len(notes), dtype=np.uint64)
+    traits = (notes.traits[:, Trait.WORD], notes.traits[:, Trait.SHAPE])
+    for part in (*traits, names[tags], places.astype(np.uint64)):
+        mixed = (mixed ^ part) * MIXER
+        mixed ^= mixed >> np.uint64(29)
+    return np.asarray(np.add.reduceat(mixed, windows[:, 0]) + unasked @ names, dtype=np.uint64)
+
+
+class Timetable:
+    """Batches of windows of like length, epoch after epoch.
+
+    An epoch holds every window. After a warm start it holds every window that is not among
+    the `studied` fingerprints, and a fresh sample of those that are.
+    """
+
+    def __init__(
+        self,
+        lessons: Lessons,
+        studied: Keys,
+        epochs: float,
+        batch_tokens: int,
+        least_steps: int = 0,
+    ) -> None:
+        self._lessons = lessons
+        self._lengths = lengths_of(lessons.windows)
+        known = np.isin(lessons.fingerprints, studied)
+        self._new, self._old = np.flatnonzero(~known), np.flatnonzero(known)
+        # Windows that are gone were corrected or withdrawn, which is news too.
+        news = max(len(self._new), min(len(studied) - len(self._old), len(self._old)))
+        wanted = max(_OLD_PER_NEW * news, _LEAST_OLD_SHARE * len(self._old))
+        self._revised = min(math.ceil(wanted), len(self._old))
+        share = (len(self._new) + self._revised) / len(known)
+        tokens = share * int(self._lengths.sum())
+        least_steps = math.ceil(least_steps * share)
+        fitting = int(tokens * epochs / max(least_steps, 1))
+        self.batch_tokens = min(batch_tokens, max(fitting, batch_tokens // 4))
+        self.steps_per_epoch = max(
+            1, min(round(tokens / self.batch_tokens), len(self._new) + self._revised)
+        )
+        most_steps = 4 * math.ceil(epochs) * self.steps_per_epoch
+        self.steps = max(math.ceil(epochs * self.steps_per_epoch), min(least_steps, most_steps))
+
+    def batches(self, random: np.random.Generator) -> Iterator[Batch]:
+        left = self.steps
+        while left > 0:
+            revised = random.choice(self._old, self._revised, replace=False)
+            chosen = np.concatenate([self._new, revised])
+            blurred = self._lengths[chosen] * random.uniform(0.92, 1.08, len(chosen))
+            epoch = batches_of(chosen[np.argsort(blurred)], self._lengths, self.batch_tokens)
+            for index in random.permutation(len(epoch))[:left]:
+                yield self._lessons.batch(epoch[index])
+            left -= len(epoch)

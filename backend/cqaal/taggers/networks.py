@@ -1,0 +1,168 @@
+"""An encoder with a CRF on top: built new, grown from an earlier one, or loaded."""
+
+import copy
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from llvmlite.binding import get_host_cpu_features
+from torch import Tensor, nn
+
+from cqaal.errors import InputError
+from cqaal.taggers.arrays import Arrays, Floats, Integers, Rows
+from cqaal.taggers.crf import CRF, as_floats
+from cqaal.taggers.encoders import EmbeddingEncoder, Encoder, dropped
+from cqaal.taggers.features import Vocabulary, frequent, no_keys
+from cqaal.taggers.interface import Tagger
+from cqaal.taggers.notes import Notes
+from cqaal.taggers.recipes import Bert, Design, Recipe
+from cqaal.taggers.scorers import GruScorer, Scorer, embedded_keys, score_in_windows, transitions_in
+from cqaal.taggers.tagger import CrfTagger, chunks_of
+
+_BY_TAG = ("output.weight", "output.bias", "crf.start_transitions", "crf.end_transitions")
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def gains_from_bfloat16(design: Design, device: torch.device) -> bool:
+    """Whether the hardware multiplies bfloat16 itself, and the model's products are large."""
+    if design.model not in ("bert-crf", "rdcnn-crf"):
+        return False
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(get_host_cpu_features().get("avx512bf16"))
+
+
+class Network(nn.Module):
+    def __init__(
+        self, design: Design, encoder: Encoder, tag_count: int, dropout: float = 0.0
+    ) -> None:
+        super().__init__()
+        self.design, self.encoder, self.dropout = design, encoder, dropout
+        self.output = nn.Linear(encoder.width, tag_count)
+        self.crf = CRF(tag_count, bio=True)
+        self.device = best_device()
+        self._bfloat16 = gains_from_bfloat16(design, self.device)
+        self.to(self.device)
+
+    def forward(self, inputs: Rows, lengths: Integers) -> Tensor:
+        """(windows, steps, tags): the emission scores."""
+        states = dropped(self.states(inputs, lengths), self.dropout * self.training)
+        scores: Tensor = self.output(states)
+        return scores.transpose(0, 1)
+
+    def states(self, inputs: Rows, lengths: Integers) -> Tensor:
+        """(steps, windows, width): what the encoder makes of each token."""
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat16):
+            states: Tensor = self.encoder(
+                torch.from_numpy(inputs).to(self.device, torch.int64), lengths
+            )
+        return states.float()
+
+    def arrays(self) -> Arrays:
+        weights = {name: value.cpu().numpy() for name, value in self.state_dict().items()}
+        return weights | self.encoder.lookup_arrays()
+
+    def snapshot(self) -> Scorer:
+        """A scorer that further training does not change."""
+        if self.design.model == "bigru-crf":
+            return GruScorer(self.design, copy.deepcopy(self.arrays()))
+        frozen = {id(part): part for part in self.parameters() if not part.requires_grad}
+        return TorchScorer(copy.deepcopy(self, memo=frozen))
+
+
+class TorchScorer:
+    def __init__(self, network: Network) -> None:
+        self._network = network.eval()
+        self.transitions = transitions_in(self.arrays())
+
+    @classmethod
+    def from_arrays(cls, design: Design, arrays: Arrays) -> "TorchScorer":
+        with torch.random.fork_rng(devices=[]):
+            if design.model == "bert-crf":
+                from cqaal.taggers.bert import BertEncoder
+
+                encoder: Encoder = BertEncoder.blank(design, arrays)
+            else:
+                encoder = EmbeddingEncoder(design, Vocabulary(arrays["keys"]))
+            network = Network(design, encoder, len(arrays["output.bias"]))
+        network.load_state_dict(
+            {name: torch.from_numpy(arrays[name]) for name in network.state_dict()}
+        )
+        return cls(network)
+
+    def arrays(self) -> Arrays:
+        return self._network.arrays()
+
+    def emissions(self, notes: Notes) -> Floats:
+        network = self._network
+        with torch.inference_mode():
+            return score_in_windows(
+                notes,
+                network.encoder.inputs(notes),
+                network.design,
+                network.crf.num_tags,
+                lambda inputs, lengths: as_floats(network(inputs, lengths)),
+            )
+
+    def mean_states(self, notes: Notes) -> Floats:
+        network = self._network
+        with torch.inference_mode():
+            states = score_in_windows(
+                notes,
+                network.encoder.inputs(notes),
+                network.design,
+                network.encoder.width,
+                lambda inputs, lengths: as_floats(network.states(inputs, lengths)).swapaxes(0, 1),
+            )
+        return np.stack(
+            [part.sum(axis=0) / max(len(part), 1) for part in np.split(states, notes.bounds[1:-1])]
+        )
+
+
+def pooled_states(tagger: Tagger, texts: Sequence[str]) -> Floats:
+    """(texts, width): the mean of the encoder's states over each text."""
+    if not isinstance(tagger, CrfTagger) or "network" not in tagger.parts:
+        raise InputError("this tagger has no encoder")
+    scorer = TorchScorer.from_arrays(tagger.design, tagger.parts["network"].arrays())
+    return np.concatenate([scorer.mean_states(Notes(chunk)) for chunk in chunks_of(texts)])
+
+
+def new_network(
+    recipe: Recipe, notes: Notes, bert: Bert, start: Arrays | None, old_tags: Integers
+) -> Network:
+    """A network for these notes, with all that `start` learned. Its tag `old_tags[n]` is tag n."""
+    design = recipe.design
+    encoder: Encoder
+    if design.model == "bert-crf":
+        from cqaal.taggers.bert import BertEncoder, usual_bert
+
+        encoder = (
+            BertEncoder.blank(design, start)
+            if start
+            else BertEncoder.pretrained(design, bert.name or usual_bert(notes.texts))
+        )
+        encoder.freeze(recipe.frozen_share, bert.memory, len(notes))
+    else:
+        known = Vocabulary(start["keys"] if start else no_keys())
+        vocabulary = known.extended(frequent(embedded_keys(notes, design), recipe.least_count))
+        encoder = EmbeddingEncoder(design, vocabulary, recipe.dropout, recipe.word_dropout)
+    network = Network(design, encoder, len(old_tags), recipe.dropout)
+    if start:
+        _inherit(network, start, old_tags)
+    return network
+
+
+def _inherit(network: Network, start: Arrays, old_tags: Integers) -> None:
+    kept = np.flatnonzero(old_tags >= 0)
+    sources = old_tags[kept]
+    for name, value in network.state_dict().items():
+        old = torch.tensor(start[name], device=value.device)
+        if name in _BY_TAG:
+            value[kept] = old[sources]
+        elif name == "crf.transitions":
+            value[kept[:, None], kept] = old[sources[:, None], sources]
+        else:
+            value[: len(old)] = old  # only the embeddings can have grown

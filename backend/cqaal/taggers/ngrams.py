@@ -1,0 +1,142 @@
+"""A linear CRF on the n-grams around each token. It is strong where data is scarce."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from cqaal.corpus.tags import OUTSIDE
+from cqaal.taggers import lattice
+from cqaal.taggers.arrays import Arrays, Floats, Integers, Rows
+from cqaal.taggers.compiled import compiled
+from cqaal.taggers.features import UNKNOWN, Template, Vocabulary, feature_keys, frequent, no_keys
+from cqaal.taggers.lessons import Lessons, Timetable
+from cqaal.taggers.notes import Notes, Trait
+
+EPOCHS = 10
+BATCH_TOKENS = 512
+_RATE = 0.15
+_DROPOUT = 0.3
+_DAMPING = 0.1
+_LEAST_COUNT = 3
+
+
+def _run(trait: Trait, first: int, length: int = 1) -> Template:
+    return [(trait, distance) for distance in range(first, first + length)]
+
+
+_TEMPLATES = [
+    *(_run(Trait.WORD, first) for first in range(-3, 4)),
+    *(_run(Trait.WORD, first, 2) for first in range(-2, 2)),
+    *(_run(Trait.WORD, first, 3) for first in range(-2, 1)),
+    _run(Trait.SHAPE, 0),
+    *(_run(Trait.SHAPE, first, 3) for first in range(-2, 1)),
+    _run(Trait.PREFIX, 0),
+    _run(Trait.SUFFIX, 0),
+    [(Trait.SHAPE, 0), (Trait.LENGTH, 0)],
+    [(Trait.SHAPE, 0), (Trait.LINE, 0)],
+    [(Trait.WORD, 0), (Trait.NOTE, 0)],
+]
+
+
+class NgramScorer:
+    """A score for each pair of a feature and a tag."""
+
+    def __init__(self, vocabulary: Vocabulary, weights: Floats, transitions: Floats) -> None:
+        self.vocabulary, self.weights, self.transitions = vocabulary, weights, transitions
+
+    @classmethod
+    def untrained(cls) -> "NgramScorer":
+        """A scorer with no features, and no tag but O."""
+        return cls(
+            Vocabulary(no_keys()), np.zeros((1, 1), np.float32), np.zeros((2, 2), np.float32)
+        )
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "NgramScorer":
+        vocabulary = Vocabulary(arrays["keys"])
+        if arrays["weights"].shape != (len(vocabulary), len(arrays["transitions"]) - 1):
+            raise ValueError("the n-gram weights do not fit their features")
+        return cls(vocabulary, arrays["weights"], arrays["transitions"])
+
+    def arrays(self) -> Arrays:
+        return {
+            "keys": self.vocabulary.keys,
+            "weights": self.weights,
+            "transitions": self.transitions,
+        }
+
+    def emissions(self, notes: Notes) -> Floats:
+        return self.score(self.vocabulary.rows(feature_keys(notes, _TEMPLATES)))
+
+    def score(self, rows: Rows) -> Floats:
+        emissions = np.zeros((len(rows), self.weights.shape[1]), dtype=np.float32)
+        _add_rows(self.weights, rows, emissions)
+        return emissions
+
+
+class NgramTraining:
+    """AdaGrad with dropout of features, from a scorer whose tag `old_tags[n]` is now tag n."""
+
+    def __init__(self, lessons: Lessons, start: NgramScorer, old_tags: Integers) -> None:
+        keys = feature_keys(lessons.notes, _TEMPLATES)
+        # A rare feature far from any entity only says O again, and most features are such.
+        inside = lessons.tags != OUTSIDE
+        near = inside | np.roll(inside, 1) | np.roll(inside, -1)
+        vocabulary = start.vocabulary.extended(np.union1d(frequent(keys, _LEAST_COUNT), keys[near]))
+        self._rows = vocabulary.rows(keys)
+        weights = np.zeros((len(vocabulary), len(old_tags)), dtype=np.float32)
+        weights[: len(start.weights)] = start.weights[:, old_tags] * (old_tags >= 0)
+        states = np.append(old_tags, len(start.transitions) - 1)
+        transitions = start.transitions[np.ix_(states, states)] * np.outer(states >= 0, states >= 0)
+        self.scorer = NgramScorer(vocabulary, weights, transitions)
+
+    def run(self, timetable: Timetable, random: np.random.Generator) -> Iterator[None]:
+        """Train `scorer`, yielding after each step."""
+        weights, transitions = self.scorer.weights, self.scorer.transitions
+        squares, transition_squares = np.zeros_like(weights), np.zeros_like(transitions)
+        forbidden = lattice.forbid_illegal(np.zeros_like(transitions), mid_note=True)
+        for step, batch in enumerate(timetable.batches(random)):
+            rows = self._rows[batch.tokens[batch.real]]
+            draws = np.frombuffer(random.bytes(rows.size), np.uint8).reshape(rows.shape)
+            rows *= draws >= 256 * _DROPOUT
+            emissions = self.scorer.score(rows) / np.float32(1 - _DROPOUT)
+            _, by_emission, by_transition = lattice.loss_and_gradients(
+                emissions,
+                batch.bounds,
+                transitions + forbidden,
+                batch.tags,
+                batch.weights,
+                batch.unasked,
+            )
+            rate = _RATE * min(1.0, 2 * (1 - step / timetable.steps))
+            _descend(weights, squares, rows, by_emission, rate, _DAMPING)
+            transition_squares += by_transition**2
+            transitions -= rate * by_transition / np.sqrt(transition_squares + _DAMPING)
+            yield
+
+
+@compiled
+def _add_rows(weights: Floats, rows: Rows, emissions: Floats) -> None:
+    for token in range(len(rows)):
+        for column in range(rows.shape[1]):
+            row = rows[token, column]
+            if row != UNKNOWN:
+                for tag in range(weights.shape[1]):
+                    emissions[token, tag] += weights[row, tag]
+
+
+@compiled
+def _descend(
+    weights: Floats, squares: Floats, rows: Rows, gradients: Floats, rate: float, damping: float
+) -> None:
+    for token in range(len(rows)):
+        for tag in range(weights.shape[1]):
+            gradient = gradients[token, tag]
+            if abs(gradient) < 1e-3:  # true of nearly all, after the first epoch
+                continue
+            for column in range(rows.shape[1]):
+                row = rows[token, column]
+                if row != UNKNOWN:
+                    squares[row, tag] += gradient * gradient
+                    weights[row, tag] -= rate * gradient / math.sqrt(squares[row, tag] + damping)

@@ -1,0 +1,112 @@
+"""Texts as the taggers see them: tokens laid end to end, each with a few hashed traits."""
+
+import unicodedata
+from collections.abc import Sequence
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cqaal.corpus.tokens import CharacterMap, tokenize
+from cqaal.corpus.windows import cut_windows
+from cqaal.taggers.arrays import Integers, Keys, bounds_of
+from cqaal.taggers.compiled import compiled
+
+
+class Trait(IntEnum):
+    """The columns of `Notes.traits`. A token that lacks a trait has 0."""
+
+    WORD = 0  # in lower case and normal width, with 0 for every digit
+    SHAPE = 1  # the classes of its first and last character, and whether a space precedes it
+    PREFIX = 2
+    SUFFIX = 3
+    LENGTH = 4
+    LINE = 5  # the first word of its line, which in a form names the field
+    NOTE = 6  # the first word of its note, which tells one kind of note from another
+
+
+def _fold(character: str) -> int:
+    if character.isdecimal():
+        return ord("0")
+    return ord(unicodedata.normalize("NFKC", character).lower().replace("\r", "\n")[0])
+
+
+def _classify(character: str) -> int:
+    category = unicodedata.category(character)
+    return _fold(character) if category[0] in "PC" else int.from_bytes(category.encode())
+
+
+_FOLDED, _CLASSES = CharacterMap(_fold), CharacterMap(_classify)
+_LINE_END = ord("\n")
+_AFFIX = 3
+MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Notes:
+    """The tokens of several texts. Those of text n are the rows `bounds[n]:bounds[n + 1]`."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.texts = texts
+        self.offsets = [tokenize(text) for text in texts]
+        counts = np.array([len(offsets) for offsets in self.offsets], dtype=np.int64)
+        self.bounds = bounds_of(counts)
+        text_starts = bounds_of(np.array([len(text) for text in texts], dtype=np.int64))[:-1]
+        places = np.concatenate(self.offsets) + np.repeat(text_starts, counts)[:, None]
+        joined = "".join(texts)
+        folded = _FOLDED.apply(joined)
+        self.line_ends = folded[places[:, 0]] == _LINE_END
+        self.traits = np.zeros((len(places), len(Trait)), dtype=np.uint64)
+        _fill_traits(folded, _CLASSES.apply(joined), places, self.bounds, self.traits)
+
+    def __len__(self) -> int:
+        return len(self.traits)
+
+    def words(self) -> list[str]:
+        """Each token as it is written."""
+        pairs = zip(self.texts, self.offsets, strict=True)
+        return [text[start:end] for text, offsets in pairs for start, end in offsets.tolist()]
+
+    def windows(self, size: int) -> Integers:
+        """(windows, 2): ranges of at most `size` tokens, none of which crosses two notes."""
+        notes = zip(self.texts, self.offsets, self.bounds[:-1], strict=True)
+        return np.concatenate(
+            [cut_windows(text, offsets, size) + first for text, offsets, first in notes]
+        )
+
+    def note_of(self, tokens: Integers) -> Integers:
+        return np.searchsorted(self.bounds, tokens, side="right") - 1
+
+
+@compiled
+def _fill_traits(
+    folded: NDArray[np.uint32],
+    classes: NDArray[np.uint32],
+    places: Integers,
+    bounds: Integers,
+    traits: Keys,
+) -> None:
+    for note in range(len(bounds) - 1):
+        line = first = bounds[note]
+        for token in range(first, bounds[note + 1]):
+            start, end = places[token, 0], places[token, 1]
+            if folded[start] == _LINE_END:
+                end = start + 1
+            word = prefix = suffix = np.uint64(0)
+            for at in range(start, end):
+                word = (word + folded[at]) * MIXER
+                if end - start > _AFFIX and at < start + _AFFIX:
+                    prefix = word
+                if end - start > _AFFIX and at >= end - _AFFIX:
+                    suffix = (suffix + folded[at]) * MIXER
+            spaced = token > first and places[token - 1, 1] < start
+            traits[token, 0] = word
+            traits[token, 1] = (
+                (classes[start] + MIXER) * MIXER + classes[end - 1]
+            ) * MIXER + np.uint64(spaced)
+            traits[token, 2] = prefix
+            traits[token, 3] = suffix
+            traits[token, 4] = min(end - start, 12)
+            traits[token, 5] = traits[line, 0]
+            traits[token, 6] = traits[first, 0]
+            if folded[start] == _LINE_END:
+                line = token + 1

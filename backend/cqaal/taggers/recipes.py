@@ -1,0 +1,124 @@
+"""The shape of each tagger and how it is trained: a tuned default, and the paper's setting."""
+
+from collections.abc import MutableMapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cqaal.errors import InputError
+
+Preset = Literal["default", "paper"]
+
+NGRAM_MODEL = "ngram-crf"
+"""The n-gram part of the default taggers alone: a very cheap learner, for simulations."""
+
+
+@dataclass(frozen=True, slots=True)
+class Design:
+    """All that is needed to build a network again."""
+
+    model: str
+    window: int  # in tokens
+    context: int = 0  # tokens that a window borrows from each neighbour when tagging
+    embedding: int = 0
+    hidden: int = 0  # units each way, or filters
+    word_parts: bool = False  # embed a token's shape, prefix and suffix too
+    edge_marks: bool = False  # put [CLS] and [SEP] around each window
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    """A design and its training."""
+
+    design: Design
+    epochs: float
+    batch_tokens: int
+    rate: float
+    least_steps: int = 0  # a small corpus gets smaller batches and more epochs, to reach this
+    anneal: bool = False  # warm the rate up, then lower it to nothing
+    weight_decay: float = 0.0
+    dropout: float = 0.0
+    word_dropout: float = 0.0
+    least_count: int = 1  # rarer words are unknown
+    merge_repeats: bool = False
+    ngram_share: float = 0.0  # of the n-gram part in the final scores
+    encoder_rate: float = 5e-5  # for BERT's own weights
+    frozen_share: float = 0.0  # of BERT's layers, from the bottom
+
+
+@dataclass(frozen=True, slots=True)
+class Bert:
+    """The pretrained model of a BERT-CRF.
+
+    `name` is its name on Hugging Face or its folder; by default, one that suits the notes.
+    `memory` keeps the output of its frozen layers for each window. Fits of the same BERT may
+    share one, and their taggers go on using it.
+    """
+
+    name: str | None = None
+    memory: MutableMapping[bytes, NDArray[np.float16]] | None = field(default=None, repr=False)
+
+
+def _tuned(model: str, embedding: int, hidden: int, rate: float) -> Recipe:
+    return Recipe(
+        Design(model, window=48, context=4, embedding=embedding, hidden=hidden, word_parts=True),
+        epochs=10,
+        batch_tokens=1024,
+        rate=rate,
+        least_steps=400,
+        anneal=True,
+        weight_decay=0.05,
+        dropout=0.25,
+        word_dropout=0.05,
+        least_count=2,
+        merge_repeats=True,
+        ngram_share=0.5,
+    )
+
+
+def _published(model: str, *, edge_marks: bool) -> Recipe:
+    # The paper's maximum length of 128 counts the two marks.
+    design = Design(
+        model, 126 if edge_marks else 128, embedding=128, hidden=256, edge_marks=edge_marks
+    )
+    return Recipe(design, epochs=15, batch_tokens=1024, rate=0.001)
+
+
+_RECIPES: dict[Preset, dict[str, Recipe]] = {
+    "default": {
+        "bigru-crf": _tuned("bigru-crf", 64, 64, 0.012),
+        "bilstm-crf": _tuned("bilstm-crf", 64, 64, 0.012),
+        "rdcnn-crf": _tuned("rdcnn-crf", 64, 96, 0.008),
+        "bert-crf": Recipe(
+            Design("bert-crf", window=64, context=4),
+            epochs=3,
+            batch_tokens=384,
+            rate=0.003,
+            least_steps=60,
+            anneal=True,
+            weight_decay=0.01,
+            dropout=0.1,
+            merge_repeats=True,
+            ngram_share=0.4,
+            encoder_rate=1e-4,
+            frozen_share=0.5,
+        ),
+        NGRAM_MODEL: replace(_tuned(NGRAM_MODEL, 0, 0, 0.0), ngram_share=1.0),
+    },
+    "paper": {
+        "bigru-crf": _published("bigru-crf", edge_marks=False),
+        "bilstm-crf": _published("bilstm-crf", edge_marks=True),
+        "rdcnn-crf": _published("rdcnn-crf", edge_marks=True),
+        "bert-crf": Recipe(Design("bert-crf", window=126), epochs=3, batch_tokens=512, rate=0.001),
+    },
+}
+
+
+def recipe_for(model: str, preset: Preset) -> Recipe:
+    if preset not in _RECIPES:
+        raise InputError(f"unknown preset {preset!r}: choose {' or '.join(_RECIPES)}")
+    if model not in _RECIPES[preset]:
+        raise InputError(f"unknown model {model!r}: choose one of {', '.join(_RECIPES[preset])}")
+    return _RECIPES[preset][model]

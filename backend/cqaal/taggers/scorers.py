@@ -1,0 +1,120 @@
+"""Trained networks as scorers of tokens. The BiGRU needs only NumPy, so it starts quickly."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+
+from cqaal.taggers import gru
+from cqaal.taggers.arrays import (
+    Arrays,
+    Floats,
+    Integers,
+    Keys,
+    Rows,
+    batches_of,
+    lengths_of,
+    padded_tokens,
+)
+from cqaal.taggers.features import Vocabulary, feature_keys
+from cqaal.taggers.lattice import joined_transitions
+from cqaal.taggers.notes import Notes, Trait
+from cqaal.taggers.recipes import Design
+
+_BATCH_TOKENS = 2048
+
+
+class Scorer(Protocol):
+    """One part of a tagger: a CRF's scores for each token's tags and for each step."""
+
+    transitions: Floats
+
+    def emissions(self, notes: Notes) -> Floats:
+        """(tokens, tags)"""
+
+    def arrays(self) -> Arrays:
+        """All that it has learned."""
+
+
+def embedded_keys(notes: Notes, design: Design) -> Keys:
+    """(tokens, traits): the features whose embeddings add up to a token's. The word is first."""
+    traits = (
+        [Trait.WORD, Trait.SHAPE, Trait.PREFIX, Trait.SUFFIX] if design.word_parts else [Trait.WORD]
+    )
+    return feature_keys(notes, [[(trait, 0)] for trait in traits])
+
+
+def score_in_windows(
+    notes: Notes,
+    inputs: Rows,
+    design: Design,
+    width: int,
+    score: Callable[[Rows, Integers], Floats],
+) -> Floats:
+    """(tokens, width), from a `score` that takes a padded batch of inputs and its lengths."""
+    cores = notes.windows(design.window - 2 * design.context)
+    owners = notes.note_of(cores[:, 0])
+    windows = np.clip(
+        cores + np.array([-design.context, design.context]),
+        notes.bounds[owners, None],
+        notes.bounds[owners + 1, None],
+    )
+    lengths = lengths_of(windows)
+    emissions = np.empty((len(notes), width), dtype=np.float32)
+    for batch in batches_of(np.argsort(lengths, kind="stable"), lengths, _BATCH_TOKENS):
+        tokens, real = padded_tokens(windows[batch])
+        core = real & (tokens >= cores[batch, :1]) & (tokens < cores[batch, 1:])
+        emissions[tokens[core]] = score(inputs[tokens], lengths[batch])[core]
+    return emissions
+
+
+def transitions_in(arrays: Arrays) -> Floats:
+    return joined_transitions(
+        *(arrays[f"crf.{part}transitions"] for part in ("start_", "", "end_"))
+    )
+
+
+class GruScorer:
+    """The forward pass of `networks.Network` with a BiGRU, from its weights."""
+
+    def __init__(self, design: Design, arrays: Arrays) -> None:
+        def both_ways(name: str) -> Floats:
+            return np.stack(
+                [arrays[f"encoder.body.ways.{way}.{name}_l0"].T for way in range(2)]
+            ).copy()
+
+        self._design, self._arrays = design, arrays
+        self._vocabulary = Vocabulary(arrays["keys"])
+        self._input, self._recurrent = both_ways("weight_ih"), both_ways("weight_hh")
+        self._biases = np.stack([both_ways("bias_ih"), both_ways("bias_hh")], axis=1)
+        self._output = arrays["output.weight"].T.reshape(2, design.hidden, -1).copy()
+        self.transitions = transitions_in(arrays)
+
+    def arrays(self) -> Arrays:
+        return self._arrays
+
+    def emissions(self, notes: Notes) -> Floats:
+        rows = self._vocabulary.rows(embedded_keys(notes, self._design))
+        return score_in_windows(notes, rows, self._design, len(self.transitions) - 1, self._score)
+
+    def _score(self, rows: Rows, lengths: Integers) -> Floats:
+        (windows, steps, _), units = rows.shape, self._design.hidden
+        table = self._arrays["encoder.embedding.weight"]
+        columns = rows.T.reshape(-1, steps * windows)
+        embedded = table.take(columns[0], axis=0)
+        for column in columns[1:]:
+            if column.any():
+                embedded += table.take(column, axis=0)
+        turned = gru.reversed_steps(lengths, steps)
+        gates = (np.stack([embedded, embedded[turned]]) @ self._input).reshape(
+            2, steps, windows, -1
+        )
+        states = np.zeros((2, steps + 1, windows, units), dtype=np.float32)
+        scratch = np.empty((2, 1, windows, units), dtype=np.float32)
+        for step in range(steps):
+            gru.step_forward(
+                step, gates, states[:, step] @ self._recurrent, self._biases, states, scratch
+            )
+        ahead, behind = states[:, 1:].reshape(2, -1, units) @ self._output
+        scores: Floats = ahead + behind[turned] + self._arrays["output.bias"]
+        return scores.reshape(steps, windows, -1).swapaxes(0, 1)

@@ -1,0 +1,41 @@
+"""What an annotator is shown: a tagger's entities, filled in from the dictionary."""
+
+from typing import NamedTuple
+
+from cqaal.corpus.documents import Span, Spans
+from cqaal.taggers.dictionary import Dictionary
+from cqaal.taggers.interface import Prediction
+
+
+class Suggestions(NamedTuple):
+    spans: Spans
+    confidences: tuple[float, ...]
+
+
+def suggest(text: str, prediction: Prediction | None, dictionary: Dictionary) -> Suggestions:
+    """The entities to pre-mark in a text. Before the first fit there is no `prediction`.
+
+    The tagger has weighed each learned term against its context, so with a prediction only the
+    user's own terms are added, and only those that annotators have not mostly rejected. Such a
+    term replaces the entities that it overlaps if it is surer than each of them.
+    """
+    shown = dict(zip(prediction.spans, prediction.confidences, strict=True)) if prediction else {}
+    for span, entry in dictionary.matches(text):
+        if prediction and not (entry.listed and entry.confidence >= 0.5):
+            continue
+        rivals = [other for other in shown if _overlap(span, other)]
+        if all(shown[rival] < entry.confidence and not _is_within(span, rival) for rival in rivals):
+            for rival in rivals:
+                del shown[rival]
+            shown[span] = entry.confidence
+    spans = tuple(sorted(shown))
+    return Suggestions(spans, tuple(shown[span] for span in spans))
+
+
+def _overlap(one: Span, other: Span) -> bool:
+    return one.start < other.end and other.start < one.end
+
+
+def _is_within(term: Span, entity: Span) -> bool:
+    """Whether the term is only a part of the entity, as `pain` is of `chest pain`."""
+    return entity.start <= term.start and term.end <= entity.end and term[:2] != entity[:2]

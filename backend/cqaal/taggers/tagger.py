@@ -1,0 +1,124 @@
+"""A trained tagger: the scores of its parts are averaged, and whole notes decoded at once."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from cqaal.corpus.documents import Spans
+from cqaal.corpus.tags import entity_tokens, tags_to_spans
+from cqaal.progress import Progress, unwatched
+from cqaal.taggers import lattice
+from cqaal.taggers.arrays import Floats, Integers, Keys
+from cqaal.taggers.cores import workers
+from cqaal.taggers.interface import LEARNER, Prediction
+from cqaal.taggers.notes import Notes
+from cqaal.taggers.recipes import NGRAM_MODEL, Design
+from cqaal.taggers.scorers import Scorer
+
+Result = TypeVar("Result")
+
+# Texts are read about this many characters at a time, which bounds the memory.
+_CHUNK = 30_000
+
+
+@dataclass(frozen=True, eq=False)
+class CrfTagger:
+    """It never changes, so any number of threads may use it."""
+
+    design: Design
+    labels: tuple[str, ...]
+    parts: Mapping[str, Scorer] = field(repr=False)  # "network", "ngrams" or both
+    shares: Mapping[str, float]
+    studied: Keys = field(repr=False)  # the fingerprints of the windows that it was trained on
+
+    def tag(self, texts: Sequence[str], progress: Progress = unwatched) -> list[Spans]:
+        return self._in_chunks(self._tag, texts, progress)
+
+    def predict(self, texts: Sequence[str], progress: Progress = unwatched) -> list[Prediction]:
+        return self._in_chunks(self._predict, texts, progress)
+
+    def save(self, folder: Path) -> None:
+        from cqaal.taggers.storage import save_tagger
+
+        save_tagger(self, Path(folder))
+
+    def _in_chunks(
+        self, read: Callable[[Notes], list[Result]], texts: Sequence[str], progress: Progress
+    ) -> list[Result]:
+        if isinstance(texts, str):
+            raise TypeError("expected a sequence of texts, not one text")
+        # The other networks run on torch, which has threads of its own.
+        threads = workers() if self.design.model in (LEARNER, NGRAM_MODEL) else 1
+        results: list[Result] = []
+        pool = ThreadPoolExecutor(threads)
+        try:
+            for found in (pool.map if threads > 1 else map)(
+                lambda chunk: read(Notes(chunk)), chunks_of(texts)
+            ):
+                results += found
+                progress(len(results), len(texts))
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return results
+
+    def _tag(self, notes: Notes) -> list[Spans]:
+        emissions, transitions = self._scores(notes)
+        return self._spans(notes, _best_tags(notes, emissions, transitions))
+
+    def _predict(self, notes: Notes) -> list[Prediction]:
+        emissions, transitions = self._scores(notes)
+        tags = _best_tags(notes, emissions, transitions)
+        known = lattice.posterior(emissions, notes.bounds, transitions)
+        confidences = iter(lattice.entity_probabilities(tags, known, transitions).tolist())
+        return [
+            Prediction(
+                spans,
+                tuple(next(confidences) for _ in spans),
+                offsets,
+                known.marginals[first:stop].astype(np.float32),
+            )
+            for spans, offsets, (first, stop) in zip(
+                self._spans(notes, tags), notes.offsets, pairwise(notes.bounds), strict=True
+            )
+        ]
+
+    def _scores(self, notes: Notes) -> tuple[Floats, Floats]:
+        parts = [(np.float32(self.shares[name]), part) for name, part in self.parts.items()]
+        emissions = np.sum([share * part.emissions(notes) for share, part in parts], axis=0)
+        transitions = np.sum([share * part.transitions for share, part in parts], axis=0)
+        emissions[notes.line_ends, 1::2] = -np.inf  # no entity starts with a line end
+        return emissions, lattice.forbid_illegal(transitions)
+
+    def _spans(self, notes: Notes, tags: Integers) -> list[Spans]:
+        spans = tags_to_spans(tags, np.concatenate(notes.offsets), self.labels)
+        cuts = np.searchsorted(np.flatnonzero(tags % 2), notes.bounds).tolist()
+        return [spans[first:stop] for first, stop in pairwise(cuts)]
+
+
+def _best_tags(notes: Notes, emissions: Floats, transitions: Floats) -> Integers:
+    """The best legal tags, with any line ends taken off the end of an entity."""
+    tags = lattice.best_paths(emissions, notes.bounds, transitions)
+    while True:
+        _, lasts = entity_tokens(tags)
+        trailing = lasts[notes.line_ends[lasts]]
+        if not len(trailing):
+            return tags
+        tags[trailing] = 0
+
+
+def chunks_of(texts: Sequence[str]) -> Iterator[list[str]]:
+    chunk: list[str] = []
+    size = 0
+    for text in texts:
+        chunk.append(text)
+        size += len(text)
+        if size >= _CHUNK:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
