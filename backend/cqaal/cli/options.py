@@ -1,7 +1,9 @@
 """The arguments that commands share, so that each of them takes a corpus alike."""
 
 import inspect
+import shutil
 import sys
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import wraps
@@ -13,8 +15,17 @@ import typer
 from cqaal.campaign.team_file import parse_number
 from cqaal.cli.console import warn
 from cqaal.corpus import Document
-from cqaal.corpus.formats import READ_FORMATS, ReadOptions, Summary, iter_corpus, write_corpus
+from cqaal.corpus.formats import (
+    READ_FORMATS,
+    ReadOptions,
+    Summary,
+    download_suffix,
+    iter_corpus,
+    write_corpus,
+)
 from cqaal.errors import InputError
+
+_HELD_IN_MEMORY = 16_000_000  # bytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,17 +44,17 @@ class CorpusFile:
         summary = Summary()
         yield from iter_corpus(self.path, replace(self.options, **settings), summary)
         for warning in summary.warnings():
-            warn(f"{self.path}: {warning}")
+            warn(warning)
 
 
 def corpus_file(path: str) -> CorpusFile:
-    return CorpusFile(Path(path))
+    return CorpusFile(Path("/dev/stdin" if path == "-" else path))
 
 
-def amount(text: str) -> float:
+def amount(text: str | float) -> float:
     """The `parser` of an option that takes money, so that `1,5` is one and a half."""
     try:
-        return parse_number(str(text))
+        return parse_number(text) if isinstance(text, str) else text
     except InputError as error:
         raise typer.BadParameter(str(error)) from None
 
@@ -92,6 +103,16 @@ def takes_corpus(command: Callable[..., None]) -> Callable[..., None]:
 
 def write(documents: Iterable[Document], format: str = "jsonl", out: Path | None = None) -> None:
     """Write a command's notes to `out` or standard output, and warn of what was left out."""
-    summary = write_corpus(documents, format, out or sys.stdout.buffer)
+    if out is not None:
+        summary = write_corpus(documents, format, out)
+    elif download_suffix(format) == ".zip":
+        raise InputError(f"{format} is a folder of files: name it, or a .zip, with --out")
+    else:
+        # Held back until the last note, so that an error never leaves half a corpus in a pipe.
+        with tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY) as held:
+            summary = write_corpus(documents, format, held)
+            held.seek(0)
+            shutil.copyfileobj(held, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
     for warning in summary.warnings():
         warn(warning)

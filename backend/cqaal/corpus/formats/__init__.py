@@ -1,17 +1,21 @@
 """Reading and writing the files that hold notes. docs/formats.md gives the rules."""
 
+from cqaal.corpus.formats.limits import UPLOAD_BYTES
 from cqaal.corpus.formats.options import READ_FORMATS, WRITE_FORMATS, ReadOptions
-from cqaal.corpus.formats.reading import iter_corpus, read_corpus
-from cqaal.corpus.formats.summary import Summary
+from cqaal.corpus.formats.reading import iter_corpus, read_corpus, read_text
+from cqaal.corpus.formats.summary import Rule, Summary
 from cqaal.corpus.formats.writing import download_suffix, write_corpus
 
 __all__ = [
     "READ_FORMATS",
+    "UPLOAD_BYTES",
     "WRITE_FORMATS",
     "ReadOptions",
+    "Rule",
     "Summary",
     "download_suffix",
     "iter_corpus",
     "read_corpus",
+    "read_text",
     "write_corpus",
 ]

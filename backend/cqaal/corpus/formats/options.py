@@ -4,18 +4,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 WRITE_FORMATS = ("jsonl", "conll", "brat", "ccks", "label-studio")
-READ_FORMATS = (*WRITE_FORMATS, "csv", "xlsx", "text")
+READ_FORMATS = (*WRITE_FORMATS, "doccano", "csv", "tsv", "xlsx", "text", "lines")
 
 
 @dataclass(frozen=True, slots=True)
 class ReadOptions:
-    """Whatever is left as `None` is worked out from the content."""
+    """`format`, `encoding` and `text_column` are worked out from the content unless given.
+
+    `labels` maps each name that a project accepts, aliases included, to the label that it stands
+    for; without it every label is accepted. `name` is what messages call an uploaded file, whose
+    path means nothing to the user.
+    """
 
     format: str | None = None
     encoding: str | None = None
     text_column: str | None = None
     labels: Mapping[str, str] | None = None
-    """Each name that a project accepts, aliases included, and the label that it stands for."""
     keep_overlaps: bool = False
     name: str | None = None
-    """What messages call the file, where its path means nothing to the user."""

@@ -1,11 +1,79 @@
 """What was repaired or left out on the way in or out."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from enum import Enum
+
+_EXAMPLES = 5
+
+
+class Rule(Enum):
+    """Each value says what is counted and what was done with it."""
+
+    # Files
+    ENCODING = "files that are not UTF-8, whose encoding was inferred (--encoding overrides it)"
+    OTHER_FILES = "files that hold no notes, left out"
+    ONE_NOTE = "files of plain text, read as one note (--format lines reads a note a line)"
+    OTHER_SHEETS = "sheets that are hidden or have other columns, left out"
+    OTHER_ROWS = "rows above or below the table, left out"
+    SHORT_ROW = "rows with fewer cells than the header, read as they are"
+    FULL_CELL = "notes that fill an Excel cell, and so may have been cut short"
+    # Notes
+    NO_TEXT = "rows or files with no text, left out"
+    REPEATED_NOTE = "exact duplicates of an earlier note, left out"
+    DUPLICATE_ID = "duplicate ids on different notes, given ~2, ~3 and so on"
+    NO_MARKS = "notes with nothing marked, taken to have no entities"
+    SKIPPED = "skipped annotations, left out"
+    SUPERSEDED = "annotations replaced by a later one from the same source"
+    PREDICTION = "model predictions, left out"
+    NOT_A_SPAN = "relations, attributes, choices and other marks that are not entities, left out"
+    OTHER_TEXT = "spans on another text of the same task, left out (--text-column picks the text)"
+    # Offsets
+    UTF16_OFFSETS = "spans counted in UTF-16 units, moved onto their text"
+    BYTE_OFFSETS = "spans counted in UTF-8 bytes, moved onto their text"
+    LINE_END_OFFSETS = "spans counted with other line ends, moved onto their text"
+    END_OFFSETS = "spans whose end was off by one, moved onto their text"
+    STORED_TEXT = "spans whose stored text differs from the note, kept at their offsets"
+    # Spans
+    TRIMMED = "spans with white space at an edge, trimmed"
+    BLANK_SPAN = "spans of nothing but white space, left out"
+    REPEATED_SPAN = "duplicate spans, kept once"
+    DISCONTINUOUS = "discontinuous spans, split into a span for each part"
+    NESTED = "spans nested in a longer one, left out"
+    OVERLAPPING = "spans overlapping a longer or earlier one, left out"
+    OVERLAP_KEPT = "nested or overlapping spans, kept"
+    LABEL_CASE = "spans whose label differs from another only in case or spacing, merged into it"
+    UNKNOWN_LABEL = "spans with an unknown label, left out"
+    # Writing
+    FIELDS = "notes with fields that the format cannot hold, written without them"
+    AUTHOR = "notes with no trusted answer, written with the spans that their annotators agree on"
+    DISAGREEMENT = "notes whose annotators disagree, written unlabelled (run `cqaal merge` first)"
+    ALL_OUTSIDE = "unlabelled notes, written with O on every token"
+    LABEL_SPACES = "spans whose label has white space, written with _ in its place"
+    ID_CHANGED = "ids that cannot be the format's file name, changed"
 
 
 class Summary:
+    """How often each rule was applied to one corpus. It never holds note text."""
+
     def __init__(self) -> None:
-        self.counts = Counter[str]()
+        self.counts = Counter[Rule]()
+        self._first: dict[Rule, str] = {}
+        self._names: defaultdict[Rule, dict[str, None]] = defaultdict(dict)
+
+    def add(self, rule: Rule, place: str, *names: str, count: int = 1) -> None:
+        """Count a rule's use. `names` are the labels, fields or encodings concerned."""
+        if count:
+            self.counts[rule] += count
+            self._first.setdefault(rule, place)
+            if len(self._names[rule]) <= _EXAMPLES:
+                self._names[rule].update(dict.fromkeys(names))
 
     def warnings(self) -> list[str]:
-        return [f"{rule}: {count}" for rule, count in self.counts.items()]
+        """One line for each rule that was applied."""
+        return [self._warning(rule) for rule in Rule if rule in self.counts]
+
+    def _warning(self, rule: Rule) -> str:
+        names = [repr(name) for name in self._names[rule]]
+        listed = ", ".join(names[:_EXAMPLES] + ["..."] * (len(names) > _EXAMPLES))
+        details = "; ".join(filter(None, [listed, f"first at {self._first[rule]}"]))
+        return f"{rule.value}: {self.counts[rule]:,} ({details})"

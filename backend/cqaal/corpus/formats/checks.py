@@ -1,0 +1,199 @@
+"""The rules that turn what any reader found into documents that the rest can rely on."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from hashlib import blake2b
+from itertools import count
+
+from cqaal.corpus.documents import Document, Span, Spans, trimmed, without_overlaps
+from cqaal.corpus.formats import limits
+from cqaal.corpus.formats.offsets import located
+from cqaal.corpus.formats.options import ReadOptions
+from cqaal.corpus.formats.records import Mark, Record, as_name, fold
+from cqaal.corpus.formats.summary import Rule, Summary
+from cqaal.errors import InputError
+
+OWN_KEYS = ("id", "text", "spans", "group", "annotations", "seconds", "eligible")
+
+
+def checked(
+    records: Iterable[Record], name: str, options: ReadOptions, summary: Summary
+) -> Iterator[Document]:
+    ids, spans, people = _Ids(summary), _SpanRules(options, summary), Spellings()
+    for record in records:
+        if len(record.text) > limits.NOTE_CHARACTERS:
+            raise limits.exceeded(record.place, "the note", limits.NOTE_CHARACTERS)
+        annotations = {people[who]: spans(m, record.text) for who, m in record.annotations.items()}
+        summary.add(Rule.SUPERSEDED, record.place, count=len(record.annotations) - len(annotations))
+        document = Document(
+            id=as_name(record.id or "", record.place, "the id"),
+            text=record.text,
+            spans=None if record.marks is None else spans(record.marks, record.text),
+            annotations=annotations,
+            seconds={people[who]: seconds for who, seconds in record.seconds.items()},
+            group=record.group,
+            eligible=None if record.eligible is None else tuple(people[p] for p in record.eligible),
+            extra={_free_key(key): value for key, value in record.extra.items()},
+        )
+        if unique := ids.claim(document, record.place):
+            yield document if unique == document.id else replace(document, id=unique)
+    if not ids:
+        raise InputError(f"{name}: holds no notes")
+    if spans.unknown and not spans.any_known:
+        # Leaving them all out would turn every answer into "no entities".
+        raise InputError(
+            f"{name}: none of its labels ({_some(spans.unknown)}) is among those accepted "
+            f"({_some((options.labels or {}).values())})"
+        )
+
+
+class Spellings:
+    """Gives names that differ only in case or spacing the spelling that came first."""
+
+    def __init__(self) -> None:
+        self._first: dict[str, str] = {}
+
+    def __getitem__(self, name: str) -> str:
+        return self._first.setdefault(fold(name), name.strip())
+
+
+def flattened(spans: Spans, place: str, summary: Summary) -> Spans:
+    """Sorted spans without overlaps, counting those that this loses."""
+    if not _overlaps(spans):
+        return spans
+    kept = without_overlaps(spans)
+    for lost in set(spans).difference(kept):
+        nested = any(span.start <= lost.start and lost.end <= span.end for span in kept)
+        summary.add(Rule.NESTED if nested else Rule.OVERLAPPING, place)
+    return kept
+
+
+class _Ids:
+    """Makes ids unique, remembering a digest of each note and never its text."""
+
+    def __init__(self, summary: Summary) -> None:
+        self._summary = summary
+        self._taken: set[str] = set()
+        self._notes: set[str] = set()
+        self._repeats = Counter[str]()
+
+    def __bool__(self) -> bool:
+        return bool(self._taken)
+
+    def claim(self, note: Document, place: str) -> str | None:
+        """The note's id, or `None` for a note that was there already."""
+        # Content alone names a note that has no id, so that any copy of the file agrees.
+        wanted = note.id or _digest(note.group, note.text)
+        if note.id:
+            digest = _digest(note, note.text, note.extra)
+            if digest in self._notes:
+                self._summary.add(Rule.REPEATED_NOTE, place)
+                return None
+            self._notes.add(digest)
+        unique = wanted
+        if wanted in self._taken:
+            self._summary.add(Rule.DUPLICATE_ID, place, count=int(bool(note.id)))
+            for number in count(max(2, self._repeats[wanted] + 1)):
+                if (unique := f"{wanted}~{number}") not in self._taken:
+                    break
+            self._repeats[wanted] = number
+        self._taken.add(unique)
+        return unique
+
+
+class _SpanRules:
+    def __init__(self, options: ReadOptions, summary: Summary) -> None:
+        self._options, self._summary = options, summary
+        self._spellings = Spellings()
+        self._known = {fold(name): label for name, label in (options.labels or {}).items()}
+        self.unknown: set[str] = set()
+        self.any_known = False
+
+    def __call__(self, marks: Sequence[Mark], text: str) -> Spans:
+        if not marks:
+            return ()
+        place = marks[0].place
+        found = [span for m in located(marks, text, self._summary) for span in self._spans(m, text)]
+        spans = tuple(sorted(set(found)))
+        self._summary.add(Rule.REPEATED_SPAN, place, count=len(found) - len(spans))
+        if not self._options.keep_overlaps:
+            return flattened(spans, place, self._summary)
+        self._summary.add(Rule.OVERLAP_KEPT, place, count=_overlaps(spans))
+        return spans
+
+    def _spans(self, mark: Mark, text: str) -> Iterator[Span]:
+        if (label := self._label(mark)) is None:
+            return
+        parts = _joined_across_white_space(mark, text)
+        self._summary.add(Rule.DISCONTINUOUS, mark.place, count=int(len(parts) > 1))
+        for start, end in parts:
+            span = Span(start, end, label)
+            if kept := trimmed_with_count(span, text, mark.place, self._summary, mark.drawn):
+                yield kept
+
+    def _label(self, mark: Mark) -> str | None:
+        if not mark.label.strip():
+            raise InputError(f"{mark.place}: a span has no label")
+        accepted = self._options.labels
+        if accepted is not None and mark.label in accepted:
+            self.any_known = True
+            return accepted[mark.label]
+        label = (
+            self._spellings[mark.label] if accepted is None else self._known.get(fold(mark.label))
+        )
+        if label is None:
+            self.unknown.add(mark.label)
+            self._summary.add(Rule.UNKNOWN_LABEL, mark.place, mark.label)
+            return None
+        self.any_known = True
+        if label != mark.label:
+            self._summary.add(Rule.LABEL_CASE, mark.place, mark.label)
+        return label
+
+
+def trimmed_with_count(
+    span: Span, text: str, place: str, summary: Summary, trim: bool = True
+) -> Span | None:
+    """The span, without white space at its edges if `trim`, or `None` if that is all it has."""
+    inner = trimmed(span, text)
+    if inner is None:
+        summary.add(Rule.BLANK_SPAN, place)
+        return None
+    if trim and inner != span:
+        summary.add(Rule.TRIMMED, place)
+        return inner
+    return span
+
+
+def _joined_across_white_space(mark: Mark, text: str) -> list[tuple[int, int]]:
+    """brat stores a span that runs over a line end as two pieces."""
+    parts: list[tuple[int, int]] = []
+    for start, end in sorted(mark.pieces):
+        if parts and not text[parts[-1][1] : start].strip():
+            parts[-1] = (parts[-1][0], max(end, parts[-1][1]))
+        else:
+            parts.append((start, end))
+    return parts
+
+
+def _overlaps(spans: Spans) -> int:
+    """How many of these sorted spans start inside an earlier one."""
+    overlaps = reach = 0
+    for span in spans:
+        overlaps += span.start < reach
+        reach = max(reach, span.end)
+    return overlaps
+
+
+def _free_key(key: str) -> str:
+    """A kept key must not pass for one of ours when the corpus is written and read again."""
+    return f"original {key}" if fold(key) in OWN_KEYS else key
+
+
+def _digest(*values: object) -> str:
+    return blake2b(ascii(values).encode(), digest_size=10).hexdigest()
+
+
+def _some(labels: Iterable[str]) -> str:
+    return ", ".join(map(repr, sorted(set(labels))[:8]))

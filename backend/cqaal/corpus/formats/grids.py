@@ -1,0 +1,142 @@
+"""Rows of cells from CSV, TSV and xlsx files, however a spreadsheet saved them."""
+
+import csv
+import datetime
+import io
+import re
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple
+
+from cqaal.corpus.formats import limits
+from cqaal.corpus.formats.sources import ZIP_SIGNATURES, Source, open_zip
+from cqaal.errors import InputError
+
+_SEPARATORS = "\t,;|，"
+_NO_SEPARATOR = "\uffff"  # a noncharacter, for files of one column
+_TOP_ROWS = 30
+_EXCEL_ROWS = 1_048_576
+
+
+class Row(NamedTuple):
+    place: str
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A sheet, or a text file cut at one separator. Rows with nothing in them are dropped."""
+
+    name: str
+    top: Sequence[Row]  # the first rows, among which a header is looked for
+    rows: Callable[[], Iterator[Row]]
+    is_sheet: bool = False
+    is_hidden: bool = False
+
+
+def is_workbook(source: Source) -> bool:
+    if not source.signature.startswith(ZIP_SIGNATURES):
+        return False
+    with open_zip(source) as archive:
+        return "xl/workbook.xml" in archive.namelist()
+
+
+@contextmanager
+def open_grids(source: Source) -> Iterator[list[Grid]]:
+    """A workbook's sheets, or else a text file's readings: as one column, then by separator."""
+    if not is_workbook(source):
+        head = source.head()
+        separators = _NO_SEPARATOR + "".join(filter(head.__contains__, _SEPARATORS))
+        yield [_text_grid(source, head, separator) for separator in separators]
+        return
+    import openpyxl  # slow to import, and rarely needed
+
+    with source.binary() as stream:
+        with _reading_workbook(source.name):
+            book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+        yield [_sheet_grid(sheet, f"{source.name}, sheet {sheet.title!r}") for sheet in book]
+
+
+def _text_grid(source: Source, head: str, separator: str) -> Grid:
+    # Spaces after a separator belong to the note, unless a row of names has them too.
+    name = rf'(?:"[^"\r\n]*"|[^"\r\n{separator}]*)'
+    lines = [line for line in head.splitlines()[:_TOP_ROWS] if separator in line.strip(separator)]
+    spaced = bool(lines) and all(f"{separator} " in line for line in lines[-1:] + lines[:1])
+    spaced = spaced and bool(re.fullmatch(rf"{name}(?:[{separator}] {name})+", lines[0][:500]))
+    dialect = {"delimiter": separator, "skipinitialspace": spaced}
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
+    top = _csv_rows(source, io.StringIO(head, newline=""), dialect)
+    return Grid(source.name, list(islice(top, _TOP_ROWS)), partial(_text_rows, source, dialect))
+
+
+def _text_rows(source: Source, dialect: dict[str, Any]) -> Iterator[Row]:
+    if dialect["delimiter"] == "\t" and _has_bare_quotes(source, dialect):
+        dialect = dialect | {"quoting": csv.QUOTE_NONE}
+    return _csv_rows(source, source.lines(), dialect | {"strict": True})
+
+
+def _has_bare_quotes(source: Source, dialect: dict[str, Any]) -> bool:
+    """Databases write TSV without quoting, so that a note may start with a quotation."""
+    try:
+        for _ in csv.reader(source.lines(), strict=True, **dialect):
+            pass
+    except csv.Error as error:
+        return "expected after" in str(error)
+    return False
+
+
+def _csv_rows(source: Source, lines: Iterable[str], dialect: dict[str, Any]) -> Iterator[Row]:
+    reader, line = csv.reader(lines, **dialect), 1
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                yield Row(source.at(line), cells)
+            line = reader.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f"{source.at(line)}: a quoted cell is not closed, or a quote in it is not doubled"
+        ) from None
+
+
+def _sheet_grid(sheet: Any, name: str) -> Grid:
+    sheet.reset_dimensions()  # some exporters declare a sheet smaller than it is
+    rows = partial(_sheet_rows, sheet, name)
+    top = list(islice(rows(), _TOP_ROWS))
+    return Grid(name, top, rows, is_sheet=True, is_hidden=sheet.sheet_state != "visible")
+
+
+def _sheet_rows(sheet: Any, name: str) -> Iterator[Row]:
+    rows = enumerate(islice(sheet.iter_rows(values_only=True), _EXCEL_ROWS), 1)
+    while True:
+        with _reading_workbook(name):
+            batch = list(islice(rows, 100))
+        if not batch:
+            return
+        for number, values in batch:
+            cells = [_cell_text(value) for value in values]
+            if any(map(str.strip, cells)):
+                yield Row(f"{name}, row {number}", cells)
+
+
+@contextmanager
+def _reading_workbook(name: str) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
+            yield
+    except Exception:  # openpyxl lets through whatever its XML parser or a conversion raises
+        raise InputError(f"{name}: the workbook is damaged") from None
+
+
+def _cell_text(value: Any) -> str:
+    if isinstance(value, str):
+        # How Excel stores a CR and other control characters.
+        return re.sub("_x(00[01][0-9A-Fa-f])_", lambda match: chr(int(match[1], 16)), value)
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    return "" if value is None else str(value)

@@ -1,0 +1,182 @@
+"""Label Studio's JSON and JSON-MIN exports, and tasks that it can import."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from cqaal.corpus.documents import Document, Span
+from cqaal.corpus.formats.export import one_labelling
+from cqaal.corpus.formats.json_values import dump
+from cqaal.corpus.formats.records import Fields, Mark, Record, as_mark, as_name, as_seconds
+from cqaal.corpus.formats.summary import Rule, Summary
+from cqaal.errors import InputError
+
+MODEL_VERSION = "cqaal-file"
+_NOTE_ID = "note_id"  # JSON-MIN overwrites `id` with the task's
+
+
+def is_task(fields: Fields) -> bool:
+    return isinstance(fields.get("data"), dict) and fields.key("text") is None
+
+
+def is_flat_row(fields: Fields) -> bool:
+    """JSON-MIN and CSV exports have a row for each annotation."""
+    has_author = "annotation_id" in fields.rest and "annotator" in fields.rest
+    return has_author or any(map(_is_region_list, fields.rest.values()))
+
+
+def read_task(task: Fields, text_column: str | None, summary: Summary) -> Record:
+    place = task.place
+    data = Fields(task.take("data"), place, "'data'")
+    annotations = _objects(task.take_list("annotations", "completions"), place, "an annotation")
+    predictions = task.take_list("predictions") or []
+    targets = [
+        result["to_name"]
+        for annotation in annotations
+        for result in _results(annotation)
+        if result.get("type") == "labels" and isinstance(result.get("to_name"), str)
+    ]
+    record = _note(data, text_column, targets)
+    record.id = record.id or task.take_name("id")
+    other_texts = {key for key in targets if isinstance(record.extra.get(key), str)}
+    for annotation in sorted(annotations, key=lambda item: str(item.get("updated_at") or "")):
+        if annotation.get("was_cancelled") or annotation.get("skipped"):
+            summary.add(Rule.SKIPPED, place)
+            continue
+        marks = [m._replace(drawn=True) for m in _marks(annotation, other_texts, summary)]
+        author = None if annotation.get("ground_truth") is True else _author(annotation)
+        _credit(record, author, marks, annotation.get("lead_time"), summary)
+    for prediction in predictions:
+        if _is_our_own(prediction) and not annotations:
+            record.marks = _marks(Fields(prediction, place), set(), summary)
+        else:
+            summary.add(Rule.PREDICTION, place)
+    return record
+
+
+def read_flat_rows(rows: Sequence[Fields], text_column: str | None, summary: Summary) -> Record:
+    """The note of one task, from its rows, which come newest first."""
+    record = None
+    for row in reversed(rows):
+        regions = [key for key, value in row.rest.items() if _is_region_list(value)]
+        marks = [
+            mark._replace(drawn=True)
+            for key in regions
+            for region in _objects(row.rest.pop(key), row.place, "a span")
+            for mark in _region_marks(region, summary)
+        ]
+        author, lead_time = row.take_name("annotator"), row.take("lead_time")
+        is_annotated = row.take_name("annotation_id") or author or regions
+        for bookkeeping in ("created_at", "updated_at", "agreement"):
+            row.take(bookkeeping)
+        record = record or _note(row, text_column)
+        if is_annotated:
+            _credit(record, author, marks, lead_time, summary)
+    assert record is not None
+    return record
+
+
+def write(notes: Iterable[Document], summary: Summary) -> Iterator[str]:
+    """Tasks whose spans are pre-annotations, for a config with Labels `label` over Text `text`."""
+    yield "["
+    for number, note in enumerate(notes):
+        spans = one_labelling(note, summary, holds=("group", "*"))
+        data = {"text": note.text, _NOTE_ID: note.id, "group": note.group}
+        data = {key: value for key, value in data.items() if value is not None}
+        task: dict[str, Any] = {"data": {**data, **note.extra, **data}}
+        if spans is not None:
+            result = [_result(span, note.text, f"s{index}") for index, span in enumerate(spans)]
+            task["predictions"] = [{"model_version": MODEL_VERSION, "result": result}]
+        yield f"{',' if number else ''}\n{dump(task)}"
+    yield "\n]\n"
+
+
+def _result(span: Span, text: str, region_id: str) -> dict[str, Any]:
+    start, end, label = span
+    value = {"start": start, "end": end, "text": text[start:end], "labels": [label]}
+    names = {"from_name": "label", "to_name": "text"}
+    return {"id": region_id, **names, "type": "labels", "value": value}
+
+
+def _note(data: Fields, text_column: str | None, targets: Sequence[str] = ()) -> Record:
+    note_id = data.take_name(_NOTE_ID)
+    note_id, group = (note_id or data.take_name("id")), data.take_name("group")
+    strings = [key for key, value in data.rest.items() if isinstance(value, str)]
+    likely = [key for key in targets if key in strings] or strings * (len(strings) == 1)
+    text = data.take_text(text_column, likely)
+    data.take("id")
+    return Record(data.place, text, id=note_id, group=group, extra=data.rest)
+
+
+def _credit(
+    record: Record, author: str | None, marks: list[Mark], lead_time: Any, summary: Summary
+) -> None:
+    """Add an annotation to its note. One that is nobody's is the trusted answer."""
+    if author is None:
+        summary.add(Rule.SUPERSEDED, record.place, count=int(record.marks is not None))
+        record.marks = marks
+        return
+    summary.add(Rule.SUPERSEDED, record.place, count=int(author in record.annotations))
+    record.annotations[author] = marks
+    if (seconds := as_seconds(lead_time)) is not None:
+        record.seconds[author] = seconds
+
+
+def _author(annotation: Fields) -> str | None:
+    """The e-mail where the export has it, and otherwise the user's number."""
+    user = annotation.get("completed_by")
+    if isinstance(user, dict):
+        user = user.get("email") or user.get("id")
+    elif email := re.search(r"\S+@\S+(?=, \d+$)", str(annotation.get("created_username"))[-300:]):
+        user = email[0]
+    if user in (None, ""):
+        return "unknown" if annotation.get("ground_truth") is False else None
+    return as_name(user, annotation.place, "'completed_by'")
+
+
+def _marks(annotation: Fields, other_texts: set[str], summary: Summary) -> list[Mark]:
+    place, marks = annotation.place, []
+    for result in _results(annotation):
+        kind = str(result.get("type") or "labels").lower()
+        if kind != "labels" and kind.endswith("labels"):
+            raise InputError(f"{place}: only Labels on a Text can be read, not {kind[:40]!r}")
+        if kind != "labels":
+            summary.add(Rule.NOT_A_SPAN, place)
+        elif str(result.get("to_name")) in other_texts:
+            summary.add(Rule.OTHER_TEXT, place)
+        else:
+            marks += _region_marks(Fields(result.get("value"), place, "a span's 'value'"), summary)
+    return marks
+
+
+def _region_marks(region: Fields, summary: Summary) -> list[Mark]:
+    labels = region.take_list("labels") or []
+    summary.add(Rule.NOT_A_SPAN, region.place, count=int(not labels))
+    start, end, mention = region.get("start"), region.get("end"), region.get("text")
+    return [as_mark(region.place, start, end, label, mention) for label in labels]
+
+
+def _results(annotation: Fields) -> list[Fields]:
+    results = annotation.get("result")
+    if not isinstance(results, list):
+        raise InputError(f"{annotation.place}: an annotation must have a 'result' list")
+    return _objects(results, annotation.place, "a result")
+
+
+def _objects(items: list[Any] | None, place: str, subject: str) -> list[Fields]:
+    return [Fields(item, place, subject) for item in items or ()]
+
+
+def _is_region_list(value: Any) -> bool:
+    return isinstance(value, list) and any(
+        isinstance(item, dict) and "labels" in item and "start" in item for item in value
+    )
+
+
+def _is_our_own(prediction: Any) -> bool:
+    """Written by `write`, and not yet given an id by a Label Studio."""
+    return (
+        isinstance(prediction, dict)
+        and prediction.get("model_version") == MODEL_VERSION
+        and "id" not in prediction
+    )

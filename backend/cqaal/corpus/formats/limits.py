@@ -1,0 +1,15 @@
+"""Sizes far above real use, so that a wrong or damaged file is refused before it fills memory."""
+
+from cqaal.errors import InputError
+
+NOTE_CHARACTERS = 1_000_000
+LINE_CHARACTERS = 20_000_000  # also one JSON record, and a file that is read whole
+NAME_CHARACTERS = 1_000  # an id, group, label or annotator
+NESTING = 50
+UPLOAD_BYTES = 500_000_000
+UNPACKED_BYTES = 1_000_000_000  # a workbook or a zip
+ZIPPED_FILES = 500_000
+
+
+def exceeded(place: str, subject: str, limit: int, unit: str = "characters") -> InputError:
+    return InputError(f"{place}: {subject} is over the limit of {limit:,} {unit}")

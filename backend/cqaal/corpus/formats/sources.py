@@ -1,0 +1,257 @@
+"""The files of a corpus, from a path, a pipe, a folder or a zip, and their decoded text."""
+
+import io
+import lzma
+import os
+import re
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from cqaal.corpus.formats import limits
+from cqaal.corpus.formats.encodings import (
+    UnclearEncodingError,
+    infer_encoding,
+    is_utf8,
+    legacy_encoding,
+    marked_encoding,
+    sample,
+)
+from cqaal.errors import InputError
+
+BOM = "\ufeff"
+ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
+_ZIP_FAILURES = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
+_CLUTTER = re.compile(r"(^|/)(\.|~\$|__MACOSX/|thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
+
+Opener = Callable[[], IO[bytes]]
+
+
+@dataclass
+class Source:
+    """One file, which can be read any number of times."""
+
+    name: str  # for messages
+    path: PurePosixPath  # within its folder
+    opener: Opener
+    given_encoding: str | None = None
+    folder_encoding: Callable[[], str | None] = lambda: None
+    remedy: str = "name its encoding with --encoding, or save it as UTF-8"
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    def at(self, line: int) -> str:
+        return f"{self.name}, line {line}"
+
+    @contextmanager
+    def binary(self) -> Iterator[IO[bytes]]:
+        try:
+            with self.opener() as stream:
+                yield stream
+        except OSError as error:
+            raise InputError(f"{self.name}: {error.strerror or 'cannot be read'}") from None
+        except _ZIP_FAILURES:
+            raise InputError(f"{self.name}: the zip is damaged or needs a password") from None
+
+    @cached_property
+    def signature(self) -> bytes:
+        with self.binary() as stream:
+            return stream.read(8)
+
+    @cached_property
+    def encoding(self) -> str:
+        if known := marked_encoding(self.signature) or self.given_encoding:
+            return known
+        try:
+            with self.binary() as stream:
+                return infer_encoding(stream)
+        except UnclearEncodingError as doubt:
+            if shared := self.folder_encoding():
+                return shared
+            raise InputError(f"{self.name}: {doubt}; {self.remedy}") from None
+
+    @property
+    def inferred_encoding(self) -> str | None:
+        """The encoding, if the text was read and nothing but inference says that it is right."""
+        if "encoding" not in vars(self) or self.given_encoding or marked_encoding(self.signature):
+            return None
+        return None if self.encoding == "utf-8" else self.encoding
+
+    @contextmanager
+    def text(self, newline: str | None = "") -> Iterator[IO[str]]:
+        """The characters after any byte-order mark. By default line ends stay as they are."""
+        encoding = self.encoding
+        with self.binary() as stream:
+            characters = io.TextIOWrapper(stream, encoding, newline=newline)
+            try:
+                if marked_encoding(self.signature):
+                    characters.read(1)
+                yield characters
+            except UnicodeError:
+                raise InputError(
+                    f"{self._first_undecodable_line()}: not valid {encoding}, so the file is "
+                    f"damaged or in another encoding; {self.remedy}"
+                ) from None
+
+    def head(self) -> str:
+        """Enough of the text to recognise its format."""
+        with self.text() as characters:
+            return characters.read(50_000)
+
+    def read(self, limit: int = limits.LINE_CHARACTERS) -> str:
+        with self.text() as characters:
+            text = characters.read(limit + 1)
+        if len(text) > limit:
+            raise limits.exceeded(self.name, "the text", limit)
+        return text
+
+    def lines(self) -> Iterator[str]:
+        """Each line with its end, which is LF, CRLF or CR."""
+        with self.text() as characters:
+            read_line = partial(characters.readline, limits.LINE_CHARACTERS + 1)
+            for number, line in enumerate(iter(read_line, ""), 1):
+                if len(line) > limits.LINE_CHARACTERS:
+                    raise limits.exceeded(self.at(number), "the line", limits.LINE_CHARACTERS)
+                yield line
+
+    def _first_undecodable_line(self) -> str:
+        with self.opener() as stream:
+            characters = io.TextIOWrapper(stream, self.encoding, errors="replace")
+            line = 1
+            try:
+                while chunk := characters.read(1 << 16):
+                    before, found, _ = chunk.partition("\ufffd")
+                    line += before.count("\n")
+                    if found:
+                        break
+            except UnicodeError:  # a codec that cannot even start, as UTF-16 with no mark
+                pass
+        return self.at(line)
+
+
+@contextmanager
+def open_file(path: Path, name: str | None = None, encoding: str | None = None) -> Iterator[Source]:
+    """One file. A pipe is copied first, since recognising its content takes several readings."""
+    name = printable(name or str(path))
+    own_name = PurePosixPath(_decode_names([os.fsencode(name)])[0].replace("\\", "/")).name
+    source = Source(name, PurePosixPath(own_name), partial(path.open, "rb"), encoding)
+    if path.is_fifo() or path.is_socket():
+        with tempfile.NamedTemporaryFile() as copy:
+            with source.binary() as pipe:
+                shutil.copyfileobj(pipe, copy)
+            copy.flush()
+            source.opener = partial(Path(copy.name).open, "rb")
+            yield source
+    elif path.is_char_device():
+        raise InputError(f"{name}: is a device, not a file")
+    else:
+        yield source
+
+
+@contextmanager
+def open_zip(source: Source) -> Iterator[zipfile.ZipFile]:
+    """A zip or workbook of a size that is safe to unpack."""
+    with source.binary() as stream:
+        try:
+            archive = zipfile.ZipFile(stream)
+        except (ValueError, *_ZIP_FAILURES):
+            raise InputError(f"{source.name}: the zip or workbook is damaged") from None
+        members = archive.infolist()
+        if len(members) > limits.ZIPPED_FILES:
+            raise limits.exceeded(source.name, "the zip", limits.ZIPPED_FILES, "files")
+        # `zipfile` never unpacks more than a member declares.
+        if sum(member.file_size for member in members) > limits.UNPACKED_BYTES:
+            raise limits.exceeded(source.name, "unpacked, it", limits.UNPACKED_BYTES, "bytes")
+        yield archive
+
+
+def folder_files(folder: Path, name: str, encoding: str | None) -> list[Source]:
+    def refuse(error: OSError) -> None:
+        raise InputError(f"{printable(str(error.filename))}: {error.strerror}")
+
+    paths: list[Path] = []
+    for parent, folders, files in os.walk(folder, onerror=refuse):
+        folders[:] = [child for child in folders if not child.startswith(".")]
+        paths += filter(Path.is_file, (Path(parent, file) for file in files))
+    names = _decode_names([os.fsencode(path.relative_to(folder).as_posix()) for path in paths])
+    openers = {own: partial(path.open, "rb") for own, path in zip(names, paths, strict=True)}
+    return as_folder(openers, name, encoding)
+
+
+def zipped_files(archive: zipfile.ZipFile, name: str, encoding: str | None) -> list[Source]:
+    """The files of a zip, named as they would be in the folder that was zipped."""
+    members = [member for member in archive.infolist() if not member.filename.endswith(("/", "\\"))]
+    raw = [m.filename.encode("utf-8" if m.flag_bits & 0x800 else "cp437") for m in members]
+    names = [re.sub(r"^(\.?/)+", "", own.replace("\\", "/")) for own in _decode_names(raw)]
+    openers = {
+        own: partial(_open_member, archive, member)
+        for own, member in zip(names, members, strict=True)
+        if own and not _CLUTTER.search(own)
+    }
+    if len({own.partition("/")[0] for own in openers}) == 1:
+        openers = {own.partition("/")[2] or own: opener for own, opener in openers.items()}
+    return as_folder(openers, name, encoding)
+
+
+def as_folder(openers: Mapping[str, Opener], name: str, encoding: str | None) -> list[Source]:
+    """Files in natural order. One too short to show its encoding takes that of the others."""
+
+    def undecided() -> Iterator[IO[bytes]]:
+        for source in sources:
+            if source.suffix in (".txt", ".ann") and not marked_encoding(source.signature):
+                with source.binary() as stream:
+                    if not is_utf8(stream):
+                        yield stream
+
+    @cache
+    def shared_encoding() -> str | None:
+        try:
+            data = sample(undecided())
+            return legacy_encoding(data) if data else None
+        except UnclearEncodingError:
+            return None
+
+    sources = [
+        Source(
+            printable(str(Path(name, own))), PurePosixPath(own), opener, encoding, shared_encoding
+        )
+        for own, opener in sorted(openers.items(), key=lambda item: _natural(item[0]))
+        if not _CLUTTER.search(own)
+    ]
+    return sources
+
+
+def printable(name: str) -> str:
+    """A name that cannot break a one-line message."""
+    return re.sub(r"[\0-\x1f\x7f-\x9f\u2028\u2029]", "?", name)
+
+
+def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    try:
+        return archive.open(member)
+    except ValueError as error:
+        raise zipfile.BadZipFile from error
+
+
+def _decode_names(names: Iterable[bytes]) -> list[str]:
+    """File names, which Windows zips in the code page of the user's language."""
+    names = list(names)
+    foreign = {name for name in names if name.decode("utf-8", "ignore").encode() != name}
+    try:
+        encoding = legacy_encoding(b" ".join(sorted(foreign)[:50])) if foreign else "utf-8"
+    except UnclearEncodingError:
+        encoding = "cp850"
+    return [name.decode(encoding if name in foreign else "utf-8", "replace") for name in names]
+
+
+def _natural(name: str) -> list[str]:
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"([0-9]+)", name)]

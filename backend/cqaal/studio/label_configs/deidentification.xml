@@ -1,0 +1,19 @@
+<View>
+  <Labels name="label" toName="text">
+    <Label value="first-name" background="#d55e00"/>
+    <Label value="last-name" background="#e69f00"/>
+    <Label value="age" background="#cc79a7"/>
+    <Label value="full-date" background="#0072b2"/>
+    <Label value="date-part" background="#56b4e9"/>
+    <Label value="care-unit" background="#009e73"/>
+    <Label value="location" background="#999933"/>
+    <Label value="phone" background="#882255"/>
+    <Label value="id-number" background="#332288"/>
+    <Label value="e-mail" background="#44aa99"/>
+    <Label value="other" background="#777777"/>
+  </Labels>
+  <Text name="text" value="$text"/>
+  <Choices name="flag" toName="text" choice="multiple">
+    <Choice value="Flag for review"/>
+  </Choices>
+</View>
