@@ -78,9 +78,8 @@ def train(
             progress=progress,
         )
     tagger.save(out)
-    messages.print(
-        f"Saved {model} in {out}. Notes: {len(examples)}. Labels: {', '.join(tagger.labels) or 'none'}."
-    )
+    labels = ", ".join(tagger.labels) or "none"
+    messages.print(f"Saved {model} in {out}. Notes: {len(examples)}. Labels: {labels}.")
 
 
 @app.command()
@@ -118,10 +117,8 @@ def evaluate(
     if not answers:
         hint = ": run `cqaal merge` first" if any(note.annotations for note in documents) else ""
         raise InputError(f"{corpus.path}: no note has trusted `spans` to score against{hint}")
-    if len(answers) < len(documents):
-        warn(
-            f"{corpus.path}: notes left out for having no trusted spans: {len(documents) - len(answers)}"
-        )
+    if left_out := len(documents) - len(answers):
+        warn(f"{corpus.path}: notes left out for having no trusted spans: {left_out}")
     use_every_core()
     tagger = load_tagger(model)
     with progress_bar("Tagging") as progress:

@@ -1,5 +1,6 @@
 """Tokens that suit the script: a character in Chinese, a word in Spanish or English."""
 
+import sys
 from collections.abc import Callable
 from enum import IntEnum
 
@@ -11,19 +12,23 @@ Offsets = NDArray[np.int32]
 """(tokens, 2): each token's start and end in its text."""
 
 
-class CharacterMap(dict[int, int]):
+class CharacterMap:
     """A rule from a character to a number, asked once for each character ever seen."""
 
     def __init__(self, rule: Callable[[str], int]) -> None:
         self._rule = rule
-
-    def __missing__(self, code: int) -> int:
-        self[code] = value = self._rule(chr(code))
-        return value
+        # One more than the answer, so that 0 means "not asked" and unused pages cost no memory.
+        self._answers = np.zeros(sys.maxunicode + 1, dtype=np.uint32)
 
     def apply(self, text: str) -> NDArray[np.uint32]:
         """The number of each code point of the text."""
-        return np.frombuffer(text.translate(self).encode("utf-32-le", "surrogatepass"), "<u4")
+        codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+        answers = self._answers.take(codes)
+        if not answers.all():
+            for code in set(codes[answers == 0].tolist()):
+                self._answers[code] = self._rule(chr(code)) + 1
+            answers = self._answers.take(codes)
+        return answers - np.uint32(1)
 
 
 class _Kind(IntEnum):

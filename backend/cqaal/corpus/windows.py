@@ -1,46 +1,43 @@
 """Cutting a note of any length into windows, at its natural pauses."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
 from cqaal.corpus.tokens import CharacterMap, Offsets
 
-_PAUSES = CharacterMap(
-    lambda character: next(
-        (
-            rank
-            for rank, marks in enumerate((",，、", ".!?;；", "。！？", "\r\n"), 1)
-            if character in marks
-        ),
-        0,
-    )
-)
+_WEAKEST_FIRST = (",，、", ".!?;；", "。！？", "\r\n")
+_POINT, _LATIN = 1, 2
 
 
-def cut_windows(text: str, offsets: Offsets, size: int) -> NDArray[np.int64]:
-    """(windows, 2): ranges of at most `size` tokens that together hold each token once.
-
-    A window ends at the strongest pause in its last two thirds: a line end, then a full stop,
-    then a comma. With no pause there, it is full.
-    """
-    count = len(offsets)
-    cuts = [0]
-    if count > size:
-        pauses = _pause_after_each(text, offsets)
-        while count - cuts[-1] > size:
-            full = cuts[-1] + size
-            cuts.append(full - int(pauses[cuts[-1] + size // 3 : full][::-1].argmax()))
-    if count:
-        cuts.append(count)
-    return np.array([cuts[:-1], cuts[1:]], dtype=np.int64).T
+def _strength(character: str) -> int:
+    return next((rank for rank, marks in enumerate(_WEAKEST_FIRST, 1) if character in marks), 0)
 
 
-def _pause_after_each(text: str, offsets: Offsets) -> NDArray[np.uint32]:
+def _joiner(character: str) -> int:
+    return _POINT if character in ".," else _LATIN * (character.isascii() and character.isalnum())
+
+
+_PAUSES, _JOINERS = CharacterMap(_strength), CharacterMap(_joiner)
+
+
+def pauses_after(text: str, offsets: Offsets) -> NDArray[np.uint32]:
+    """How strong a pause each token makes: a line end most, then a full stop, then a comma."""
     pauses = _PAUSES.apply(text)[offsets[:, 0]]
     # The point in 36.5 or example.org is no pause.
-    ends = offsets[:-1, 1]
-    for token in np.flatnonzero((pauses[:-1] > 0) & (ends == offsets[1:, 0])).tolist():
-        end = ends[token]
-        if text[end - 1] in ".," and text[end].isascii() and text[end].isalnum():
-            pauses[token] = 0
+    kinds = _JOINERS.apply(f"{text} ")
+    pauses[(kinds[offsets[:, 0]] == _POINT) & (kinds[offsets[:, 1]] == _LATIN)] = 0
     return pauses
+
+
+def cut_windows(pauses: NDArray[np.uint32], size: int) -> list[tuple[int, int]]:
+    """Ranges of at most `size` tokens that together hold each token once.
+
+    A window ends at the strongest pause in its last two thirds. With no pause there, it is full.
+    """
+    cuts = [0]
+    while len(pauses) - cuts[-1] > size:
+        full = cuts[-1] + size
+        cuts.append(full - int(pauses[cuts[-1] + size // 3 : full][::-1].argmax()))
+    return list(pairwise([*cuts, len(pauses)])) if len(pauses) else []

@@ -52,12 +52,11 @@ def compare_models(
     if len(telling) < _FEWEST_NOTES:
         return Comparison(old, new, len(counts), clearly_worse=False)
     random = np.random.default_rng(0)
-    scores = np.array(
-        [_f1(random.choice(telling, len(telling)).sum(axis=0)) for _ in range(_RESAMPLES)]
-    )
+    draws = random.multinomial(len(telling), np.full(len(telling), 1 / len(telling)), _RESAMPLES)
+    scores = _f1(np.tensordot(draws, telling, 1))
     behind = np.mean(scores[:, 0] - scores[:, 1] > TOLERANCE)
     return Comparison(old, new, len(counts), clearly_worse=bool(behind >= _CERTAINTY))
 
 
 def _f1(totals: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.asarray(100 * totals[:, 0] / np.maximum(totals[:, 1], 1))
+    return np.asarray(100 * totals[..., 0] / np.maximum(totals[..., 1], 1))

@@ -39,12 +39,13 @@ def step_forward(
     `gates` holds the products of the inputs, and `recurrent` (directions, windows, 3 × units)
     those of `states[:, step]`. `biases` is (directions, input or recurrent, 3 × units). For the
     way back, `gates` is left with the gates' values and `kept` with the recurrent candidate.
+    Where there is no way back, each needs room for only one step.
     """
     units = states.shape[3]
     for way in range(2):
         given_bias, own_bias = biases[way, 0], biases[way, 1]
         for window in range(states.shape[2]):
-            gate, own = gates[way, step, window], recurrent[way, window]
+            gate, own = gates[way, step % gates.shape[1], window], recurrent[way, window]
             for unit in range(2 * units):
                 total = gate[unit] + given_bias[unit] + own[unit] + own_bias[unit]
                 gate[unit] = _HALF + _HALF * _tanh(_HALF * total)

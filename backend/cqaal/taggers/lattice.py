@@ -25,6 +25,7 @@ class Posterior(NamedTuple):
     marginals: Doubles  # (positions, tags)
     filtered: Doubles  # (positions, tags): the marginals given no later position
     counts: Doubles  # like `transitions`: how often each is expected, by sequence weight
+    in_logs: Flags  # (positions,): where scores are so extreme that `filtered` holds logs
 
 
 def joined_transitions(start: Floats, steps: Floats, end: Floats) -> Floats:
@@ -68,11 +69,12 @@ def posterior(
         np.empty(emissions.shape),
         np.empty(emissions.shape),
         np.zeros(scores.shape),
+        np.zeros(len(emissions), dtype=np.bool_),
     )
     factors, extreme = np.exp(scores - highest), np.zeros(len(weights), dtype=np.bool_)
     emissions = np.ascontiguousarray(emissions)
     _forward(emissions, bounds, factors, _WIDEST_SPREAD - spread, extreme, *result[:3])
-    _backward(bounds, factors, weights, extreme, *result[1:], np.empty((2, len(scores))))
+    _backward(bounds, factors, weights, extreme, *result[1:4], np.empty((2, len(scores))))
     result.counts[:-1, :-1] *= factors[:-1, :-1]
     lengths = np.diff(bounds)
     result.log_totals[:] += highest * (lengths + (lengths > 0))
@@ -82,6 +84,7 @@ def posterior(
         result.log_totals[sequence] = exact.log_totals[0]
         result.marginals[rows], result.filtered[rows] = exact.marginals, exact.filtered
         result.counts[:] += weights[sequence] * exact.counts
+        result.in_logs[rows] = True
     return result
 
 
@@ -124,21 +127,19 @@ def entity_probabilities(tags: Integers, known: Posterior, transitions: Floats) 
     That is the chance that it ends where it does, times the chance of each of its tags given
     the I tag after it.
     """
-    firsts, lasts = entity_tokens(tags)
-    positions, inside = np.arange(len(tags)), inside_of(tags)
-    begin = np.maximum(inside - 1, OUTSIDE)
+    held = np.flatnonzero(tags != OUTSIDE)
+    tags, inside = tags[held], inside_of(tags[held])
+    either = np.stack([inside - 1, inside])  # (B or I, tokens of entities)
+    logs = known.filtered[held, either]
     with np.errstate(divide="ignore"):
-        by_begin, by_inside = (
-            np.log(np.maximum(known.filtered[positions, tag], 1e-300)) + transitions[tag, inside]
-            for tag in (begin, inside)
-        )
-    links = np.where(tags == inside, by_inside, by_begin) - np.logaddexp(by_begin, by_inside)
+        np.log(logs, out=logs, where=~known.in_logs[held])
+    logs += transitions[either, inside]
+    links = np.where(tags == inside, logs[1], logs[0]) - np.logaddexp(*logs)
     chained = np.concatenate([[0.0], np.cumsum(links)])
+    firsts, lasts = entity_tokens(tags)
     # No sequence starts with an I tag, so the position after a sequence's last adds nothing.
-    goes_on = np.where(
-        lasts + 1 < len(tags), known.marginals[(lasts + 1) % max(len(tags), 1), inside[lasts]], 0
-    )
-    ends_here = known.marginals[lasts, tags[lasts]] - goes_on * np.exp(links[lasts])
+    goes_on = known.marginals[(held[lasts] + 1) % len(known.marginals), inside[lasts]]
+    ends_here = known.marginals[held[lasts], tags[lasts]] - goes_on * np.exp(links[lasts])
     return np.asarray(np.clip(ends_here * np.exp(chained[lasts] - chained[firsts]), 0, 1))
 
 
@@ -159,8 +160,8 @@ def _posterior_in_logs(emissions: Floats, transitions: Doubles) -> Posterior:
         counts[:-1, :-1] += np.exp(ahead[t - 1, :, None] + onward - log_total)
     marginals = np.exp(ahead + behind - log_total)
     counts[-1, :-1], counts[:-1, -1] = marginals[0], marginals[-1]
-    filtered = np.exp(ahead - total(ahead, axis=1, keepdims=True))
-    return Posterior(np.array([log_total]), marginals, filtered, counts)
+    filtered = ahead - total(ahead, axis=1, keepdims=True)
+    return Posterior(np.array([log_total]), marginals, filtered, counts, np.ones(len(ahead), bool))
 
 
 @compiled

@@ -58,7 +58,7 @@ def make_lessons(
     examples: Sequence[Example], labels: Sequence[str], window: int, *, merge_repeats: bool
 ) -> Lessons:
     notes = Notes([example.text for example in examples])
-    pairs = zip(examples, notes.offsets, strict=True)
+    pairs = zip(examples, notes.by_note(notes.offsets), strict=True)
     tags = np.concatenate(
         [spans_to_tags(example.spans, offsets, labels) for example, offsets in pairs]
     )

@@ -117,9 +117,7 @@ class TorchScorer:
                 network.encoder.width,
                 lambda inputs, lengths: as_floats(network.states(inputs, lengths)).swapaxes(0, 1),
             )
-        return np.stack(
-            [part.sum(axis=0) / max(len(part), 1) for part in np.split(states, notes.bounds[1:-1])]
-        )
+        return np.stack([part.sum(axis=0) / max(len(part), 1) for part in notes.by_note(states)])
 
 
 def pooled_states(tagger: Tagger, texts: Sequence[str]) -> Floats:

@@ -16,7 +16,7 @@ from cqaal.taggers.notes import Notes, Trait
 EPOCHS = 10
 BATCH_TOKENS = 512
 _RATE = 0.15
-_DROPOUT = 0.3
+_DROPOUT = 0.45
 _DAMPING = 0.1
 _LEAST_COUNT = 3
 
@@ -26,7 +26,7 @@ def _run(trait: Trait, first: int, length: int = 1) -> Template:
 
 
 _TEMPLATES = [
-    *(_run(Trait.WORD, first) for first in range(-3, 4)),
+    *(_run(Trait.WORD, first) for first in range(-2, 3)),
     *(_run(Trait.WORD, first, 2) for first in range(-2, 2)),
     *(_run(Trait.WORD, first, 3) for first in range(-2, 1)),
     _run(Trait.SHAPE, 0),

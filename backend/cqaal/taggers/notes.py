@@ -3,14 +3,18 @@
 import unicodedata
 from collections.abc import Sequence
 from enum import IntEnum
+from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cqaal.corpus.tokens import CharacterMap, tokenize
-from cqaal.corpus.windows import cut_windows
+from cqaal.corpus.tokens import CharacterMap, Offsets, tokenize
+from cqaal.corpus.windows import cut_windows, pauses_after
 from cqaal.taggers.arrays import Integers, Keys, bounds_of
 from cqaal.taggers.compiled import compiled
+
+Scalar = TypeVar("Scalar", bound=np.generic)
 
 
 class Trait(IntEnum):
@@ -47,31 +51,39 @@ class Notes:
 
     def __init__(self, texts: Sequence[str]) -> None:
         self.texts = texts
-        self.offsets = [tokenize(text) for text in texts]
-        counts = np.array([len(offsets) for offsets in self.offsets], dtype=np.int64)
-        self.bounds = bounds_of(counts)
-        text_starts = bounds_of(np.array([len(text) for text in texts], dtype=np.int64))[:-1]
-        places = np.concatenate(self.offsets) + np.repeat(text_starts, counts)[:, None]
-        joined = "".join(texts)
+        joined = " ".join(texts)  # one pass over all is much quicker than one over each
+        places = tokenize(joined)
+        text_starts = bounds_of(np.array([len(text) + 1 for text in texts], dtype=np.int64))
+        self.bounds = np.searchsorted(places[:, 0], text_starts)
+        self.offsets = places - np.repeat(text_starts[:-1], np.diff(self.bounds))[:, None].astype(
+            np.int32
+        )
         folded = _FOLDED.apply(joined)
         self.line_ends = folded[places[:, 0]] == _LINE_END
         self.traits = np.zeros((len(places), len(Trait)), dtype=np.uint64)
         _fill_traits(folded, _CLASSES.apply(joined), places, self.bounds, self.traits)
+        self._pauses = pauses_after(joined, places)
 
     def __len__(self) -> int:
         return len(self.traits)
 
+    def by_note(self, values: NDArray[Scalar]) -> list[NDArray[Scalar]]:
+        """An array with a row for each token, cut into one for each note."""
+        return [values[first:stop] for first, stop in pairwise(self.bounds.tolist())]
+
     def words(self) -> list[str]:
         """Each token as it is written."""
-        pairs = zip(self.texts, self.offsets, strict=True)
+        pairs = zip(self.texts, self.by_note(self.offsets), strict=True)
         return [text[start:end] for text, offsets in pairs for start, end in offsets.tolist()]
 
     def windows(self, size: int) -> Integers:
         """(windows, 2): ranges of at most `size` tokens, none of which crosses two notes."""
-        notes = zip(self.texts, self.offsets, self.bounds[:-1], strict=True)
-        return np.concatenate(
-            [cut_windows(text, offsets, size) + first for text, offsets, first in notes]
-        )
+        windows = [
+            (first + start, first + stop)
+            for first, pauses in zip(self.bounds.tolist(), self.by_note(self._pauses), strict=False)
+            for start, stop in cut_windows(pauses, size)
+        ]
+        return np.array(windows, dtype=np.int64).reshape(-1, 2)
 
     def note_of(self, tokens: Integers) -> Integers:
         return np.searchsorted(self.bounds, tokens, side="right") - 1
@@ -81,7 +93,7 @@ class Notes:
 def _fill_traits(
     folded: NDArray[np.uint32],
     classes: NDArray[np.uint32],
-    places: Integers,
+    places: Offsets,
     bounds: Integers,
     traits: Keys,
 ) -> None:

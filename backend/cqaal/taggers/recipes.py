@@ -69,12 +69,12 @@ def _tuned(model: str, embedding: int, hidden: int, rate: float) -> Recipe:
         rate=rate,
         least_steps=400,
         anneal=True,
-        weight_decay=0.05,
+        weight_decay=0.1,
         dropout=0.25,
         word_dropout=0.05,
         least_count=2,
         merge_repeats=True,
-        ngram_share=0.5,
+        ngram_share=0.6,
     )
 
 
@@ -88,8 +88,8 @@ def _published(model: str, *, edge_marks: bool) -> Recipe:
 
 _RECIPES: dict[Preset, dict[str, Recipe]] = {
     "default": {
-        "bigru-crf": _tuned("bigru-crf", 64, 64, 0.012),
-        "bilstm-crf": _tuned("bilstm-crf", 64, 64, 0.012),
+        "bigru-crf": _tuned("bigru-crf", 64, 64, 0.02),
+        "bilstm-crf": _tuned("bilstm-crf", 64, 64, 0.02),
         "rdcnn-crf": _tuned("rdcnn-crf", 64, 96, 0.008),
         "bert-crf": Recipe(
             Design("bert-crf", window=64, context=4),

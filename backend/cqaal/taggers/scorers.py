@@ -1,6 +1,7 @@
 """Trained networks as scorers of tokens. The BiGRU needs only NumPy, so it starts quickly."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -18,7 +19,7 @@ from cqaal.taggers.arrays import (
 )
 from cqaal.taggers.features import Vocabulary, feature_keys
 from cqaal.taggers.lattice import joined_transitions
-from cqaal.taggers.notes import Notes, Trait
+from cqaal.taggers.notes import MIXER, Notes, Trait
 from cqaal.taggers.recipes import Design
 
 _BATCH_TOKENS = 2048
@@ -95,26 +96,27 @@ class GruScorer:
 
     def emissions(self, notes: Notes) -> Floats:
         rows = self._vocabulary.rows(embedded_keys(notes, self._design))
-        return score_in_windows(notes, rows, self._design, len(self.transitions) - 1, self._score)
-
-    def _score(self, rows: Rows, lengths: Integers) -> Floats:
-        (windows, steps, _), units = rows.shape, self._design.hidden
-        table = self._arrays["encoder.embedding.weight"]
-        columns = rows.T.reshape(-1, steps * windows)
-        embedded = table.take(columns[0], axis=0)
-        for column in columns[1:]:
-            if column.any():
-                embedded += table.take(column, axis=0)
-        turned = gru.reversed_steps(lengths, steps)
-        gates = (np.stack([embedded, embedded[turned]]) @ self._input).reshape(
-            2, steps, windows, -1
+        # Few tokens are distinct, so each is embedded and multiplied into the gates only once.
+        hashes = rows.astype(np.uint64) @ np.full(rows.shape[1], MIXER).cumprod()
+        _, firsts, kinds = np.unique(hashes, return_index=True, return_inverse=True)
+        embedded = self._arrays["encoder.embedding.weight"][rows[firsts]].sum(axis=1)
+        score = partial(self._score, (embedded @ self._input).reshape(-1, 3 * self._design.hidden))
+        return score_in_windows(
+            notes, kinds.astype(np.int32), self._design, len(self.transitions) - 1, score
         )
-        states = np.zeros((2, steps + 1, windows, units), dtype=np.float32)
+
+    def _score(self, products: Floats, kinds: Rows, lengths: Integers) -> Floats:
+        (windows, steps), units = kinds.shape, self._design.hidden
+        turned, ordered = gru.reversed_steps(lengths, steps), kinds.T.ravel()
+        both = np.stack([ordered, ordered[turned] + len(products) // 2]).reshape(2, steps, windows)
+        states = np.empty((2, steps + 1, windows, units), dtype=np.float32)
+        states[:, 0] = 0
         scratch = np.empty((2, 1, windows, units), dtype=np.float32)
         for step in range(steps):
+            gates = products.take(both[:, step : step + 1], axis=0)
             gru.step_forward(
                 step, gates, states[:, step] @ self._recurrent, self._biases, states, scratch
             )
         ahead, behind = states[:, 1:].reshape(2, -1, units) @ self._output
-        scores: Floats = ahead + behind[turned] + self._arrays["output.bias"]
+        scores: Floats = ahead + behind.take(turned, axis=0) + self._arrays["output.bias"]
         return scores.reshape(steps, windows, -1).swapaxes(0, 1)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import TypeVar
 
@@ -75,15 +75,16 @@ class CrfTagger:
         tags = _best_tags(notes, emissions, transitions)
         known = lattice.posterior(emissions, notes.bounds, transitions)
         confidences = iter(lattice.entity_probabilities(tags, known, transitions).tolist())
+        found = self._spans(notes, tags)
         return [
             Prediction(
                 spans,
-                tuple(next(confidences) for _ in spans),
-                offsets,
-                known.marginals[first:stop].astype(np.float32),
+                tuple(islice(confidences, len(spans))),
+                offsets.copy(),
+                marginals.astype(np.float32),
             )
-            for spans, offsets, (first, stop) in zip(
-                self._spans(notes, tags), notes.offsets, pairwise(notes.bounds), strict=True
+            for spans, offsets, marginals in zip(
+                found, notes.by_note(notes.offsets), notes.by_note(known.marginals), strict=True
             )
         ]
 
@@ -95,7 +96,7 @@ class CrfTagger:
         return emissions, lattice.forbid_illegal(transitions)
 
     def _spans(self, notes: Notes, tags: Integers) -> list[Spans]:
-        spans = tags_to_spans(tags, np.concatenate(notes.offsets), self.labels)
+        spans = tags_to_spans(tags, notes.offsets, self.labels)
         cuts = np.searchsorted(np.flatnonzero(tags % 2), notes.bounds).tolist()
         return [spans[first:stop] for first, stop in pairwise(cuts)]
 

@@ -1,0 +1,56 @@
+import json
+
+import pytest
+
+from cqaal.errors import InputError, NotFoundError
+from cqaal.taggers import NGRAM_MODEL, load_tagger, train
+from tests.support.taggers import marked
+
+
+@pytest.fixture
+def folder(tmp_path):
+    train([marked("无[发热|症状]")], NGRAM_MODEL).save(tmp_path)
+    return tmp_path
+
+
+def test_saving_again_replaces_the_model(folder):
+    train([marked("有[咳嗽|symptom]")], NGRAM_MODEL).save(folder)
+
+    assert load_tagger(folder).labels == ("symptom",)
+    assert len({path.stat().st_mode for path in folder.iterdir()}) == 1
+
+
+def test_a_folder_with_no_model_is_named(tmp_path):
+    with pytest.raises(NotFoundError, match=r"tagger\.json is missing"):
+        load_tagger(tmp_path)
+    with pytest.raises(NotFoundError, match=r"absent.*no such folder"):
+        load_tagger(tmp_path / "absent")
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format": 2}, "upgrade cqaal"),
+        ({"format": "one"}, "damaged"),
+        ({"labels": ["a", "b"]}, "does not describe"),
+        ({"design": None}, "does not describe"),
+        ({"shares": {"network": 1}}, "does not describe"),
+    ],
+)
+def test_a_description_that_does_not_fit_is_refused(folder, change, cause):
+    path = folder / "tagger.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+
+    with pytest.raises(InputError, match=cause):
+        load_tagger(folder)
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:-9], lambda data: data[:-4] + b"\1\2\3\4", lambda data: b""]
+)
+def test_damaged_weights_are_refused(folder, damage):
+    path = folder / "weights.safetensors"
+    path.write_bytes(damage(path.read_bytes()))
+
+    with pytest.raises(InputError, match=r"weights\.safetensors: .*damaged"):
+        load_tagger(folder)
