@@ -7,6 +7,7 @@ import json
 import zlib
 from collections.abc import Callable, Mapping, Set
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -28,10 +29,9 @@ def cached(kind: str, inputs: object, compute: Callable[[], T]) -> T:
     The value is stored as JSON and always returned as read back, so a fresh run and a resumed
     one see the same thing. `inputs` must hold all that it depends on, bar the package's version.
     """
-    name = fingerprint([version("cqaal"), inputs])
-    path = home_folder() / "cache" / "simulators" / kind / f"{name}.json.gz"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_suffix(".lock")):
+    place = _place(kind, inputs)
+    path = place.with_suffix(".json.gz")
+    with FileLock(place.with_suffix(".lock")):
         try:
             stored = gzip.decompress(path.read_bytes())
         except (FileNotFoundError, EOFError, gzip.BadGzipFile, zlib.error):
@@ -41,6 +41,25 @@ def cached(kind: str, inputs: object, compute: Callable[[], T]) -> T:
             stored = json.dumps(compute(), default=_plain).encode()
             path.write_bytes(gzip.compress(stored))
     return cast(T, json.loads(stored))
+
+
+def cached_folder(kind: str, inputs: object, fill: Callable[[Path], object] | None = None) -> Path:
+    """A folder for these inputs, which appears only once `fill` has filled it."""
+    folder = _place(kind, inputs)
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            unfinished = folder.with_suffix(".unfinished")
+            unfinished.mkdir(exist_ok=True)
+            if fill:
+                fill(unfinished)
+            unfinished.rename(folder)
+    return folder
+
+
+def _place(kind: str, inputs: object) -> Path:
+    parent = home_folder() / "cache" / "simulators" / kind
+    parent.mkdir(parents=True, exist_ok=True)
+    return parent / fingerprint([version("cqaal"), inputs])
 
 
 def _plain(value: Any) -> object:

@@ -66,7 +66,8 @@ class Report:
         if self._invented:
             figure.suptitle(INVENTED, color="#b00020", fontsize=10)
         for text in figure.findobj(Text):
-            text.set_parse_math(False)  # a $ in a name is a $
+            if "$" in text.get_text() and "mathdefault" not in text.get_text():
+                text.set_parse_math(False)  # a $ in a name is a $, unlike one in a log axis
         path = self._folder / f"{name}.png"
         figure.savefig(path, dpi=130, metadata={"Software": None})
         image = base64.b64encode(path.read_bytes()).decode()

@@ -1,0 +1,58 @@
+"""What the strategies know of the labellers: their prices, and their quality on each pool note."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from cqaal.routing import Allowance, Choice, Doubt, Offer, paper, select
+from cqaal.routing.arrays import Floats
+from cqaal.routing.neighbours import Vectors
+from simulators.ccks.labellers import Labeller
+
+
+@dataclass(frozen=True, slots=True)
+class Market:
+    labellers: Sequence[Labeller]
+    costs: Sequence[float]  # to be dealt out in rising order of F1
+    quality: Floats  # (pool, labellers)
+
+    @property
+    def skills(self) -> Floats:
+        return np.array([labeller.scores.overall.f1 for labeller in self.labellers])
+
+    @property
+    def prices(self) -> Floats:
+        return paper.costs_by_rank(self.skills, self.costs)
+
+    def choose(
+        self, strategy: str, notes: Sequence[int], doubt: Doubt, count: int, seed: Sequence[int]
+    ) -> list[Choice]:
+        """Up to `count` of these pool notes, each with its labeller."""
+        offer = Offer(doubt, self.prices, self.skills, self.quality[list(notes)])
+        allowance = Allowance(len(self.labellers), jobs=count)
+        choices = select(strategy, offer, allowance, np.random.default_rng(seed))
+        return [choice._replace(note=notes[choice.note]) for choice in choices]
+
+    def deal_whole_pool(self) -> list[Choice]:
+        """Whom CQAAL would ask for each note. That does not depend on the learner's doubt."""
+        count = len(self.quality)
+        return self.choose("cqaal", range(count), even_doubt(count), count, [0])
+
+
+def even_doubt(count: int) -> Doubt:
+    return Doubt(*np.ones((3, count)))
+
+
+def ngram_vectors(texts: Sequence[str]) -> Vectors:
+    return TfidfVectorizer(analyzer="char", ngram_range=(1, 3)).fit_transform(texts)
+
+
+def open_market(
+    labellers: Sequence[Labeller], vectors: Vectors, costs: Sequence[float], neighbours: int
+) -> Market:
+    """`vectors` stand for L and then U. Neighbours come from L alone, which has true labels."""
+    exact = np.array([labeller.exact for labeller in labellers]).T  # (L, labellers)
+    quality = paper.quality(vectors[len(exact) :], vectors[: len(exact)], exact, neighbours)
+    return Market(labellers, costs, quality)

@@ -1,0 +1,38 @@
+"""The paper's loop: choose pairs of a note and a labeller, buy their labels, retrain."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from cqaal.routing import PUBLISHED, Choice
+from cqaal.taggers import Example
+from simulators.ccks.data import Parts
+from simulators.ccks.learner import Learner
+from simulators.ccks.market import Market, even_doubt
+from simulators.ccks.models import examples_of
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """What a round bought, and the learner that came of it."""
+
+    choices: Sequence[Choice]
+    learner: Learner
+
+
+def buy_and_learn(
+    strategy: str, batch: int, parts: Parts, market: Market, learner: Learner
+) -> Iterator[Step]:
+    """Round 0, which buys nothing, and then one round after another until the pool is empty."""
+    yield Step([], learner)
+    bought: dict[int, Example] = {}
+    while left := [note for note in range(len(parts.pool)) if note not in bought]:
+        is_random = PUBLISHED[strategy].measure is None
+        doubt = even_doubt(len(left)) if is_random else learner.doubt([parts.pool[n] for n in left])
+        # RQ and RC draw the same notes, so that they differ by their labeller alone.
+        choices = market.choose(strategy, left, doubt, batch, [parts.seed, len(bought)])
+        for note, labeller, *_ in choices:
+            bought[note] = Example(parts.pool[note], market.labellers[labeller].pool_labels[note])
+        # In the pool's order, so that strategies that hold the same labels share a fit.
+        examples = [*examples_of(parts.initial), *(bought[note] for note in sorted(bought))]
+        learner = learner.retrained(examples)
+        yield Step(choices, learner)

@@ -1,0 +1,1 @@
+"""The study of selection strategies for de-identification, on token columns."""
