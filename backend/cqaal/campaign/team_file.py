@@ -36,7 +36,8 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}(?P<mark>[,. '’])\d{3}(?:(?P=mark)\d{3})*"
 def parse_number(text: str) -> float:
     """An amount as typed in any country: `1.5`, `1,5`, `1 200,50` or `€1,200.50`."""
     typed = unicodedata.normalize("NFKC", text[:100]).strip()
-    bare = "".join(c for c in typed if unicodedata.category(c) != "Sc").strip().removeprefix("+")
+    currency_signs = "".join(c for c in typed if unicodedata.category(c) == "Sc")
+    bare = typed.strip(currency_signs + " ").removeprefix("+")
     if bare.startswith(("-", "−")):
         raise InputError(f"{typed!r} must not be negative")
     if re.fullmatch(r"[1-9]\d{0,2}[,.]\d{3}", bare):
@@ -160,16 +161,18 @@ def _number(table: dict[str, Any], key: str, place: str) -> float | None:
 
 def _term_rows(grids: Sequence[Grid]) -> Iterator[tuple[str, str, str]]:
     """The place, term and label of each row, from every sheet with a header if any has one."""
-    headed = [(grid, header) for grid in grids if (header := _term_header(grid))]
+    headed = [(grid, found) for grid in grids if (found := _term_header(grid))]
     if grids and not headed:
         headed = [(max(grids, key=_rows_of_two), (0, 0, 1))]
     for grid, (first, term_column, label_column) in headed:
+        width = len(grid.top[first - 1].cells) if first else 2
+        header = "the header" if first else "a term and its label, and there is no header"
         for place, cells in islice(grid.rows(), first, None):
             cells = [cell.strip() for cell in cells]
             if cells[0].startswith("# ") or (cells[0].startswith("#") and not any(cells[1:])):
                 continue
-            if not first and any(cells[2:]):
-                raise InputError(f"{place}: has more than two cells; add the header term,label")
+            if any(cells[width:]):
+                raise InputError(f"{place}: has more cells than {header}")
             padded = cells + [""] * max(term_column, label_column)
             yield place, padded[term_column], padded[label_column]
         if not grid.is_sheet:
@@ -187,5 +190,7 @@ def _term_header(grid: Grid) -> tuple[int, int, int] | None:
     return None
 
 
-def _rows_of_two(grid: Grid) -> int:
-    return sum(sum(bool(cell.strip()) for cell in row.cells) == 2 for row in grid.top)
+def _rows_of_two(grid: Grid) -> tuple[int, int]:
+    """How many of the first rows have two cells, and how many have more."""
+    widths = [sum(bool(cell.strip()) for cell in row.cells) for row in grid.top]
+    return widths.count(2), sum(width > 2 for width in widths)

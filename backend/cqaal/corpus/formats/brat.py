@@ -18,12 +18,17 @@ from cqaal.corpus.formats.sources import Source
 from cqaal.corpus.formats.summary import Rule, Summary
 from cqaal.errors import InputError
 
+_CONFIGURATION = "annotation.conf"
 _ENTITY = re.compile(
     r"T\S*[ \t]+(?P<label>\S+)[ \t]+(?P<pieces>\d{1,12} \d{1,12}(?:; ?\d{1,12} \d{1,12})*)"
     r"(?:[ \t](?P<mention>.*))?",
     re.DOTALL,
 )
 _OTHER_MARK = re.compile(r"([REAMN]\d+|#\d*|\*)[ \t]")
+
+
+def is_own(file: Source) -> bool:
+    return file.suffix == ".ann" or file.path.name == _CONFIGURATION
 
 
 def read(files: Sequence[Source], summary: Summary) -> Iterator[Record]:
@@ -56,7 +61,7 @@ def write(notes: Iterable[Document], summary: Summary) -> Iterator[tuple[str, st
         if spans is not None:
             yield f"{name}.ann", "".join(lines)
     sections = ["[entities]", *sorted(labels), "[relations]", "[events]", "[attributes]"]
-    yield "annotation.conf", "\n".join(sections) + "\n"
+    yield _CONFIGURATION, "\n".join(sections) + "\n"
 
 
 def _marks(source: Source, summary: Summary) -> Iterator[Mark]:

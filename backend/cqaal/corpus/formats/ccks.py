@@ -10,9 +10,9 @@ from itertools import count
 from urllib.parse import unquote
 
 from cqaal.corpus.documents import Document
-from cqaal.corpus.formats import plain
+from cqaal.corpus.formats import jsonl, plain
 from cqaal.corpus.formats.export import FileNames, label_as_word, on_one_line, one_labelling
-from cqaal.corpus.formats.records import Fields, Mark, Record, as_mark, as_marks, as_offset
+from cqaal.corpus.formats.records import Fields, Mark, Record, as_mark, as_offset
 from cqaal.corpus.formats.sources import Source
 from cqaal.corpus.formats.summary import Rule, Summary
 from cqaal.errors import InputError
@@ -39,9 +39,7 @@ def is_json_line(fields: Fields) -> bool:
 
 
 def read_json_line(fields: Fields) -> Record:
-    text, entities = fields.take_text("originalText"), fields.take("entities")
-    marks = None if entities is None else as_marks(entities, fields.place)
-    return Record(fields.place, text, fields.take_name("id"), marks, extra=fields.rest)
+    return jsonl.read(fields, "originalText", spans_key="entities")
 
 
 def is_text(file: Source) -> bool:

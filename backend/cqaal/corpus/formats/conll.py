@@ -26,6 +26,7 @@ _TAG = re.compile(r"[Oo]|([BIMESLU])(?:[-_](.+))?|(.+)-([BIMES])|([bimes])-(.+)"
 _UNSPACED = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
 _HEADINGS = ("tag", "tags", "label", "labels", "ner")
 _SAMPLE_LINES = 2_000
+_MOST_COLUMNS = 15
 
 
 class _Layout(NamedTuple):
@@ -51,26 +52,26 @@ class _Note:
 
 
 def matches(head: str) -> bool:
-    """Whether nearly all these lines end in tags, and not all in tags that could be words."""
+    """Whether these lines end in tags, beyond what a note such as "Blood group O" does."""
     lines = re.split(r"\r\n?|\n", head)
     if lines[0].startswith(("# id = ", _DOCSTART)):
         return True
     rows = _token_rows(lines)
-    layout = _layout(rows)
-    if layout is None:
+    if len(rows) < 2 or (column := _tag_column(rows)) is None:
         return False
-    tags = [row[layout.tag_column] for row in rows if len(row) > -layout.tag_column]
-    return "O" in tags or any(tag.startswith(("B-", "S-", "I-")) for tag in tags)
+    return len(rows) >= 10 or any(len(row[column]) > 2 for row in rows if len(row) > -column)
 
 
 def read(source: Source, summary: Summary) -> Iterator[Record]:
     rows = _token_rows(islice(source.lines(), _SAMPLE_LINES))
-    layout = _layout(rows) or _Layout(0, -1, has_prefixes=True, by_character=False)
+    layout = _layout(rows)
     for note in _notes(source, layout):
         place = source.at(note.line)
         comments = {key: _comment_value(value, place) for key, value in note.comments.items()}
         text = comments.get("text")
         text = _joined(note.tokens, layout.by_character) if text is None else text
+        if text.strip() and not note.tokens:
+            raise InputError(f"{place}: no tokens follow this '# text'")
         marks = list(_marks(note.tokens, text, source))
         unlabelled = comments.get("labelled") == "no" and not marks
         note_id, group = comments.get("id"), comments.get("group")
@@ -142,20 +143,28 @@ def _token_rows(lines: Iterable[str]) -> list[list[str]]:
     return rows[1:] if rows and rows[0][-1].lower() in _HEADINGS else rows
 
 
-def _layout(rows: Sequence[Sequence[str]]) -> _Layout | None:
-    """Which columns hold the token and the tag, if any column is one of tags."""
-    if not rows:
-        return None
-    width = sorted(map(len, rows))[len(rows) // 2]
-    is_numbered = width > 2 and rows[0][0] == "1" and all(row[0].isdigit() for row in rows)
-    by_character = all(len(row[is_numbered]) == 1 for row in rows if len(row) == width)
-    for column in range(-1, -width, -1):
-        cells = [row[column] for row in rows if len(row) == width]
-        if sum(bool(_TAG.fullmatch(cell)) for cell in cells) >= 0.8 * len(rows):
-            labels = {cell for cell in cells if cell != "O"}
-            has_prefixes = not labels or any(map(_TAG.fullmatch, labels))
-            return _Layout(int(is_numbered), column, has_prefixes, by_character)
+def _tag_column(rows: Sequence[Sequence[str]]) -> int | None:
+    """The last column in which nearly every row has a tag, counted from the right."""
+    for column in range(-1, -min(max(map(len, rows), default=0), _MOST_COLUMNS), -1):
+        tags = sum(len(row) > -column and bool(_TAG.fullmatch(row[column])) for row in rows)
+        if tags >= 0.8 * len(rows):
+            return column
     return None
+
+
+def _layout(rows: Sequence[Sequence[str]]) -> _Layout:
+    column = _tag_column(rows) or -1
+    rows = [row for row in rows if len(row) > -column]
+    is_numbered = all(len(row) > 1 - column and row[0].isdigit() for row in rows)
+    is_numbered = is_numbered and [row[0] for row in rows[:2]] == ["1", "2"]
+    tags = {row[column] for row in rows}
+    has_prefixes = (
+        "O" not in tags
+        or all(map(_TAG.fullmatch, tags))
+        or any(tag[0].isupper() and _TAG.fullmatch(tag) for tag in tags - {"O"})
+    )
+    by_character = all(len(row[is_numbered]) == 1 for row in rows)
+    return _Layout(int(is_numbered), column, has_prefixes, by_character)
 
 
 def _notes(source: Source, layout: _Layout) -> Iterator[_Note]:
@@ -193,10 +202,10 @@ def _token(cells: list[str], line: int, after_gap: bool, layout: _Layout, source
     text, tag = cells[layout.token_column], cells[layout.tag_column]
     if tag in ("O", "o"):
         return _Token(line, text, "O", "", after_gap)
-    if not (parts := _TAG.fullmatch(tag)):
-        if layout.has_prefixes:
-            raise InputError(f"{source.at(line)}: the tag is not O, or such as B-LABEL or I-LABEL")
+    if not layout.has_prefixes:
         return _Token(line, text, "I", tag, after_gap)
+    if not (parts := _TAG.fullmatch(tag)):
+        raise InputError(f"{source.at(line)}: the tag is neither O nor such as B-LABEL or I-LABEL")
     position = (parts[1] or parts[4] or parts[5]).upper().translate(str.maketrans("MLU", "IES"))
     return _Token(line, text, position, parts[2] or parts[3] or parts[6] or "entity", after_gap)
 
@@ -240,3 +249,5 @@ def _starts(tokens: Iterable[_Token], text: str, source: Source) -> Iterator[int
             raise InputError(f"{source.at(token.line)}: the token is not next in its '# text'")
         position = start + len(token.text)
         yield start
+    if tokens and text[position:].strip():
+        raise InputError(f"{source.at(tokens[-1].line)}: the tokens end before their '# text' does")

@@ -42,7 +42,7 @@ _FREQUENT = frozenset(
     "脈溫齊腫藥給術轉輕復續認過紅細結動靜"
 )
 _CJK_PUNCTUATION = frozenset("，。、；：？！（）“”《》「」％～℃×—…\u3000")
-_WESTERN_SYMBOLS = dict.fromkeys("°µ’\xa0", 5) | dict.fromkeys("ºª±²³¼½¾×÷·–—‘“”„…€£§«»¿¡®©™•´", 8)
+_WESTERN_SYMBOLS = dict.fromkeys("°ºªµ’\xa0", 5) | dict.fromkeys("±²³¼½¾×÷·–—‘“”„…€£§«»¿¡®©™•´", 8)
 _WESTERN = ("áéíóúñü", "àâçéèêëîïôùûüœ", "áàâãçéêíóôõú", "äöüß", "åäöé", "æøåé", "àçèéìíïòóùú")
 _CENTRAL = ("ąćęłńóśźż", "áčďéěíňóřšťúůýž", "áéíóöőúüű", "ăâîşţ", "čćđšž")
 _WIDE = r"[^\0-\x7f]"
@@ -127,7 +127,7 @@ def is_utf8(stream: IO[bytes]) -> bool:
 
 
 def _unmarked_utf16(head: bytes) -> str | None:
-    if len(head) % 2 or len(head) < (6 if b"\0" in head else 16):
+    if len(head) % 2 or len(head) < (6 if b"\0" in head else 12):
         return None
     for name in ("utf-16-le", "utf-16-be"):
         text = head.decode(name, "replace")

@@ -10,13 +10,9 @@ from cqaal.corpus.formats.summary import Summary
 from cqaal.errors import InputError
 
 
-def read(fields: Fields, text_column: str | None) -> Record:
-    place = fields.place
-    text, spans, eligible = (
-        fields.take_text(text_column),
-        fields.take("spans"),
-        fields.take_list("eligible"),
-    )
+def read(fields: Fields, text_column: str | None, spans_key: str = "spans") -> Record:
+    place, text = fields.place, fields.take_text(text_column)
+    spans, eligible = fields.take(spans_key), fields.take_list("eligible")
     return Record(
         place,
         text,

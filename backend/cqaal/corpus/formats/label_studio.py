@@ -12,7 +12,9 @@ from cqaal.corpus.formats.summary import Rule, Summary
 from cqaal.errors import InputError
 
 MODEL_VERSION = "cqaal-file"
+FLAT_ROW_KEYS = frozenset(["annotation_id", "annotator"])  # there even when empty
 _NOTE_ID = "note_id"  # JSON-MIN overwrites `id` with the task's
+_QUEUE_KEYS = ("assignee", "rank")  # what we add to a task's data to route it
 
 
 def is_task(fields: Fields) -> bool:
@@ -21,7 +23,8 @@ def is_task(fields: Fields) -> bool:
 
 def is_flat_row(fields: Fields) -> bool:
     """JSON-MIN and CSV exports have a row for each annotation."""
-    has_author = "annotation_id" in fields.rest and "annotator" in fields.rest
+    keys = fields.rest.keys()
+    has_author = keys >= FLAT_ROW_KEYS and keys.isdisjoint(["spans", "annotations"])
     return has_author or any(map(_is_region_list, fields.rest.values()))
 
 
@@ -31,7 +34,7 @@ def read_task(task: Fields, text_column: str | None, summary: Summary) -> Record
     annotations = _objects(task.take_list("annotations", "completions"), place, "an annotation")
     predictions = task.take_list("predictions") or []
     targets = [
-        result["to_name"]
+        result.get("to_name")
         for annotation in annotations
         for result in _results(annotation)
         if result.get("type") == "labels" and isinstance(result.get("to_name"), str)
@@ -101,8 +104,10 @@ def _result(span: Span, text: str, region_id: str) -> dict[str, Any]:
 def _note(data: Fields, text_column: str | None, targets: Sequence[str] = ()) -> Record:
     note_id = data.take_name(_NOTE_ID)
     note_id, group = (note_id or data.take_name("id")), data.take_name("group")
-    strings = [key for key, value in data.rest.items() if isinstance(value, str)]
-    likely = [key for key in targets if key in strings] or strings * (len(strings) == 1)
+    strings = [k for k, v in data.rest.items() if isinstance(v, str) and k not in _QUEUE_KEYS]
+    likely = [key for key in targets if key in strings]
+    if len(strings) == 1 and data.key("text") is None:
+        likely = strings
     text = data.take_text(text_column, likely)
     data.take("id")
     return Record(data.place, text, id=note_id, group=group, extra=data.rest)

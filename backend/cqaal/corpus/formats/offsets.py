@@ -35,7 +35,7 @@ def located(marks: Sequence[Mark], text: str, summary: Summary) -> Sequence[Mark
     countings = list(_countings(text)) if any(mark.mention for mark in marks) else []
     for rule, counting in countings:
         moved = [mark._replace(pieces=counting(mark.pieces)) for mark in marks]
-        if all(is_in_place(mark, text) for mark in moved):
+        if all(_is_proven(mark, text) for mark in moved):
             for before, after in zip(marks, moved, strict=True):
                 summary.add(rule, before.place, count=int(before != after))
             return moved
@@ -49,7 +49,7 @@ def _located_alone(
     if is_in_place(mark, text):
         return mark
     for rule, counting in countings if mark.mention else ():
-        if is_in_place(moved := mark._replace(pieces=counting(mark.pieces)), text):
+        if _is_proven(moved := mark._replace(pieces=counting(mark.pieces)), text):
             summary.add(rule, mark.place)
             return moved
     start, end = mark.pieces[0][0], mark.pieces[-1][1]
@@ -62,6 +62,18 @@ def _located_alone(
         raise InputError(f"{span} does not cover the text stored with it; was the note edited?")
     summary.add(Rule.STORED_TEXT, mark.place)
     return mark
+
+
+def _is_proven(moved: Mark, text: str) -> bool:
+    """Ignoring white space must not let a move take in a space that the stored text lacks."""
+    if not is_in_place(moved, text):
+        return False
+    edges = text[moved.pieces[0][0]] + text[moved.pieces[-1][1] - 1]
+    return (
+        not moved.mention
+        or not re.search(r"\s", edges)
+        or _SPACING.search(moved.mention) is not None
+    )
 
 
 def _countings(text: str) -> Iterator[tuple[Rule, Counting]]:

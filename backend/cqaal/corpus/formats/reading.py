@@ -79,10 +79,10 @@ def _check(options: ReadOptions) -> None:
         raise InputError(f"--format must be one of {', '.join(READ_FORMATS)}")
     try:
         io.TextIOWrapper(io.BytesIO(b"\n" * 4), options.encoding or "utf-8", "replace").read()
-    except LookupError:
-        raise InputError(f"--encoding: {options.encoding!r} is not a known encoding") from None
-    except ValueError:
+    except UnicodeError:
         pass  # known, but not for these bytes
+    except (LookupError, ValueError):
+        raise InputError(f"--encoding: {options.encoding!r} is not a known encoding") from None
 
 
 class _Reader:
@@ -113,7 +113,7 @@ class _Reader:
         format = self.options.format
         if format in (None, "ccks") and any(map(ccks.is_text, files)):
             yield from ccks.read(files, self.options.labels or (), self.summary)
-        elif format == "brat" or (not format and any(file.suffix == ".ann" for file in files)):
+        elif format == "brat" or (not format and any(map(brat.is_own, files))):
             yield from brat.read(files, self.summary)
         else:
             # Beside .txt notes, a table or a JSON file describes them rather than adds to them.
@@ -173,7 +173,7 @@ class _Reader:
                 yield label_studio.read_flat_rows(list(run), column, self.summary)
 
     def _task_of_flat_row(self, fields: Fields) -> object:
-        if self._is_ours(fields) or not label_studio.is_flat_row(fields):
+        if self.options.format == "jsonl" or not label_studio.is_flat_row(fields):
             return None
         return object() if fields.get("id") is None else fields.get("id")
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from cqaal.corpus.formats import json_values
 from cqaal.corpus.formats.grids import Grid, Row, open_grids
+from cqaal.corpus.formats.label_studio import FLAT_ROW_KEYS
 from cqaal.corpus.formats.records import GROUP_NAMES, ID_NAMES, TEXT_NAMES, Fields, fold
 from cqaal.corpus.formats.sources import Source
 from cqaal.corpus.formats.summary import Rule, Summary
@@ -147,10 +148,10 @@ def _check_shape(row: Row, stubs: Sequence[Row], width: int, summary: Summary) -
 def _values(keys: Sequence[str], row: Row) -> Iterator[tuple[str, Any]]:
     """The other cells that hold something. Spans may be there as JSON."""
     for key, cell in zip(keys, map(str.strip, row.cells), strict=False):
-        if key == "text" or not cell:
+        if key == "text" or not (cell or key in FLAT_ROW_KEYS):
             continue
         is_ours = fold(key) in _STRUCTURED
-        if (is_ours and cell[0] in "[{") or _SPANS_OF_OTHER_TOOLS.match(cell):
+        if (is_ours and cell.startswith(("[", "{"))) or _SPANS_OF_OTHER_TOOLS.match(cell):
             yield key, json_values.load(cell, f"{row.place}, column {key!r}")
         else:
             yield f"original {key}" if is_ours else key, cell
