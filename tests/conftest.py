@@ -7,11 +7,27 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
-pytest_plugins = ["tests.support.label_studio"]
+pytest_plugins = [
+    "tests.support.backend",
+    "tests.support.campaigns",
+    "tests.support.browser",
+    "tests.support.label_studio",
+    "tests.support.services",
+]
+
+
+def pytest_configure(config):
+    # Or each process with a fresh home folder would compile the CRF's kernels again.
+    os.environ.setdefault("NUMBA_CACHE_DIR", str(config.rootpath / ".pytest_cache" / "numba"))
 
 
 def pytest_addoption(parser):
     parser.addoption("--data", help="the folder that holds ccks2017/, meddocan/ and crowd/")
+    parser.addoption(
+        "--servers",
+        action="store_true",
+        help="use PostgreSQL and Redis in place of SQLite, for Label Studio too",
+    )
 
 
 @pytest.fixture(scope="session")

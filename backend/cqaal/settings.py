@@ -55,6 +55,7 @@ class Settings(BaseSettings):
     secret: SecretStr | None = None
     webhook_secret: SecretStr | None = None
     session_secret: SecretStr | None = None
+    metrics_secret: SecretStr | None = None  # /metrics exists only when this is set
     model: Path | None = None  # pre-annotates wherever no project has a model of its own
     sync_seconds: float = Field(default=30, ge=1)
     keep_models: int = Field(default=5, ge=1)

@@ -42,12 +42,14 @@ class RunningStudio:
 
 
 @pytest.fixture(scope="session")
-def label_studio(tmp_path_factory):
+def label_studio(request, tmp_path_factory):
     """`TEST_STUDIO="URL EMAIL PASSWORD TOKEN"` reuses a throwaway one, to save its slow start."""
-    if running := os.environ.get("TEST_STUDIO"):
+    on_servers = request.config.getoption("--servers")
+    if (running := os.environ.get("TEST_STUDIO")) and not on_servers:
         url, *login = running.split()
         yield RunningStudio(url, Login(*login))
         return
-    admin = new_admin()
-    with local_studio(tmp_path_factory.mktemp("label-studio"), free_port(), admin) as server:
+    admin, folder = new_admin(), tmp_path_factory.mktemp("label-studio")
+    env = request.getfixturevalue("postgres").studio_env() if on_servers else None
+    with local_studio(folder, free_port(), admin, env) as server:
         yield RunningStudio(server.url, admin)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from cqaal.campaign.records import (
     Activity,
@@ -19,6 +19,10 @@ from cqaal.campaign.records import (
     Role,
     Task,
 )
+
+if TYPE_CHECKING:
+    from cqaal.campaign.accounts import AccountStore
+    from cqaal.campaign.reports.source import Reports
 
 Record = Member | Note | Task | Annotation | Assignment | ModelVersion | Activity | AuditEntry
 
@@ -55,14 +59,20 @@ class Notes(Protocol):
 
     def with_role(self, role: Role) -> list[Note]: ...
 
-    def labelled(self) -> list[Note]:
-        """The pool's notes that have a trusted answer or a submitted annotation."""
+    def labelled(self, recent: int | None = None) -> list[Note]:
+        """The pool's notes that have a trusted answer or a submitted annotation.
+
+        `recent` leaves out the untrusted notes that none of so many last annotations is about,
+        unless a second opinion is wanted.
+        """
 
     def waiting(self, limit: int, offset: int = 0) -> list[Note]:
         """The pool's notes that could be given out, the highest priority first."""
 
-    def unscored(self, version: str, limit: int) -> list[Note]:
-        """Unlabelled pool notes whose priority comes from another model, or from none."""
+    def unscored(self, stage: str) -> list[int]:
+        """The keys of the unlabelled pool notes whose priority is not from this stage."""
+
+    def set_priorities(self, stage: str, priorities: Mapping[int, float]) -> None: ...
 
     def batches(self) -> Iterator[list[Note]]:
         """All notes, in the order in which they came."""
@@ -89,12 +99,17 @@ class Tasks(Protocol):
     def assigned(self) -> list[Task]:
         """The tasks that stand in somebody's queue in Label Studio."""
 
-    def wanting_hints(self, limit: int | None = None) -> list[Task]: ...
+    def want_hints(self, ids: Collection[int]) -> None: ...
+
+    def wanting_hints(self) -> list[Task]: ...
 
 
 class Annotations(Protocol):
     def of_notes(self, keys: Collection[int]) -> list[Annotation]:
         """Oldest first."""
+
+    def by_note(self, keys: Collection[int]) -> dict[int, list[Annotation]]:
+        """The same, as a list for each of the keys."""
 
     def tallies(self) -> dict[str, Tally]: ...
 
@@ -152,6 +167,9 @@ class Book(Protocol):
     @property
     def terms(self) -> Terms: ...
 
+    @property
+    def reports(self) -> "Reports": ...
+
     def members(self) -> dict[str, Member]: ...
 
     def activities(self) -> dict[Lane, Activity]: ...
@@ -163,6 +181,9 @@ class Book(Protocol):
 
 
 class Store(Protocol):
+    @property
+    def accounts(self) -> "AccountStore": ...
+
     def projects(self) -> list[Project]: ...
 
     def add_project(self, project: Project) -> None: ...

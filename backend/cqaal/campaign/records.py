@@ -140,8 +140,8 @@ class Note:
     opinions: int = 0  # how many people's submitted annotations it has
     doubt: Doubt | None = None
     doubt_weight: float = 0.0  # the review list starts with the heaviest
-    priority: float = 0.0  # how much the model `scored_by` would learn from it
-    scored_by: str | None = None
+    priority: float = 0.0  # for the shortlist of a large pool
+    scored_by: str | None = None  # the stage of the project at which that was worked out
     hint: Hint | None = None
     hinted_by: str | None = None
 
@@ -193,6 +193,9 @@ class Annotation:
     hourly_rate: float | None = None
     per_task: float | None = None
     amount: float = 0.0
+
+    def delete(self) -> None:
+        self.outcome, self.spans, self.shown, self.flagged = Outcome.DELETED, (), None, False
 
 
 class State(StrEnum):

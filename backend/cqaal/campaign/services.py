@@ -20,6 +20,9 @@ class Chores(Protocol):
     def request(self, lane: Lane, project_id: int) -> None:
         """Ask a worker to look at the project soon. A lost request only waits for the timer."""
 
+    def take(self, lane: Lane) -> list[int]:
+        """The projects that have been asked for since the last call, each once."""
+
 
 @dataclass(frozen=True, slots=True)
 class Services:
@@ -27,6 +30,7 @@ class Services:
     studio: Callable[[], Studio]  # late, since a manager may enter its address after the start
     models: "ModelShelf"
     chores: Chores
+    models_kept: int = 5
     now: Callable[[], datetime] = partial(datetime.now, UTC)
 
     def campaign(self, project_id: int) -> "Campaign":

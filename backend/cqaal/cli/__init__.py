@@ -2,7 +2,7 @@
 
 import typer
 
-from cqaal.cli import accounts, files, models, operations, planning
+from cqaal.cli import accounts, demo, files, models, operations, planning, projects, serving
 from cqaal.cli.console import run
 
 app = typer.Typer(
@@ -11,7 +11,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, and so note text
 )
-for commands in (models, planning, files, accounts, operations):
+for commands in (demo, serving, projects, models, planning, files, accounts, operations):
     app.add_typer(commands.app)
 
 

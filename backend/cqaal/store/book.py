@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from cqaal.campaign.books import Record
 from cqaal.campaign.records import Activity, Lane, Member, Project, Task
 from cqaal.store import shelves, tables
+from cqaal.store.reports import SqlReports
 
 
 class SqlBook:
@@ -19,6 +20,7 @@ class SqlBook:
         self.annotations = shelves.SqlAnnotations(session, project.id)
         self.assignments = shelves.SqlAssignments(session, project.id)
         self.versions = shelves.SqlVersions(session, project.id)
+        self.reports = SqlReports(session, project.id)
         self.terms = shelves.SqlTerms(session, project.id)
 
     def members(self) -> dict[str, Member]:
@@ -38,3 +40,4 @@ class SqlBook:
     def remove(self, records: Iterable[Member | Task]) -> None:
         for record in records:
             self._session.delete(record)
+        self._session.flush()

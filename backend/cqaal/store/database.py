@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from cqaal.campaign.records import Lane, Project
 from cqaal.errors import NotFoundError
 from cqaal.store import tables
+from cqaal.store.accounts import SqlAccounts
 from cqaal.store.book import SqlBook
 from cqaal.store.claims import AdvisoryClaims, FileClaims
 from cqaal.store.engines import explained_failures, for_reading, for_writing, open_engine
@@ -23,6 +24,7 @@ class Database:
         self.engine = open_engine(url)
         self._reader = for_reading(self.engine)
         self._writer = for_writing(self.engine)
+        self.accounts = SqlAccounts(self.snapshot, self.transaction)
         self._claims = (
             FileClaims(Path(self.engine.url.database or ""))
             if self.engine.dialect.name == "sqlite"

@@ -3,7 +3,19 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, ClassVar, Generic, TypeVar
 
-from sqlalchemy import ColumnElement, Select, Table, and_, case, delete, func, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    Table,
+    and_,
+    bindparam,
+    case,
+    delete,
+    func,
+    or_,
+    select,
+    update,
+)
 from sqlalchemy.orm import Session
 
 from cqaal.campaign.books import NoteCounts, Tally
@@ -76,8 +88,14 @@ class SqlNotes(_Shelf[Note]):
     def with_role(self, role: Role) -> list[Note]:
         return self._list(self._query(notes.c.role == role).order_by(notes.c.key))
 
-    def labelled(self) -> list[Note]:
-        return self._list(self._query(self._in_pool, ~self._unlabelled).order_by(notes.c.key))
+    def labelled(self, recent: int | None = None) -> list[Note]:
+        query = self._query(self._in_pool, ~self._unlabelled).order_by(notes.c.key)
+        if recent is not None:
+            ours = select(annotations.c.note_key).filter_by(project_id=self._project_id)
+            last = ours.order_by(annotations.c.key.desc()).limit(recent)
+            needed = or_(notes.c.trusted_at.is_not(None), notes.c.wants_second_opinion)
+            query = query.where(needed | notes.c.key.in_(last))
+        return self._list(query)
 
     def waiting(self, limit: int, offset: int = 0) -> list[Note]:
         query = self._query(self._in_pool, self._unlabelled, ~notes.c.held, ~self._queued())
@@ -85,9 +103,16 @@ class SqlNotes(_Shelf[Note]):
         ranked = query.order_by(notes.c.priority.desc(), notes.c.digest, notes.c.key)
         return self._list(ranked.limit(limit).offset(offset))
 
-    def unscored(self, version: str, limit: int) -> list[Note]:
-        stale = notes.c.scored_by.is_distinct_from(version)
-        return self._list(self._query(self._in_pool, self._unlabelled, stale).limit(limit))
+    def unscored(self, stage: str) -> list[int]:
+        stale = notes.c.scored_by.is_distinct_from(stage)
+        query = select(notes.c.key).where(self._ours, self._in_pool, self._unlabelled, stale)
+        return sorted(self._session.scalars(query))
+
+    def set_priorities(self, stage: str, priorities: Mapping[int, float]) -> None:
+        if priorities:
+            change = update(notes).where(self._ours, notes.c.key == bindparam("note"))
+            rows = [{"note": key, "priority": value} for key, value in priorities.items()]
+            self._session.execute(change.values(scored_by=stage), rows)
 
     def batches(self) -> Iterator[list[Note]]:
         query = select(notes.c.key).where(self._ours).order_by(notes.c.key)
@@ -163,8 +188,13 @@ class SqlTasks(_Shelf[Task]):
     def assigned(self) -> list[Task]:
         return self._list(self._query(tasks.c.rank.is_not(None), tasks.c.submissions == 0))
 
-    def wanting_hints(self, limit: int | None = None) -> list[Task]:
-        return self._list(self._query(tasks.c.wants_hint).order_by(tasks.c.id).limit(limit))
+    def want_hints(self, ids: Collection[int]) -> None:
+        for batch in _batched(ids):
+            wanted = update(tasks).where(self._ours, tasks.c.id.in_(batch))
+            self._session.execute(wanted.values(wants_hint=True))
+
+    def wanting_hints(self) -> list[Task]:
+        return self._list(self._query(tasks.c.wants_hint).order_by(tasks.c.id))
 
 
 class SqlAnnotations(_Shelf[Annotation]):
@@ -174,6 +204,12 @@ class SqlAnnotations(_Shelf[Annotation]):
     def of_notes(self, keys: Collection[int]) -> list[Annotation]:
         found = self._among(annotations.c.note_key, keys)
         return sorted(found, key=lambda annotation: (annotation.created, annotation.key))
+
+    def by_note(self, keys: Collection[int]) -> dict[int, list[Annotation]]:
+        grouped: dict[int, list[Annotation]] = {key: [] for key in keys}
+        for annotation in self.of_notes(keys):
+            grouped[annotation.note_key or 0].append(annotation)
+        return grouped
 
     def tallies(self) -> dict[str, Tally]:
         query = select(

@@ -107,7 +107,8 @@ notes = _keyed(
     UniqueConstraint("project_id", "id"),
     Index(None, "project_id", "digest"),
     Index(None, "project_id", "role", "opinions", "trusted_at", "held"),
-    Index(None, "project_id", "doubt_weight"),
+    Index(None, "project_id", "doubt", "doubt_weight"),
+    Index(None, "project_id", "held"),
 )
 
 tasks = Table(
@@ -141,7 +142,16 @@ annotations = _keyed(
     required("spans", Shaped(Spans)),
     Column("shown", Shaped(Spans)),
     UniqueConstraint("note_key", "annotator"),
-    Index(None, "project_id", "annotator", "outcome", "updated", "amount"),
+    Index(
+        "ix_annotations_pay",
+        "project_id",
+        "annotator",
+        "outcome",
+        "updated",
+        "amount",
+        "raw_seconds",
+        "paid_seconds",
+    ),
 )
 
 assignments = _keyed(
@@ -159,7 +169,7 @@ assignments = _keyed(
     required("reason", Text),
     required("evidence", Shaped(Evidence)),
     Index(None, "project_id", "state"),
-    Index(None, "project_id", "annotator"),
+    Index(None, "project_id", "annotator", "state", "purpose", "round"),
 )
 
 model_versions = _keyed(

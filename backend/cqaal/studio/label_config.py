@@ -1,15 +1,18 @@
 """What a project's label config says about its text and its entity labels."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.resources import files
+from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, tostring
 
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from cqaal.campaign.records import Label
+from cqaal.corpus.formats.sources import open_file
 from cqaal.errors import InputError
 
 READY_CONFIGS = ("clinical", "deidentification")
@@ -24,6 +27,7 @@ class LabelConfig:
     data_key: str
     labels: tuple[Label, ...]
     controls: Mapping[str, str]  # by label name, the <Labels> tag that offers it
+    shown_keys: frozenset[str]  # Label Studio refuses a task that lacks one of these
 
     def resolve(self, name: object) -> str | None:
         """The label with this alias or value. Label Studio stores either, depending on who drew."""
@@ -47,7 +51,7 @@ def parse_label_config(xml: str) -> LabelConfig:
             if name in _attribute(control, "toname").replace(" ", "").split(",")
         ]
         if name and controls:
-            return _describe(text, controls)
+            return _describe(root, text, controls)
     raise InputError(
         'the label config needs a <Labels toName="…"> whose toName is the name of a <Text>'
     )
@@ -58,6 +62,21 @@ def ready_config(name: str) -> str:
     return (files("cqaal.studio") / "label_configs" / f"{name}.xml").read_text(encoding="utf-8")
 
 
+def read_label_config(name_or_path: str) -> str:
+    """One of `READY_CONFIGS`, or the checked content of a file."""
+    if name_or_path in READY_CONFIGS:
+        return ready_config(name_or_path)
+    with open_file(Path(name_or_path)) as source:
+        source.remedy = "save it as UTF-8"
+        # The declaration names the file's encoding, which the text no longer has.
+        xml = re.sub(r"^\s*<\?xml[^>]*>", "", source.read()).strip()
+    try:
+        parse_label_config(xml)
+    except InputError as error:
+        raise InputError(f"{name_or_path}: {error}") from None
+    return xml
+
+
 def config_for_labels(names: Iterable[str]) -> str:
     """The clinical config, with these labels in place of its own."""
     root: Element = fromstring(ready_config("clinical"))
@@ -66,7 +85,7 @@ def config_for_labels(names: Iterable[str]) -> str:
     return tostring(root, encoding="unicode")
 
 
-def _describe(text: Element, controls: list[Element]) -> LabelConfig:
+def _describe(root: Element, text: Element, controls: list[Element]) -> LabelConfig:
     source = text.get("value", "")
     if not source.startswith("$") or _attribute(text, "valuetype").lower() == "url":
         raise InputError('the label config\'s <Text> must hold the note itself, as value="$text"')
@@ -82,7 +101,11 @@ def _describe(text: Element, controls: list[Element]) -> LabelConfig:
                 offered_by.setdefault(name, control.get("name", ""))
     if not labels:
         raise InputError('the label config\'s <Labels> holds no <Label value="…">')
-    return LabelConfig(text.get("name", ""), source[1:], tuple(labels.values()), offered_by)
+    values = " ".join(element.get("value", "") for element in root.iter())
+    shown_keys = frozenset(re.findall(r"\$(\w+)", values))
+    return LabelConfig(
+        text.get("name", ""), source[1:], tuple(labels.values()), offered_by, shown_keys
+    )
 
 
 # Label Studio's editor ignores the case of tags and attributes.

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime
 
 from cqaal.campaign.workspace import Placement, Submission, TaskState
@@ -54,7 +55,10 @@ def task_data(placement: Placement, config: LabelConfig) -> Json:
 
 
 def new_task(placement: Placement, config: LabelConfig) -> Json:
-    return {"data": task_data(placement, config), "meta": {_NOTE_KEY: placement.note_key}}
+    """Of the note's other keys, only those that the label config shows leave our store."""
+    shown = {key: placement.data.get(key, "") for key in config.shown_keys}
+    data = task_data(replace(placement, data=shown), config)
+    return {"data": data, "meta": {_NOTE_KEY: placement.note_key}}
 
 
 def _is_converted_prediction(annotation: Json) -> bool:

@@ -159,11 +159,12 @@ def upgrade() -> None:
         op.f("ix_notes_project_id_digest"), "notes", ["project_id", "digest"], unique=False
     )
     op.create_index(
-        op.f("ix_notes_project_id_doubt_weight"),
+        op.f("ix_notes_project_id_doubt_doubt_weight"),
         "notes",
-        ["project_id", "doubt_weight"],
+        ["project_id", "doubt", "doubt_weight"],
         unique=False,
     )
+    op.create_index(op.f("ix_notes_project_id_held"), "notes", ["project_id", "held"], unique=False)
     op.create_index(
         op.f("ix_notes_project_id_role_opinions_trusted_at_held"),
         "notes",
@@ -240,9 +241,9 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(
-        op.f("ix_annotations_project_id_annotator_outcome_updated_amount"),
+        "ix_annotations_pay",
         "annotations",
-        ["project_id", "annotator", "outcome", "updated", "amount"],
+        ["project_id", "annotator", "outcome", "updated", "amount", "raw_seconds", "paid_seconds"],
         unique=False,
     )
     op.create_table(
@@ -275,9 +276,9 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_assignments_note_key"), "assignments", ["note_key"], unique=False)
     op.create_index(
-        op.f("ix_assignments_project_id_annotator"),
+        op.f("ix_assignments_project_id_annotator_state_purpose_round"),
         "assignments",
-        ["project_id", "annotator"],
+        ["project_id", "annotator", "state", "purpose", "round"],
         unique=False,
     )
     op.create_index(

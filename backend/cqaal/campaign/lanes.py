@@ -1,0 +1,43 @@
+"""The two halves of a live round. Each can run again at any time, or be killed half-way."""
+
+from cqaal.campaign.activity import reporting
+from cqaal.campaign.hints import hint_queued_notes, push_wanted_hints
+from cqaal.campaign.queues import repair_views, write_queues
+from cqaal.campaign.records import Lane, Step
+from cqaal.campaign.releasing import release_stranded
+from cqaal.campaign.reports.team import refresh_team_report
+from cqaal.campaign.retraining import retrain
+from cqaal.campaign.services import Campaign
+from cqaal.campaign.setup import attach_backend
+from cqaal.campaign.shortlist import score_pool
+from cqaal.campaign.sync import reconcile
+from cqaal.campaign.topping_up import Surveys, top_up
+
+
+def tend_queues(campaign: Campaign, surveys: Surveys) -> None:
+    """Learn what people have done, and give them more with the model as it stands."""
+    with reporting(campaign, Lane.QUEUES) as reporter:
+        workspace = campaign.workspace()
+        reconcile(campaign, workspace, reporter.begin(Step.SYNCING))
+        with campaign.reading() as book:
+            project = book.project
+        if project.trained_revision != project.revision or project.retrain_requested:
+            campaign.wake(Lane.TRAINING)
+        release_stranded(campaign, workspace)
+        top_up(campaign, surveys, reporter.begin(Step.PLANNING))
+        reporter.begin(Step.WRITING_QUEUES)
+        hint_queued_notes(campaign)
+        repair_views(campaign, workspace)
+        write_queues(campaign, workspace)
+        if not project.attached:
+            attach_backend(campaign)
+
+
+def tend_models(campaign: Campaign) -> None:
+    """The slow work: fitting, scoring the pool, and predictions in bulk."""
+    with reporting(campaign, Lane.TRAINING) as reporter:
+        if retrain(campaign, reporter.begin(Step.TRAINING)):
+            campaign.wake(Lane.QUEUES)
+            refresh_team_report(campaign)
+        score_pool(campaign, reporter.begin(Step.SCORING))
+        push_wanted_hints(campaign, reporter.begin(Step.PREDICTING))

@@ -1,0 +1,68 @@
+"""Everything that is published under one version name."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from cqaal.campaign.records import Hint, digest_of
+from cqaal.taggers import Dictionary, Tagger, suggest
+
+UNTRAINED = "untrained"
+"""The version of a project with no model. Its empty predictions go stale with the first fit."""
+
+
+@dataclass(frozen=True, slots=True)
+class Lineage:
+    """How the taggers came about, which decides how the next ones are fitted."""
+
+    fresh_notes: int = 0  # that the learner's last fit from scratch had
+    pre_annotator: str = ""  # the model and its BERT, where it is not the learner
+    pre_annotator_notes: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class ModelSet:
+    """`blind` holds, by digest, a hint for each learned note from a model that never saw it.
+
+    Otherwise a calibration task would arrive with its answer marked, and a second opinion with
+    the first.
+    """
+
+    learner: Tagger | None = None
+    pre_annotator: Tagger | None = None
+    dictionary: Dictionary = field(default_factory=Dictionary)
+    blind: Mapping[str, Hint] = field(default_factory=dict)
+    lineage: Lineage = field(default_factory=Lineage)
+
+    @property
+    def shown_tagger(self) -> Tagger | None:
+        return self.pre_annotator or self.learner
+
+    def hints(self, texts: Sequence[str]) -> list[Hint]:
+        known = {text: self.blind.get(digest_of(text)) for text in texts}
+        unseen = [text for text, hint in known.items() if hint is None]
+        predictions = self.shown_tagger.predict(unseen) if self.shown_tagger and unseen else None
+        made = {
+            text: Hint(*suggest(text, predictions[index] if predictions else None, self.dictionary))
+            for index, text in enumerate(unseen)
+        }
+        return [known[text] or made[text] for text in texts]
+
+
+class ModelShelf(Protocol):
+    def default_version(self) -> str:
+        """Serves a project that has published nothing: the user's own model, or `UNTRAINED`."""
+
+    def load(self, project_id: int, version: str) -> ModelSet: ...
+
+    def save(self, project_id: int, version: str, models: ModelSet) -> None:
+        """Whole and on the disk, or not at all."""
+
+    def learned(self, project_id: int, version: str) -> set[str]:
+        """The digests of the notes that a version has learned from."""
+
+    def keep_only(self, project_id: int, versions: Collection[str]) -> None: ...
+
+    def folder(self, project_id: int, version: str) -> Path:
+        """Holds `learner/`, and `pre-annotator/` if there is one. `cqaal tag` takes either."""

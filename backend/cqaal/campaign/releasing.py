@@ -1,0 +1,45 @@
+"""Taking back the work of people who are away, gone, or have left their queue alone."""
+
+from datetime import datetime, timedelta
+
+from cqaal.campaign.books import Book
+from cqaal.campaign.records import State
+from cqaal.campaign.services import Campaign
+from cqaal.campaign.workspace import Workspace
+
+
+def release_stranded(campaign: Campaign, workspace: Workspace) -> None:
+    """A task with a draft stays where it is, unless its annotator has left the team."""
+    with campaign.reading() as book:
+        stranded = _stranded(book, campaign.now())
+        members = book.members()
+        candidates = [each for each in book.assignments.open() if each.key in stranded]
+    drafted = workspace.drafted(
+        [each.task_id for each in candidates if each.task_id and each.annotator in members]
+    )
+    released = {each.key for each in candidates if each.task_id not in drafted}
+    if not released:
+        return
+    with campaign.writing() as book:
+        members = book.members()
+        for assignment in book.assignments.open():
+            if assignment.key in released:
+                assignment.close(stranded[assignment.key], campaign.now())
+                if assignment.state is State.ABANDONED and assignment.annotator in members:
+                    members[assignment.annotator].idle = True
+        book.project.revision += 1
+
+
+def _stranded(book: Book, now: datetime) -> dict[int, State]:
+    """How each stranded assignment should end, by its key."""
+    members = book.members()
+    long_ago = now - timedelta(hours=book.project.options.abandon_after_hours)
+    assignments = book.assignments.open()
+    old = [each for each in assignments if each.state is State.QUEUED and each.created < long_ago]
+    tallies = book.annotations.tallies() if old else {}
+    active = {name for name, tally in tallies.items() if (tally.last_active or now) >= long_ago}
+    return {each.key: State.ABANDONED for each in old if each.annotator not in active} | {
+        each.key: State.RELEASED
+        for each in assignments
+        if each.annotator not in members or members[each.annotator].away
+    }

@@ -1,0 +1,60 @@
+"""What one fit learns from and is scored on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from cqaal.campaign.books import Book
+from cqaal.campaign.planning import training_examples
+from cqaal.campaign.records import Note, Project, Role, digest_of
+from cqaal.campaign.situation import Dossier
+from cqaal.taggers import Example
+
+
+@dataclass(frozen=True, slots=True)
+class Material:
+    project: Project
+    notes: Sequence[Note]
+    examples: Sequence[Example]  # one for each note
+    evaluation: Sequence[Example]
+    terms: Mapping[str, str]
+    spent: float
+
+    @classmethod
+    def read(cls, book: Book) -> "Material":
+        notes = book.notes.labelled()
+        held_out = [
+            note
+            for note in book.notes.with_role(Role.EVALUATION)
+            if note.spans is not None or note.opinions
+        ]
+        labels = book.project.label_names
+        terms = {term: label for term, label in book.terms.all().items() if label in labels}
+        examples, evaluation = _examples(book, notes), _examples(book, held_out)
+        return cls(book.project, notes, examples, evaluation, terms, book.annotations.spent())
+
+    @property
+    def digests(self) -> set[str]:
+        return {note.digest for note in self.notes}
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for two lots of material if a new fit on the second would be no different."""
+        options = self.project.options
+        answers = [
+            [
+                (each.text, each.spans, round(each.weight, 1), sorted(each.labels or ()))
+                for each in examples
+            ]
+            for examples in (self.examples, self.evaluation)
+        ]
+        settings = self.project.label_names, options.pre_annotator, options.bert
+        return digest_of(repr((answers, self.terms, settings)))
+
+
+def _examples(book: Book, notes: Sequence[Note]) -> list[Example]:
+    dossier = Dossier.of(book, notes)
+    examples = training_examples(dossier.documents(), dossier.history()) if notes else []
+    return [
+        replace(example, labels=dossier.asked(note))
+        for note, example in zip(notes, examples, strict=True)
+    ]

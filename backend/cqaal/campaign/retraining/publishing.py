@@ -1,0 +1,129 @@
+"""A new version: fitted, judged, saved, and then published in one transaction."""
+
+import logging
+import secrets
+import time
+
+from cqaal.campaign.books import Book
+from cqaal.campaign.doubts import weigh_mistakes
+from cqaal.campaign.hints import queued_notes, store_hints, version_of
+from cqaal.campaign.model_set import ModelSet
+from cqaal.campaign.records import ModelVersion
+from cqaal.campaign.retraining.fitting import fit_models
+from cqaal.campaign.retraining.judging import is_clearly_worse, score
+from cqaal.campaign.retraining.material import Material
+from cqaal.campaign.retraining.pruning import prune, tainted_versions
+from cqaal.campaign.services import Campaign
+from cqaal.campaign.situation import spans_with
+from cqaal.errors import CqaalError
+from cqaal.progress import Progress, unwatched
+from cqaal.taggers import Dictionary
+
+log = logging.getLogger(__name__)
+
+
+def retrain(campaign: Campaign, progress: Progress = unwatched) -> bool:
+    """Fit a version if what it would learn has changed. Returns whether anything had."""
+    with campaign.reading() as book:
+        project = book.project
+        if project.trained_revision == project.revision and not project.retrain_requested:
+            return False
+        material, latest = Material.read(book), book.versions.latest()
+        tainted = tainted_versions(campaign, book, material)
+    has_material = latest or material.examples or material.terms
+    is_new = latest is None or latest.fingerprint != material.fingerprint
+    if has_material and (is_new or project.retrain_requested or project.published in tainted):
+        _add_version(campaign, material, latest, tainted, progress)
+    with campaign.writing() as book:
+        book.project.trained_revision = project.revision
+        book.project.retrain_requested &= not project.retrain_requested
+    prune(campaign, tainted)
+    return True
+
+
+def _add_version(
+    campaign: Campaign,
+    material: Material,
+    latest: ModelVersion | None,
+    tainted: set[str],
+    progress: Progress,
+) -> None:
+    project, shelf = material.project, campaign.services.models
+    started = time.monotonic()
+    published = _load(campaign, version_of(campaign.services, project))
+    if material.examples:
+        may_build_on = latest and not (
+            latest.rejected or latest.pruned or project.retrain_requested
+        )
+        last = _load(campaign, latest.name) if latest and may_build_on else None
+        models = fit_models(material, last, progress)
+    else:
+        users_own = shelf.load(project.id, shelf.default_version()).learner
+        models = ModelSet(users_own, dictionary=Dictionary(material.terms))
+    version = ModelVersion(
+        name=_next_name(latest),
+        created=campaign.now(),
+        fingerprint=material.fingerprint,
+        pre_annotator=project.options.pre_annotator,
+        notes=len(material.examples),
+        entities=sum(len(example.spans) for example in material.examples),
+        spent=material.spent,
+        seconds=time.monotonic() - started,
+        rejected=published is not None and is_clearly_worse(models, published, material),
+    )
+    score(version, models, material)
+    shelf.save(project.id, version.name, models)
+    must_go = published is None or project.published in tainted
+    _publish(campaign, version, models, material, despite_a_pin=must_go)
+    log.info("fitted", extra={"project": project.id, "version": version.name})
+
+
+def _publish(
+    campaign: Campaign,
+    version: ModelVersion,
+    models: ModelSet,
+    material: Material,
+    *,
+    despite_a_pin: bool,
+) -> None:
+    with campaign.reading() as book:
+        queued = [] if version.rejected else queued_notes(book)
+    hints = models.hints([note.text for note in queued])
+    with campaign.writing() as book:
+        book.add(version)
+        project = book.project
+        project.pinned &= not despite_a_pin
+        if not (version.rejected or project.pinned):
+            project.published = version.name
+            project.planned_revision = 0  # a stop rule may hold now, or hold no longer
+            store_hints(book, version.name, queued, hints)
+        _mark_likely_mistakes(book, models, material)
+
+
+def _mark_likely_mistakes(book: Book, models: ModelSet, material: Material) -> None:
+    suspects = {}
+    for note, example in zip(material.notes, material.examples, strict=True):
+        blind = models.blind[note.digest]
+        # Entities that the annotator was not asked for count as marked.
+        unasked = set(blind.spans) - set(spans_with(example.labels, blind.spans))
+        before = note.doubt_weight
+        weigh_mistakes(note, marked := (*example.spans, *unasked), blind)
+        if note.doubt_weight != before:  # only these rows are worth the write lock's time
+            suspects[note.key] = marked, blind
+    for key, note in book.notes.by_keys(suspects).items():
+        weigh_mistakes(note, *suspects[key])
+
+
+def _load(campaign: Campaign, version: str) -> ModelSet | None:
+    """A version whose files are lost or damaged must not stop the next from being made."""
+    try:
+        return campaign.services.models.load(campaign.project_id, version)
+    except CqaalError:
+        log.exception("a model cannot be read", extra={"project": campaign.project_id})
+        return None
+
+
+def _next_name(latest: ModelVersion | None) -> str:
+    """Never used before, even after a restore: Label Studio keeps predictions by name."""
+    number = 1 if latest is None else int(latest.name[1:].partition("-")[0]) + 1
+    return f"v{number}-{secrets.token_hex(3)}"

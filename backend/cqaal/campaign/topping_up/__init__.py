@@ -1,0 +1,5 @@
+"""A live round: new assignments for the queues that are running low."""
+
+from cqaal.campaign.topping_up.round import Surveys, top_up
+
+__all__ = ["Surveys", "top_up"]

@@ -1,0 +1,155 @@
+"""The commands of a live project: `connect`, `import`, `status` and `export`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cqaal.cli.console import messages, results, warn
+from cqaal.cli.options import Corpus, takes_corpus, write
+from cqaal.corpus.formats import WRITE_FORMATS
+from cqaal.errors import InputError, StudioError
+
+if TYPE_CHECKING:
+    from cqaal.campaign.services import Campaign, Services
+
+app = typer.Typer()
+
+ACTOR = "command line"
+ProjectId = Annotated[
+    int | None,
+    typer.Option("--project", metavar="ID", help="Its id in Label Studio, if there are several."),
+]
+
+
+@app.command()
+def connect(
+    project: Annotated[
+        int | None, typer.Option(metavar="ID", help="Attach this project, in place of making one.")
+    ] = None,
+    title: Annotated[str, typer.Option(help="Of the project to make or find.")] = "Clinical notes",
+    label_config: Annotated[
+        str, typer.Option(help="For a new project: a file, clinical or deidentification.")
+    ] = "clinical",
+    team: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The annotators, rates and budget.")
+    ] = None,
+    terms: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Terms to pre-mark from the start.")
+    ] = None,
+) -> None:
+    """Make or attach a Label Studio project, and print each annotator's link.
+
+    It needs LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY. Run it again to change the team.
+    """
+    from cqaal.campaign import setup
+    from cqaal.campaign.queues import repair_views
+    from cqaal.campaign.status import queue_links
+    from cqaal.campaign.team_file import read_team, read_terms
+    from cqaal.studio.label_config import read_label_config
+
+    people, listed = team and read_team(team), terms and read_terms(terms)
+    services = open_services()
+    if people:
+        setup.check_users(services, [annotator.name for annotator in people.annotators])
+    if project is None:
+        project = setup.find_or_create_project(services, title, read_label_config(label_config))
+    campaign = setup.connect(services, project, ACTOR)
+    if people:
+        setup.set_team(campaign, ACTOR, people)
+    if isinstance(listed, dict):
+        setup.set_terms(campaign, ACTOR, listed)
+    repair_views(campaign, campaign.workspace())
+    try:
+        setup.attach_backend(campaign)
+    except StudioError as error:
+        warn(f"{error}. The worker will keep trying.")
+    messages.print(f"Project {project} is connected.")
+    for name, link in queue_links(campaign).items():
+        results.print(f"{name}  {link}")
+
+
+@app.command(name="import")
+@takes_corpus
+def import_(
+    corpus: Corpus,
+    project: ProjectId = None,
+    evaluation: Annotated[
+        bool, typer.Option("--evaluation", help="Keep these notes for scoring the model.")
+    ] = False,
+) -> None:
+    """Add notes, with any trusted answers and annotations. Importing twice adds nothing."""
+    from cqaal.campaign.intake import import_notes
+    from cqaal.campaign.setup import label_spellings
+
+    campaign = open_campaign(project)
+    with campaign.reading() as book:
+        labels = label_spellings(book.project)
+    documents = corpus.read(labels=labels)
+    try:
+        intake = import_notes(campaign, ACTOR, documents, evaluation=evaluation)
+    except InputError as error:
+        raise InputError(f"{corpus.path}: {error}") from None
+    results.print(
+        f"Added {intake.added} notes ({intake.known} were there already), "
+        f"{intake.trusted} trusted answers and {intake.annotations} annotations."
+    )
+
+
+@app.command()
+def status(
+    project: ProjectId = None,
+    as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False,
+) -> None:
+    """Report the money, the notes, each annotator's queue, the model and the worker."""
+    from cqaal.campaign.status import read_status
+    from cqaal.cli.status_report import print_status, status_figures
+
+    services = open_services()
+    ids = [project] if project is not None else connected_ids(services)
+    for campaign in map(services.campaign, ids):
+        if as_json:
+            typer.echo(json.dumps(status_figures(campaign, read_status(campaign))))
+        else:
+            print_status(campaign, read_status(campaign))
+
+
+@app.command()
+def export(
+    project: ProjectId = None,
+    to: Annotated[str, typer.Option(help=f"One of {', '.join(WRITE_FORMATS)}.")] = "jsonl",
+    out: Annotated[Path | None, typer.Option(help="In place of standard output.")] = None,
+    merge: Annotated[
+        bool, typer.Option("--merge", help="Give every note its best spans, as `merge` does.")
+    ] = False,
+    unlabelled: Annotated[bool, typer.Option("--all", help="Unlabelled notes too.")] = False,
+) -> None:
+    """Write the labels: the trusted answers, and what each annotator marked."""
+    from cqaal.campaign.export import ONE_ANSWER_FORMATS, export_documents
+
+    merged = merge or to.lower() in ONE_ANSWER_FORMATS
+    write(export_documents(open_campaign(project), merged=merged, unlabelled=unlabelled), to, out)
+
+
+def open_services() -> "Services":
+    from cqaal.settings import load_settings
+    from cqaal.wiring import build_services
+
+    return build_services(load_settings())
+
+
+def open_campaign(project_id: int | None) -> "Campaign":
+    services = open_services()
+    if project_id is None:
+        project_id, *others = ids = connected_ids(services)
+        if others:
+            raise InputError(f"choose with --project among {', '.join(map(str, ids))}")
+    return services.campaign(project_id)
+
+
+def connected_ids(services: "Services") -> list[int]:
+    ids = [project.id for project in services.store.projects()]
+    if not ids:
+        raise InputError("no project is connected yet; run `cqaal connect`")
+    return ids

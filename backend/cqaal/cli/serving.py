@@ -1,0 +1,66 @@
+"""`cqaal serve` and `cqaal worker`."""
+
+import signal
+import sys
+from contextlib import nullcontext, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cqaal.cli.console import messages
+
+app = typer.Typer()
+
+
+@app.command()
+def serve(
+    port: Annotated[int | None, typer.Option(help="In place of CQAAL_PORT (9090).")] = None,
+    model: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Pre-annotates until a project has a better model."),
+    ] = None,
+    worker: Annotated[bool, typer.Option(help="Run a worker too.")] = True,
+) -> None:
+    """Run the backend, the manager's pages and a worker."""
+    from cqaal.logs import configure_logging
+    from cqaal.settings import load_settings
+    from cqaal.web import create_app
+    from cqaal.web.pages import first_manager_link
+    from cqaal.web.server import listen
+    from cqaal.wiring import build_services
+    from cqaal.worker import running_lanes
+
+    settings = load_settings(port=port, model=model)
+    configure_logging(settings)
+    services = build_services(settings)
+    run = listen(create_app(settings, services), settings)
+    messages.print(f"Serving on {settings.local_url}")
+    if settings.secret is None:
+        messages.print(f"Label Studio's password for it is in {settings.secrets_folder / 'secret'}")
+    if link := first_manager_link(settings, services):
+        messages.print(f"Create the first manager at {link}")
+    exit_on_sigterm()
+    with running_lanes(settings) if worker else nullcontext():
+        run()
+
+
+@app.command(name="worker")
+def work() -> None:
+    """Run a worker alone: it syncs, retrains and plans for every connected project."""
+    from cqaal.logs import configure_logging
+    from cqaal.settings import load_settings
+    from cqaal.wiring import build_services
+    from cqaal.worker import running_lanes
+
+    settings = load_settings()
+    configure_logging(settings)
+    build_services(settings).models.default_version()  # a bad setting fails here, and once
+    exit_on_sigterm()
+    with running_lanes(settings), suppress(KeyboardInterrupt):
+        signal.pause()
+
+
+def exit_on_sigterm() -> None:
+    """Unwind as for Ctrl-C, so that child processes are stopped too."""
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))

@@ -1,0 +1,146 @@
+"""A project's status as text, and as JSON."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from rich.table import Table
+
+from cqaal.campaign.jobs import Shortfall
+from cqaal.campaign.planning import Stop
+from cqaal.campaign.records import Halt, ModelVersion, Scoring, Step
+from cqaal.campaign.services import Campaign
+from cqaal.campaign.status import Person, Status, queue_links
+from cqaal.cli.console import results
+from cqaal.corpus.metrics import MATCHING_RULE
+from cqaal.errors import StudioError
+
+_WHY_NOTES_WAIT: dict[str | None, str] = {
+    None: "no round has been planned yet",
+    Halt.NO_TEAM: "there is no annotator, or all are away",
+    Halt.PAUSED: "the project is paused",
+    Halt.APPROVAL: "the last round awaits approval",
+    Halt.TARGET: "the target F1 is reached",
+    Halt.PLATEAU: "more labels have stopped paying",
+    Shortfall.POOL: "they came after the last round",
+    Shortfall.MONEY: "the budget does not cover more",
+    Shortfall.CAPACITY: "the queues are at their capacity",
+    Shortfall.ROUND_SIZE: "the round is full",
+    Shortfall.NOBODY_SUITS: "nobody is both eligible and good enough for them",
+}
+_SCORED_ON = {
+    Scoring.EVALUATION: "on the evaluation notes",
+    Scoring.CROSS_VALIDATION: "cross-validated on bought labels",
+}
+_WHY_TO_STOP = {
+    Stop.TARGET: _WHY_NOTES_WAIT[Halt.TARGET],
+    Stop.BUDGET: "the budget is spent",
+    Stop.PLATEAU: _WHY_NOTES_WAIT[Halt.PLATEAU],
+}
+
+
+def print_status(campaign: Campaign, status: Status) -> None:
+    project = status.project
+    results.print(f"Project {project.id}: {project.title} (round {project.round})", style="bold")
+    for line in (*_notes(status), _money(status), *_model(status), *_worker(status)):
+        results.print(line)
+    table = Table("Annotator", "Queued", "Done", "Skipped", "Earned", box=None, pad_edge=False)
+    table.columns[0].overflow = "fold"
+    for person in status.people:
+        tally = person.tally
+        figures = person.queued, tally.submitted, tally.skipped, f"{tally.amount:.2f}"
+        table.add_row(person.name + _remark(person), *map(str, figures))
+    if status.people:
+        results.print(table)
+    for name, link in _links(campaign).items():
+        results.print(f"{name}  {link}")
+
+
+def status_figures(campaign: Campaign, status: Status) -> dict[str, Any]:
+    project, model, links = status.project, status.published, _links(campaign)
+    return {
+        "project": project.id,
+        "title": project.title,
+        "round": project.round,
+        "notes": asdict(status.notes),
+        "waiting_reason": project.waiting_reason,
+        **asdict(status.money),
+        "model": model and {"version": model.name, "f1": _f1(model), "scoring": model.scoring},
+        "rejected": status.latest.name if status.latest and status.latest.rejected else None,
+        "annotators": {
+            person.name: {
+                "queued": person.queued,
+                "submitted": person.tally.submitted,
+                "skipped": person.tally.skipped,
+                "amount": person.tally.amount,
+                "link": links.get(person.name),
+            }
+            for person in status.people
+        },
+        "errors": [activity.error for activity in status.activities.values() if activity.error],
+    }
+
+
+def _notes(status: Status) -> Iterator[str]:
+    counts = {kind.replace("_", " "): n for kind, n in asdict(status.notes).items() if n}
+    yield f"Notes: {', '.join(f'{n} {kind}' for kind, n in counts.items()) or 'none'}"
+    if status.notes.waiting:
+        yield f"{status.notes.waiting} wait because {_WHY_NOTES_WAIT[status.project.waiting_reason]}."
+
+
+def _money(status: Status) -> str:
+    money, currency = status.money, status.project.options.currency
+    left = "no budget" if money.left is None else f"{money.left:.2f} left of {money.budget:.2f}"
+    unit = f" ({currency})" if currency else ""
+    return f"Money{unit}: {money.spent:.2f} spent, {money.committed:.2f} committed, {left}"
+
+
+def _model(status: Status) -> Iterator[str]:
+    published, latest, advice = status.published, status.latest, status.advice
+    yield f"Model: {_described(published) if published else 'none published yet'}"
+    if latest and latest.rejected:
+        yield f"Not published, as it is worse: {_described(latest)}"
+    if status.project.pinned:
+        yield "A manager has rolled back, so newer models are not published."
+    if advice.stop:
+        yield f"Advice: stop, since {_WHY_TO_STOP[advice.stop]}."
+    elif forecast := advice.forecast:
+        yield (
+            f"Advice: another {advice.next_sum:.2f} should add {forecast.gain:.1f} points of F1 "
+            f"({forecast.low:.1f} to {forecast.high:.1f})."
+        )
+
+
+def _described(version: ModelVersion) -> str:
+    description = f"{version.name}, from {version.notes} notes"
+    if version.scoring is None:
+        return description
+    return f"{description}, F1 {_f1(version):.1f} {_SCORED_ON[version.scoring]} ({MATCHING_RULE})"
+
+
+def _f1(version: ModelVersion) -> float | None:
+    return version.scores.overall.f1 if version.scores else None
+
+
+def _worker(status: Status) -> Iterator[str]:
+    if not status.activities:
+        yield "Worker: has not run yet; start `cqaal serve`."
+    for lane, activity in status.activities.items():
+        step = activity.step.replace("-", " ")
+        if activity.step is not Step.IDLE and activity.total:
+            step += f" ({activity.done} of {activity.total})"
+        failure = f"; its last run failed: {activity.error}" if activity.error else ""
+        yield f"Worker ({lane}): {step} at {activity.updated.astimezone():%Y-%m-%d %H:%M:%S}{failure}"
+
+
+def _remark(person: Person) -> str:
+    if person.member is None:
+        return " (not in the team)"
+    return " (away)" if person.member.away else " (idle)" if person.member.idle else ""
+
+
+def _links(campaign: Campaign) -> dict[str, str]:
+    try:
+        return queue_links(campaign)
+    except StudioError:  # the rest of the status needs no Label Studio
+        return {}

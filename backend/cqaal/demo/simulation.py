@@ -1,0 +1,66 @@
+"""Simulated annotators who work their queues through Label Studio's API."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from cqaal.campaign.status import Status
+from cqaal.demo.stage import Stage
+from cqaal.demo.workbench import Workbench
+from cqaal.studio.api import Api
+from simulators.annotators import SimulatedAnnotator
+
+
+@dataclass(frozen=True, slots=True)
+class RoundResult:
+    f1: float  # of the published model, on the held-out notes
+    spent: float  # so far
+    labelled: dict[str, int]  # in this round
+
+
+def simulate_rounds(stage: Stage, rounds: int) -> Iterator[RoundResult]:
+    """In a round, each person does as many tasks as stood in their queue when it began."""
+    status = stage.settled()
+    views = {each.name: each.member.view_id or 0 for each in status.people if each.member}
+    benches = {
+        login.email: Workbench(
+            Api(stage.studio.url, login.token), stage.campaign.project_id, views[login.email]
+        )
+        for login in stage.logins
+    }
+    for _ in range(rounds):
+        before = {person.name: person for person in status.people}
+        answers = _answers(status)
+        for person in stage.team:
+            name = person.terms.name
+            answers += _work(stage, person, benches[name], before[name].queued)
+        status = stage.settled(partial(_has_recorded, answers))
+        scores = status.published.scores if status.published else None
+        yield RoundResult(
+            f1=round(scores.overall.f1, 2) if scores else 0.0,
+            spent=round(status.money.spent, 2),
+            labelled={
+                person.name: person.tally.submitted - before[person.name].tally.submitted
+                for person in status.people
+            },
+        )
+
+
+def _work(stage: Stage, person: SimulatedAnnotator, bench: Workbench, tasks: int) -> int:
+    for done in range(tasks):
+        task = bench.next_task()
+        if task is None:
+            return done
+        if answer := stage.notes.answers.get(task.text):
+            bench.submit(task, *person.annotate(answer, task.shown))
+        else:  # the corpus has no answer to imitate
+            bench.submit(task, (), 0, skip=True)
+    return tasks
+
+
+def _has_recorded(answers: int, status: Status) -> bool:
+    return _answers(status) >= answers
+
+
+def _answers(status: Status) -> int:
+    return sum(person.tally.submitted + person.tally.skipped for person in status.people)

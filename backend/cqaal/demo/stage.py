@@ -1,0 +1,102 @@
+"""Setting the demo up, and taking it down again."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from cqaal.campaign import setup
+from cqaal.campaign.accounts import Access, Accounts
+from cqaal.campaign.intake import import_notes
+from cqaal.campaign.services import Campaign
+from cqaal.campaign.status import Status, queue_links, read_status
+from cqaal.campaign.team import Team
+from cqaal.demo.material import DemoNotes
+from cqaal.demo.processes import LOOPBACK, LocalServer, free_port, wait_for
+from cqaal.demo.servers import Login, local_backend, local_studio, new_admin, sign_up
+from cqaal.errors import CqaalError
+from cqaal.home import home_folder
+from cqaal.settings import Settings
+from cqaal.wiring import build_services, remember_studio
+from simulators.annotators import SimulatedAnnotator, ready_team
+
+_ANNOTATORS = ("ana@example.org", "bo@example.org", "cai@example.org")
+_ACTOR = "demo"
+_BUDGET = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    notes: DemoNotes
+    studio: LocalServer
+    backend: LocalServer
+    campaign: Campaign
+    manager: Login
+    logins: Sequence[Login]
+    team: Sequence[SimulatedAnnotator]
+
+    def links(self) -> list[tuple[Login, str]]:
+        links = queue_links(self.campaign)
+        return [(login, links[login.email]) for login in self.logins]
+
+    def settled(self, also: Callable[[Status], bool] = lambda status: True) -> Status:
+        """The status once the worker has caught up."""
+        errors: list[str] = []
+
+        def caught_up() -> Status | None:
+            self.check_running()
+            status = read_status(self.campaign)
+            errors[:] = [each.error for each in status.activities.values() if each.error]
+            return status if status.is_settled and also(status) else None
+
+        try:
+            return wait_for(caught_up, "the worker", seconds=900)
+        except CqaalError as error:
+            raise CqaalError("; ".join([str(error), *errors])) from None
+
+    def wait(self) -> None:
+        while True:
+            time.sleep(1)
+            self.check_running()
+
+    def check_running(self) -> None:
+        self.studio.check_running()
+        self.backend.check_running()
+
+
+@contextmanager
+def staged(notes: DemoNotes, title: str, say: Callable[[str], None]) -> Iterator[Stage]:
+    """Everything lives in one temporary folder, so the user's own projects are never touched."""
+    home_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory("", "demo-", home_folder())))
+        manager = new_admin()
+        say("Starting Label Studio, which takes about a minute.")
+        studio = stack.enter_context(local_studio(folder / "studio", free_port(8080), manager))
+        logins = [sign_up(studio.url, email) for email in _ANNOTATORS]
+        # Built, not loaded: the environment's settings belong to the user's real backend.
+        settings = Settings.model_construct(
+            home=folder / "cqaal", port=free_port(9090), host=LOOPBACK
+        )
+        remember_studio(settings, studio.url, manager.token)
+        services = build_services(settings)
+        Accounts(services).add(manager.email, manager.password, Access.MANAGER, actor=_ACTOR)
+        say("Starting the backend, and fitting the first model.")
+        backend = stack.enter_context(local_backend(settings.home, settings.port))
+        project_id = services.studio().create_project(title, notes.label_config)
+        campaign = setup.connect(services, project_id, _ACTOR)
+        team = ready_team(_ANNOTATORS, notes.labels, 0)
+        stage = Stage(notes, studio, backend, campaign, manager, logins, team)
+        import_notes(campaign, _ACTOR, notes.evaluation, evaluation=True)
+        import_notes(campaign, _ACTOR, [*notes.trusted, *notes.pool])
+        stage.settled()  # so that the first queues are chosen and marked by a model
+        terms = tuple(person.terms for person in team)
+        setup.set_team(campaign, _ACTOR, Team(terms, _BUDGET, "EUR"))
+        stage.settled(lambda status: status.project.attached and _all_have_links(status))
+        yield stage
+
+
+def _all_have_links(status: Status) -> bool:
+    return all(person.member and person.member.view_id for person in status.people)

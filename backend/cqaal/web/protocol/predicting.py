@@ -1,0 +1,114 @@
+"""Answering `/predict` within the time that Label Studio, and an annotator, will wait."""
+
+import logging
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from werkzeug.exceptions import ServiceUnavailable
+
+from cqaal.campaign.hints import ReadyHints, follow_up, predict_later, ready_hints
+from cqaal.campaign.model_set import ModelSet
+from cqaal.campaign.records import Hint
+from cqaal.campaign.services import Services
+from cqaal.errors import CqaalError, InputError
+from cqaal.studio.label_config import LabelConfig
+from cqaal.studio.results import Json, prediction, read_spans
+from cqaal.studio.tasks import task_text
+from cqaal.web.protocol.bodies import ProjectKey
+
+log = logging.getLogger(__name__)
+
+LOADING_SECONDS = 15.0
+PREDICTING_SECONDS = 60.0  # Label Studio gives up after 100
+MOST_PREDICTED_IN_A_REQUEST = 1000
+_MOST_WAITING_FOR_A_MODEL = 12  # the server's other threads stay free for /health and /setup
+_TEXTS_BETWEEN_LOOKS_AT_THE_CLOCK = 20
+
+
+class Predictor:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._loader = ThreadPoolExecutor(2, thread_name_prefix="model-loader")
+        self._waiting = threading.BoundedSemaphore(_MOST_WAITING_FOR_A_MODEL)
+
+    def warm_up(self) -> None:
+        """Start loading the default model, so that the first note does not wait for it."""
+        version = self._services.models.default_version()
+        self._loader.submit(lambda: self._load(0, version).hints(["x"]))
+
+    def predictions(
+        self, key: ProjectKey, tasks: Sequence[Json], config: LabelConfig, drawn: object = None
+    ) -> list[Json]:
+        """One for each task, or none at all if they are left to the worker."""
+        texts = _texts(tasks, config)
+        campaign = self._services.campaign(key.id)
+        ready = ready_hints(campaign, texts, key.created)
+        hints = self._complete(key.id, ready, texts)
+        if hints is None:
+            if not ready.connected:
+                raise ServiceUnavailable("too many tasks at once; select fewer")
+            predict_later(campaign, [task["id"] for task in tasks if type(task.get("id")) is int])
+            return []
+        if drawn is not None and len(tasks) == 1 and texts[0] not in ready.withheld:
+            hints[texts[0]] = _interactive(tasks[0], texts[0], hints[texts[0]], config, drawn)
+        return [prediction(hints[text], text, config, ready.version) for text in texts]
+
+    def _complete(
+        self, project_id: int, ready: ReadyHints, texts: Sequence[str]
+    ) -> dict[str, Hint] | None:
+        hints = dict(ready.hints)
+        missing = [text for text in dict.fromkeys(texts) if text not in hints]
+        if not missing:
+            return hints
+        if ready.connected and len(missing) > MOST_PREDICTED_IN_A_REQUEST:
+            return None
+        models = self._wait_for_models(project_id, ready.version)
+        deadline = time.monotonic() + PREDICTING_SECONDS
+        for start in range(0, len(missing), _TEXTS_BETWEEN_LOOKS_AT_THE_CLOCK):
+            if time.monotonic() > deadline:
+                return None
+            some = missing[start : start + _TEXTS_BETWEEN_LOOKS_AT_THE_CLOCK]
+            hints.update(zip(some, models.hints(some), strict=True))
+        return hints
+
+    def _wait_for_models(self, project_id: int, version: str) -> ModelSet:
+        """Fails rather than answer with nothing: Label Studio would keep an empty prediction."""
+        still_loading = ServiceUnavailable("the model is still loading", retry_after=5)
+        if not self._waiting.acquire(blocking=False):
+            raise still_loading
+        try:
+            return self._loader.submit(self._load, project_id, version).result(LOADING_SECONDS)
+        except TimeoutError:
+            raise still_loading from None
+        except CqaalError as error:
+            raise ServiceUnavailable(str(error)) from None
+        finally:
+            self._waiting.release()
+
+    def _load(self, project_id: int, version: str) -> ModelSet:
+        try:
+            return self._services.models.load(project_id, version)
+        except Exception:
+            log.exception("the model cannot be loaded", extra={"version": version})
+            raise
+
+
+def _texts(tasks: Sequence[Json], config: LabelConfig) -> list[str]:
+    """A task without a text gets an empty prediction, unless every task lacks one."""
+    texts = [task_text(task, config) for task in tasks]
+    if texts and all(text is None for text in texts):
+        raise InputError(f"no task has a text under `data.{config.data_key}`")
+    return [text or "" for text in texts]
+
+
+def _interactive(task: Json, text: str, hint: Hint, config: LabelConfig, drawn: object) -> Hint:
+    stored = task.get("predictions")
+    offered = tuple(
+        span
+        for earlier in (stored if isinstance(stored, list) else ())
+        if isinstance(earlier, dict)
+        for span in read_spans(earlier.get("result"), text, config)
+    )
+    return follow_up(text, hint, read_spans(drawn, text, config), offered)

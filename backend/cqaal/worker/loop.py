@@ -1,0 +1,84 @@
+"""One lane's loop: on request, and on a timer in case a request was lost."""
+
+import logging
+import time
+from collections.abc import Callable
+from functools import partial
+
+from cqaal.campaign.lanes import tend_models, tend_queues
+from cqaal.campaign.records import Lane
+from cqaal.campaign.services import Campaign, Services
+from cqaal.errors import CqaalError
+
+log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.2
+_REST_SECONDS = 0.5  # after a run, so that a burst of events gathers into one
+_RETRY_SECONDS = 5.0
+
+
+class LaneWorker:
+    def __init__(self, services: Services, lane: Lane, timer_seconds: float) -> None:
+        self._services = services
+        self._lane = lane
+        self._timer_seconds = timer_seconds
+        self._work: Callable[[Campaign], None] = (
+            partial(tend_queues, surveys={}) if lane is Lane.QUEUES else tend_models
+        )
+        self._next_sweep = 0.0
+        self._put_off: list[int] = []  # projects that another worker had claimed
+        self._last_failure: dict[object, str] = {}
+
+    def run_forever(self) -> None:
+        while True:
+            time.sleep(_REST_SECONDS if self.run_once() else _POLL_SECONDS)
+
+    def run_once(self) -> bool:
+        """Do each project that is due, once however often it was asked for."""
+        asked, self._put_off = [*self._put_off, *self._requests()], []
+        is_sweep = time.monotonic() >= self._next_sweep
+        if not asked and not is_sweep:
+            return False
+        try:
+            connected = [project.id for project in self._services.store.projects()]
+        except CqaalError as error:
+            self._failed("store", error)
+            self._next_sweep = time.monotonic() + min(_RETRY_SECONDS, self._timer_seconds)
+            return False
+        if is_sweep:
+            self._next_sweep = time.monotonic() + self._timer_seconds
+        for project_id in connected:
+            if is_sweep or project_id in asked:
+                self._tend(project_id, was_asked=project_id in asked)
+        return True
+
+    def _requests(self) -> list[int]:
+        try:
+            asked = self._services.chores.take(self._lane)
+        except Exception as error:
+            self._failed("queue", error)
+            return []
+        self._last_failure.pop("queue", None)
+        return asked
+
+    def _tend(self, project_id: int, *, was_asked: bool) -> None:
+        try:
+            with self._services.store.claim(project_id, self._lane) as claimed:
+                if claimed:
+                    self._work(self._services.campaign(project_id))
+                elif was_asked:  # the other's run may have begun before the news
+                    self._put_off.append(project_id)
+        except Exception as error:
+            self._failed(project_id, error)
+        else:
+            self._last_failure.pop(project_id, None)
+
+    def _failed(self, subject: object, error: Exception) -> None:
+        """An outage is logged once, not at every try."""
+        if self._last_failure.get(subject) != repr(error):
+            self._last_failure[subject] = repr(error)
+            extra = {"lane": self._lane, "subject": subject}
+            if isinstance(error, CqaalError):
+                log.error("%s", error, extra=extra)
+            else:
+                log.error("the worker failed", exc_info=error, extra=extra)

@@ -1,0 +1,131 @@
+"""A live project for unit tests: the real store and round, a fake Label Studio, a quick learner."""
+
+from dataclasses import replace
+
+import pytest
+
+from cqaal.campaign import setup
+from cqaal.campaign.intake import import_notes
+from cqaal.campaign.lanes import tend_models, tend_queues
+from cqaal.campaign.retraining import fitting
+from cqaal.campaign.status import read_status
+from cqaal.campaign.team import Annotator, Team
+from cqaal.corpus import Document
+from cqaal.corpus.invented import invented_notes
+from cqaal.settings import Settings
+from cqaal.studio.label_config import ready_config
+from cqaal.taggers import LEARNER, NGRAM_MODEL, train
+from cqaal.wiring import build_services
+from tests.support.fakes import Clock, FakeStudio
+
+ANA, BO, CAI = "ana@example.org", "bo@example.org", "cai@example.org"
+NOTES = invented_notes(120, "en")
+ANSWERS = {note.text: note.spans for note in NOTES}
+
+
+def unlabelled(notes):
+    return [Document(note.id, note.text) for note in notes]
+
+
+def ungrouped(notes):
+    return [replace(note, group=None) for note in notes]
+
+
+class LiveProject:
+    def __init__(self, settings, studio, label_config=None):
+        self.settings, self.studio, self.clock = settings, studio, studio.clock
+        self.restart()
+        self.id = studio.create_project("Invented notes", label_config or ready_config("clinical"))
+        self.workspace = studio.workspaces[self.id]
+        setup.connect(self.services, self.id, "test")
+
+    def restart(self):
+        built = build_services(self.settings)
+        self.services = replace(built, studio=lambda: self.studio, now=self.clock)
+
+    @property
+    def campaign(self):
+        return self.services.campaign(self.id)
+
+    @property
+    def status(self):
+        return read_status(self.campaign)
+
+    def hire(self, *people, budget=None):
+        """Each a name, paid 60 an hour, or an `Annotator`."""
+        team = [Annotator(p, hourly_rate=60) if isinstance(p, str) else p for p in people]
+        setup.set_team(self.campaign, "test", Team(tuple(team), budget))
+
+    def set(self, **options):
+        setup.set_options(self.campaign, "test", **options)
+
+    def add(self, notes, **options):
+        return import_notes(self.campaign, "test", notes, **options)
+
+    def tend(self):
+        tend_queues(self.campaign, {})
+
+    def fit(self):
+        tend_models(self.campaign)
+
+    def settle(self):
+        self.tend()
+        self.fit()
+        self.tend()
+
+    def queue(self, name):
+        return self.workspace.queue(name)
+
+    def work(self, name, count=1):
+        """Label the head of a queue rightly, and return those tasks."""
+        tasks = self.queue(name)[:count]
+        for task in tasks:
+            self.workspace.submit(task.id, name, ANSWERS.get(task.text, ()))
+        return tasks
+
+    def note(self, note_id):
+        with self.campaign.reading() as book:
+            return book.notes.by_ids([note_id]).get(note_id)
+
+    def open_assignments(self):
+        with self.campaign.reading() as book:
+            return book.assignments.open()
+
+    def models(self):
+        return self.services.models.load(self.id, self.status.project.published)
+
+
+@pytest.fixture
+def storage_env(request):
+    """Nothing, which means SQLite, or with --servers an empty PostgreSQL and Redis."""
+    if not request.config.getoption("--servers"):
+        return {}
+    return {
+        "CQAAL_DATABASE_URL": request.getfixturevalue("postgres_url"),
+        "CQAAL_REDIS_URL": request.getfixturevalue("redis_url"),
+    }
+
+
+@pytest.fixture
+def live_settings(tmp_path, storage_env):
+    fields = {name.removeprefix("CQAAL_").lower(): value for name, value in storage_env.items()}
+    return Settings(home=tmp_path / "home", secret="invented-secret", **fields)
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """Every fit of the learner, as (examples, start_from). Only its n-gram part is trained."""
+    calls = []
+
+    def quick(examples, model=LEARNER, *, start_from=None, bert=None, **options):
+        if model == LEARNER:
+            calls.append((examples, start_from))
+        return train(examples, NGRAM_MODEL, **options)
+
+    monkeypatch.setattr(fitting, "train", quick)
+    return calls
+
+
+@pytest.fixture
+def live(live_settings, fits):
+    return LiveProject(live_settings, FakeStudio(Clock(), (ANA, BO, CAI)))
