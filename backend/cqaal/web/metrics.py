@@ -54,7 +54,7 @@ Sample = tuple[str, tuple[str, ...], float]  # a key of _GAUGES, its labels' val
 
 def install(app: Flask, settings: Settings, services: Services) -> None:
     """Time every request and add the route, if `CQAAL_METRICS_SECRET` is set."""
-    if getattr(settings, "metrics_secret", None) is None:
+    if settings.metrics_secret is None:
         return
     secret = settings.metrics_secret.get_secret_value().encode()
     database = Database(settings.database_address)

@@ -1,0 +1,24 @@
+# From the repository's root: docker build --file backend/Dockerfile .
+FROM python:3.11.15-slim-bookworm AS base
+ENV PATH=/opt/cqaal/bin:$PATH PIP_NO_CACHE_DIR=1 PYTHONUNBUFFERED=1
+
+FROM base AS build
+# PyTorch's usual build brings several GB of CUDA libraries. This index has the one for CPUs.
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+WORKDIR /source
+COPY constraints.txt .
+RUN python -m venv /opt/cqaal \
+    && pip install --no-deps --index-url "$TORCH_INDEX" --constraint constraints.txt torch
+COPY . .
+RUN pip install --constraint constraints.txt ".[postgres,redis]"
+
+FROM base
+COPY --from=build /opt/cqaal /opt/cqaal
+RUN useradd --uid 10001 --user-group --no-create-home --home-dir /var/lib/cqaal cqaal \
+    && install --directory --owner cqaal --group cqaal --mode 700 /var/lib/cqaal
+USER 10001
+WORKDIR /var/lib/cqaal
+ENV CQAAL_HOME=/var/lib/cqaal CQAAL_HOST=0.0.0.0
+VOLUME /var/lib/cqaal
+EXPOSE 9090
+CMD ["cqaal", "serve"]

@@ -1,0 +1,157 @@
+"""The usual faults of a set-up, each with its cure."""
+
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterator
+from datetime import timedelta
+
+import httpx
+
+from cqaal.campaign.hints import version_of
+from cqaal.campaign.records import Lane, Project
+from cqaal.campaign.services import Campaign, Services
+from cqaal.errors import CqaalError
+from cqaal.findings import Finding, fault, ok, warning
+from cqaal.logs import describe
+from cqaal.settings import Settings
+from cqaal.store.chores import HueyChores
+from cqaal.studio import diagnosis
+from cqaal.studio.client import LabelStudio
+from cqaal.wiring import build_services, open_studio
+
+_GIB = 2**30
+_TOO_LITTLE_DISK, _LITTLE_DISK = _GIB // 10, 2 * _GIB
+_LONGEST_SILENCE = timedelta(minutes=2)  # of a worker, beyond two turns of its timer
+
+
+def examine(settings: Settings, *, storage_only: bool = False) -> Iterator[Finding]:
+    """What depends on a part with a fault is left out, so that the first fault is the cause."""
+    yield from _check_home(settings)
+    try:
+        services = build_services(settings)
+        projects = services.store.projects()
+    except (CqaalError, OSError) as error:
+        yield fault("storage", describe(error))
+        return
+    yield ok("database", f"in this release's format; projects connected: {len(projects)}")
+    yield _check_queue(settings, services)
+    if storage_only:
+        return
+    yield _check_server(settings)
+    try:
+        studio = open_studio(settings)
+        yield from diagnosis.check_server(studio.api, studio.backend)
+    except CqaalError as error:
+        yield fault("Label Studio", str(error))
+        return
+    if not projects:
+        yield warning("projects", "none is connected; run `cqaal connect`")
+    for project in projects:
+        checks = _check_project(settings, services.campaign(project.id), studio)
+        for finding in _guarded("Label Studio", checks):
+            subject = f"project {project.id} {finding.subject}"
+            yield Finding(finding.verdict, subject, finding.detail)
+
+
+def _guarded(subject: str, checks: Iterator[Finding]) -> Iterator[Finding]:
+    try:
+        yield from checks
+    except (CqaalError, OSError) as error:
+        yield fault(subject, describe(error))
+
+
+def _check_home(settings: Settings) -> Iterator[Finding]:
+    home = settings.home
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=home, buffering=0) as probe:
+            probe.write(b"probe")
+    except OSError as error:
+        cure = "make it writable for this account, or set CQAAL_HOME"
+        yield fault("home", f"cannot write to {home} ({error.strerror}); {cure}")
+        return
+    if home.stat().st_mode & stat.S_IRWXO:
+        yield warning("home", f"every account may enter {home}, which holds notes; chmod it to 700")
+    else:
+        yield ok("home", str(home))
+    free = shutil.disk_usage(home).free
+    room = f"{free / _GIB:.1f} GiB free"
+    if free < _LITTLE_DISK:
+        alarm = fault if free < _TOO_LITTLE_DISK else warning
+        yield alarm("disk", f"only {room} under {home}; make room, or lower CQAAL_KEEP_MODELS")
+    else:
+        yield ok("disk", room)
+
+
+def _check_queue(settings: Settings, services: Services) -> Finding:
+    assert isinstance(services.chores, HueyChores)
+    try:
+        waiting = sum(queue.pending_count() for queue in services.chores.queues.values())
+    except Exception as error:  # Redis's and SQLite's failures have nothing in common
+        cure = "check CQAAL_REDIS_URL" if settings.redis_url else "stop cqaal and delete queue.db"
+        cause = f"it cannot be used ({describe(error)}), so changes wait for the timer"
+        return fault("job queue", f"{cause}; {cure}")
+    return ok("job queue", f"requests waiting: {waiting}")
+
+
+def _check_server(settings: Settings) -> Finding:
+    """Only a warning, since it may run on another machine."""
+    try:
+        httpx.get(f"{settings.local_url}/health", trust_env=False).raise_for_status()
+    except httpx.HTTPError:
+        return warning("server", f"none answers at {settings.local_url}; start `cqaal serve`")
+    return ok("server", f"answers at {settings.local_url}")
+
+
+def _check_project(
+    settings: Settings, campaign: Campaign, studio: LabelStudio
+) -> Iterator[Finding]:
+    labels = [label.name for label in campaign.workspace().overview.labels]
+    with campaign.reading() as book:
+        project, members = book.project, book.members()
+    view_ids = {name: member.view_id for name, member in members.items()}
+    yield from diagnosis.check_project(studio.api, studio.backend, project.id, view_ids)
+    yield _check_team(list(members), studio.users())
+    yield _check_model(campaign, project, labels)
+    yield from _check_worker(settings, campaign)
+
+
+def _check_team(names: list[str], users: list[str]) -> Finding:
+    if not names:
+        return warning("team", "it has nobody, so no notes are given out; add annotators")
+    if strangers := [name for name in names if name not in users]:
+        cure = "have them sign up, or take them out of the team"
+        return fault("team", f"Label Studio has no user {', '.join(strangers)}; {cure}")
+    return ok("team", f"annotators: {len(names)}")
+
+
+def _check_model(campaign: Campaign, project: Project, labels: list[str]) -> Finding:
+    version = version_of(campaign.services, project)
+    try:
+        tagger = campaign.services.models.load(project.id, version).shown_tagger
+    except CqaalError as error:
+        cure = "press Start Training in Label Studio's Settings > Model to make a new one"
+        return fault("model", f"{version} does not load ({error}); {cure}")
+    if tagger is None:
+        return ok("model", "none is trained yet")
+    titles = {label.title for label in project.labels if label.name in labels}
+    if lacking := [name for name in tagger.labels if name not in {*labels, *titles}]:
+        cause = f"{version} marks {', '.join(lacking)}, which the label config does not offer"
+        return warning("labels", f"{cause}; add them there, or give its labels these as aliases")
+    return ok("model", f"{version} loads, and the label config has all its labels")
+
+
+def _check_worker(settings: Settings, campaign: Campaign) -> Iterator[Finding]:
+    with campaign.reading() as book:
+        activities = book.activities()
+    patience = _LONGEST_SILENCE + 2 * timedelta(seconds=settings.sync_seconds)
+    last = activities.get(Lane.QUEUES)
+    if last is None or campaign.now() - last.updated > patience:
+        when = f"since {last.updated:%Y-%m-%d %H:%M} UTC" if last else "yet"
+        yield fault("worker", f"none has run {when}; start `cqaal serve` or `cqaal worker`")
+    elif failed := [each for each in activities.values() if each.error]:
+        for each in failed:
+            yield fault("worker", f"its last {each.lane} run failed: {each.error}")
+    else:
+        yield ok("worker", f"last ran at {last.updated:%H:%M:%S} UTC")

@@ -1,0 +1,65 @@
+"""An installation that has been in use for a while, made without Label Studio."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import select
+
+from cqaal.campaign.accounts import Access, Accounts
+from cqaal.campaign.intake import import_notes
+from cqaal.campaign.model_set import ModelSet
+from cqaal.campaign.records import Annotation, Label, ModelVersion, Project
+from cqaal.campaign.retraining.pruning import prune
+from cqaal.corpus import Document, Span
+from cqaal.store.tables import metadata
+from cqaal.taggers import Dictionary
+from cqaal.wiring import build_services
+
+PROJECT = 7
+MOMENT = datetime(2026, 3, 4, 5, 6, 7, 890123, tzinfo=UTC)
+TEXTS = ("患者头痛三天", "🤒 fever\r\nsince Monday ", "no complaints", "to be erased")
+
+
+def used_installation(settings):
+    """Its campaign has notes, a paid annotation, a model, and a manager's account."""
+    services = build_services(settings)
+    labels = (Label("symptom", "Symptom"),)
+    services.store.add_project(
+        Project(id=PROJECT, title="Ward 5", created=MOMENT, connected=MOMENT, labels=labels)
+    )
+    campaign = services.campaign(PROJECT)
+    notes = [Document(f"n{number}", text) for number, text in enumerate(TEXTS)]
+    import_notes(campaign, "test", notes)
+    with campaign.writing() as book:
+        first, *_, last = sorted(note.key for note in book.notes.waiting(len(TEXTS)))
+        book.notes.erase([last])
+        book.add(
+            Annotation(
+                note_key=first,
+                annotator="ana@example.org",
+                spans=(Span(2, 4, "symptom"),),
+                created=MOMENT,
+                updated=MOMENT,
+                amount=0.1 + 0.2,
+            )
+        )
+    publish(campaign, "v1-first")
+    Accounts(services).add("manager", "a long password", Access.MANAGER, actor="test")
+    settings.reveal("secret")
+    return campaign
+
+
+def publish(campaign, name):
+    models = ModelSet(dictionary=Dictionary({"fever": "symptom"}))
+    campaign.services.models.save(PROJECT, name, models)
+    with campaign.writing() as book:
+        book.add(ModelVersion(name=name, created=MOMENT, fingerprint="", pre_annotator=""))
+        book.project.published = name
+    prune(campaign, set())
+
+
+def all_rows(services):
+    with services.store.snapshot() as session:
+        return {
+            table.name: session.execute(select(table).order_by(*table.primary_key)).all()
+            for table in metadata.sorted_tables
+        }
