@@ -95,7 +95,7 @@ class Accounts:
         account = _new_account(name, password, access)
         with self._store.writing() as register:
             _enter(register, account)
-        self._audit(actor, "account-added", account=account.name, access=access)
+        self._audit(actor, "add-account", account=account.name, access=access)
         return account
 
     def set_password(self, name: str, password: str, actor: str) -> None:
@@ -106,7 +106,7 @@ class Accounts:
             account.password_hash = password_hash
             register.revoke(TicketKind.LOGIN, account=account.name)
             register.revoke(TicketKind.ATTEMPT, digest=_digest(f"name {account.name}"))
-        self._audit(actor, "password-set", account=account.name)
+        self._audit(actor, "set-password", account=account.name)
 
     def remove(self, name: str, actor: str) -> None:
         with self._store.writing() as register:
@@ -114,7 +114,7 @@ class Accounts:
             if _managers(register) == [account.name]:
                 raise RefusalError(Obstacle.LAST_MANAGER)
             register.remove(account)
-        self._audit(actor, "account-removed", account=account.name)
+        self._audit(actor, "remove-account", account=account.name)
 
     def first_link_token(self) -> str | None:
         """A secret that creates the first manager, or `None` if there is one."""
@@ -133,7 +133,7 @@ class Accounts:
             if self._holds(register, TicketKind.LINK, token) is None:
                 raise RefusalError(Obstacle.LINK_SPENT)
             _enter(register, account)
-        self._audit(account.name, "account-added", account=account.name, access=account.access)
+        self._audit(account.name, "add-account", account=account.name, access=account.access)
 
     def log_in(self, name: str, password: str, address: str) -> str:
         """The secret of a new login."""

@@ -33,6 +33,7 @@ class Obstacle(Enum):
     TOO_FEW_SETTLED = "too few settled notes, or patients, to fill both parts"
 
     NO_MODEL_FILES = "that version's files are no longer kept"
+    NOTHING_TO_EXPORT = "there are no such notes to export"
 
 
 class RefusalError(InputError):

@@ -13,6 +13,7 @@ from cqaal.campaign.records import (
     Assignment,
     AuditEntry,
     Doubt,
+    ModelVersion,
     Note,
     Outcome,
     Role,
@@ -24,11 +25,12 @@ from cqaal.campaign.reports.source import (
     Labour,
     Load,
     Page,
+    Spell,
     TeamReport,
-    last_page,
+    nearest_page,
 )
 from cqaal.store.reports_tables import team_reports
-from cqaal.store.tables import annotations, assignments, audit_entries, notes
+from cqaal.store.tables import annotations, assignments, audit_entries, model_versions, notes, terms
 
 R = TypeVar("R")
 Conditions = list[ColumnElement[bool]]
@@ -64,15 +66,18 @@ class SqlReports:
         return self._page(Assignment, assignments, conditions, [order], page)
 
     def loads(self, state: State) -> dict[str, Load]:
-        # Summed here: asked to group, SQLite would walk every assignment in annotator order.
-        query = select(assignments.c.annotator, assignments.c.estimated_cost).where(
-            self._ours(assignments), assignments.c.state == state
-        )
-        loads: dict[str, Load] = {}
-        for name, cost in self._session.execute(query):
-            so_far = loads.get(name, Load())
-            loads[name] = Load(so_far.count + 1, so_far.cost + cost)
-        return loads
+        columns = assignments.c
+        # Grouped by the bare column, SQLite would walk every assignment in annotator order.
+        name = columns.annotator.concat("").label("name")
+        query = select(
+            name,
+            func.count(),
+            func.sum(columns.estimated_cost),
+            func.min(columns.created),
+            func.max(columns.key),
+        ).where(self._ours(assignments), columns.state == state)
+        rows = self._session.execute(query.group_by(name))
+        return {annotator: Load(*figures) for annotator, *figures in rows}
 
     def doubted(self, doubt: Doubt | None, page: int) -> Page[Note]:
         return self._page(Note, notes, _doubted(doubt), _WORST_FIRST, page)
@@ -94,7 +99,7 @@ class SqlReports:
         )
         return self._session.scalar(others.where(later)) or self._session.scalar(others)
 
-    def untouched(self, limit: int) -> list[Note]:
+    def untouched(self, limit: int, *, touched_patients: bool) -> list[Note]:
         given_out = select(assignments.c.note_key).where(self._ours(assignments))
         touched = or_(
             notes.c.opinions > 0, notes.c.trusted_at.is_not(None), notes.c.key.in_(given_out)
@@ -103,24 +108,29 @@ class SqlReports:
         keys = (
             select(notes.c.key)
             .where(self._ours(notes), notes.c.role == Role.POOL, ~notes.c.held, ~touched)
-            .order_by(func.coalesce(notes.c.group.in_(touched_groups), False), notes.c.digest)
+            .where(func.coalesce(notes.c.group.in_(touched_groups), False) == touched_patients)
+            .order_by(notes.c.digest)
             .limit(limit)
         )
         return self._in_order(Note, notes, self._session.scalars(keys).all())
 
-    def compared_notes(self) -> list[int]:
+    def compared_notes(self, limit: int) -> list[int]:
         checked = and_(notes.c.opinions > 0, notes.c.trusted_at.is_not(None))
         query = select(notes.c.key).where(self._ours(notes), or_(notes.c.opinions > 1, checked))
-        return sorted(self._session.scalars(query))
+        return sorted(self._session.scalars(query))[-limit:]
 
-    def recent_work(self, limit: int) -> list[tuple[datetime, float]]:
-        query = select(annotations.c.created, annotations.c.amount).where(
-            annotations.c.project_id + 0 == self._project_id,  # + 0: walk back along the key
-            annotations.c.studio_id.is_not(None),
-            annotations.c.outcome == Outcome.SUBMITTED,
+    def work_since(self, moment: datetime) -> Spell:
+        columns = annotations.c
+        query = select(
+            func.count(), func.coalesce(func.sum(columns.amount), 0), func.min(columns.created)
+        ).where(
+            self._ours(annotations),
+            columns.outcome == Outcome.SUBMITTED,
+            columns.updated >= moment,  # follows from the next line, but is in the index
+            columns.created >= moment,
+            columns.studio_id.is_not(None),
         )
-        rows = self._session.execute(query.order_by(annotations.c.key.desc()).limit(limit))
-        return sorted(((created, amount) for created, amount in rows), reverse=True)
+        return Spell(*self._session.execute(query).one())
 
     def labour(self) -> dict[str, Labour]:
         query = select(
@@ -145,11 +155,18 @@ class SqlReports:
             query = query.where(annotations.c.created >= since)
         if until:
             query = query.where(annotations.c.created < until)
-        for annotation, note_id in self._session.execute(query.execution_options(yield_per=1000)):
-            yield annotation, note_id
+        rows = self._session.execute(query.execution_options(yield_per=1000))
+        return ((annotation, note_id) for annotation, note_id in rows)
 
     def audit(self, page: int) -> Page[AuditEntry]:
         return self._page(AuditEntry, audit_entries, [], [audit_entries.c.key.desc()], page)
+
+    def versions(self, page: int) -> Page[ModelVersion]:
+        return self._page(ModelVersion, model_versions, [], [model_versions.c.key.desc()], page)
+
+    def term_counts(self) -> dict[str, int]:
+        query = select(terms.c.label, func.count()).where(self._ours(terms))
+        return dict(self._session.execute(query.group_by(terms.c.label)).all())
 
     def team(self) -> TeamReport | None:
         return self._session.scalar(select(team_reports.c.report).where(self._ours(team_reports)))
@@ -171,12 +188,12 @@ class SqlReports:
         order: Sequence[ColumnElement[Any]],
         number: int,
     ) -> Page[R]:
-        """The page of that number, or the nearest that exists. Only keys are sorted."""
+        """Only the keys are sorted and skipped, which spares reading the long columns."""
         where = and_(self._ours(table), *conditions)
         total = self._session.scalar(select(func.count()).where(where)) or 0
-        number = min(max(number, 1), last_page(total))
+        number, offset = nearest_page(number, total)
         keys = select(table.c.key).where(where).order_by(*order)
-        shown = self._session.scalars(keys.limit(PAGE_SIZE).offset((number - 1) * PAGE_SIZE)).all()
+        shown = self._session.scalars(keys.limit(PAGE_SIZE).offset(offset)).all()
         return Page(self._in_order(record, table, shown), number, total)
 
     def _in_order(self, record: type[R], table: Table, keys: Sequence[int]) -> list[R]:

@@ -1,12 +1,21 @@
 """What the reports need of the store. Long lists are cut into pages there."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from cqaal.campaign.jobs import Purpose
-from cqaal.campaign.records import Annotation, Assignment, AuditEntry, Doubt, Note, State
+from cqaal.campaign.records import (
+    Annotation,
+    Assignment,
+    AuditEntry,
+    Doubt,
+    ModelVersion,
+    Note,
+    State,
+)
 
 T = TypeVar("T")
 
@@ -19,13 +28,20 @@ class Page(Generic[T]):
     number: int  # from 1
     total: int  # rows, on all pages
 
+    @classmethod
+    def cut(cls, rows: Sequence[T], number: int) -> "Page[T]":
+        number, offset = nearest_page(number, len(rows))
+        return cls(rows[offset : offset + PAGE_SIZE], number, len(rows))
+
     @property
     def last(self) -> int:
-        return last_page(self.total)
+        return nearest_page(self.total, self.total)[0]
 
 
-def last_page(total: int) -> int:
-    return max(1, -(-total // PAGE_SIZE))
+def nearest_page(number: int, total: int) -> tuple[int, int]:
+    """The number of the nearest page that exists, and how many rows come before it."""
+    number = max(min(number, math.ceil(total / PAGE_SIZE)), 1)
+    return number, (number - 1) * PAGE_SIZE
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +59,10 @@ class AssignmentFilter:
 class Load(NamedTuple):
     """Open assignments."""
 
-    count: int = 0
-    cost: float = 0.0
+    jobs: int
+    cost: float
+    since: datetime
+    last_key: int
 
 
 class Labour(NamedTuple):
@@ -53,6 +71,14 @@ class Labour(NamedTuple):
     timed: int = 0
     raw_seconds: float = 0.0
     paid_seconds: float = 0.0
+
+
+class Spell(NamedTuple):
+    """The jobs submitted in Label Studio over some time."""
+
+    jobs: int
+    amount: float
+    began: datetime | None
 
 
 class Level(NamedTuple):
@@ -121,14 +147,16 @@ class Reports(Protocol):
     def next_doubted(self, doubt: Doubt | None, after: Note) -> int | None:
         """The key of the note that follows in the list, or else of the first other one."""
 
-    def untouched(self, limit: int) -> list[Note]:
-        """A sample of the pool's notes that were never given out, from untouched patients first."""
+    def untouched(self, limit: int, *, touched_patients: bool) -> list[Note]:
+        """A sample of the pool's notes that were never given out, nor labelled.
 
-    def compared_notes(self) -> list[int]:
-        """The keys of the notes that have two annotations, or one and a trusted answer."""
+        `touched_patients` says whether another note of their patient was.
+        """
 
-    def recent_work(self, limit: int) -> list[tuple[datetime, float]]:
-        """When the latest jobs in Label Studio were submitted, and their amounts; latest first."""
+    def compared_notes(self, limit: int) -> list[int]:
+        """The keys of the last notes that have two annotations, or one and a trusted answer."""
+
+    def work_since(self, moment: datetime) -> Spell: ...
 
     def labour(self) -> dict[str, Labour]: ...
 
@@ -139,6 +167,12 @@ class Reports(Protocol):
 
     def audit(self, page: int) -> Page[AuditEntry]:
         """The latest first."""
+
+    def versions(self, page: int) -> Page[ModelVersion]:
+        """The latest first."""
+
+    def term_counts(self) -> dict[str, int]:
+        """By label."""
 
     def team(self) -> TeamReport | None: ...
 

@@ -1,0 +1,19 @@
+"""What every page of a project shows around its own subject."""
+
+from dataclasses import dataclass
+
+from cqaal.campaign.records import Project, State
+from cqaal.campaign.services import Campaign
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    project: Project
+    to_approve: int
+    to_review: int
+
+
+def frame_of(campaign: Campaign) -> Frame:
+    with campaign.reading() as book:
+        proposed = sum(load.jobs for load in book.reports.loads(State.PROPOSED).values())
+        return Frame(book.project, proposed, sum(book.reports.doubt_counts().values()))

@@ -1,0 +1,33 @@
+"""Choosing which model version pre-annotates."""
+
+from cqaal.campaign.books import Book
+from cqaal.campaign.records import Lane, ModelVersion
+from cqaal.campaign.refusals import Obstacle, RefusalError
+from cqaal.campaign.services import Campaign
+from cqaal.errors import NotFoundError
+
+
+def retrain_now(campaign: Campaign, actor: str) -> None:
+    """Fit from scratch, and let new versions be published again after a roll-back."""
+    with campaign.changing() as book:
+        book.project.retrain_requested, book.project.pinned = True, False
+        campaign.audit(book, actor, "retrain")
+    campaign.wake(Lane.TRAINING)
+
+
+def publish(campaign: Campaign, actor: str, name: str) -> None:
+    """Use this version. Unless it is the latest, that is a roll-back, which later fits respect."""
+    with campaign.changing() as book:
+        version = stored_version(book, name)
+        book.project.published = version.name
+        book.project.pinned = version is not book.versions.latest()
+        campaign.audit(book, actor, "roll-back" if book.project.pinned else "publish", version=name)
+
+
+def stored_version(book: Book, name: str) -> ModelVersion:
+    version = book.versions.get(name)
+    if version is None:
+        raise NotFoundError(f"this project has no model version {name!r}")
+    if version.pruned:
+        raise RefusalError(Obstacle.NO_MODEL_FILES)
+    return version

@@ -1,0 +1,130 @@
+"""What every view needs at hand: the services, the project in the address, and who is asking."""
+
+from typing import Any, NamedTuple
+
+from flask import (
+    Blueprint,
+    Flask,
+    current_app,
+    flash,
+    g,
+    redirect,
+    render_template,
+    request,
+    url_for,
+)
+from flask.typing import ResponseReturnValue
+from werkzeug.routing import IntegerConverter, Map
+
+from cqaal.campaign.accounts import Access, Account, Accounts
+from cqaal.campaign.records import Project
+from cqaal.campaign.reports.frame import Frame, frame_of
+from cqaal.campaign.services import Campaign, Services
+from cqaal.settings import Settings
+
+IN_PROJECT = "/projects/<key:project_id>"
+LARGEST_KEY = 2**31 - 1
+
+
+class _Parts(NamedTuple):
+    settings: Settings
+    services: Services
+
+
+class _KeyConverter(IntegerConverter):
+    """A number that fits a database column."""
+
+    regex = "[0-9]{1,10}"
+
+    def __init__(self, url_map: Map) -> None:
+        super().__init__(url_map, max=LARGEST_KEY)
+
+
+def install(app: Flask, pages: Blueprint, settings: Settings, services: Services) -> None:
+    app.extensions[__name__] = _Parts(settings, services)
+    app.url_map.converters["key"] = _KeyConverter
+
+    @pages.url_value_preprocessor
+    def take_project(_endpoint: str | None, values: dict[str, Any] | None) -> None:
+        g.project_id = (values or {}).pop("project_id", None)
+
+    @pages.url_defaults
+    def stay_in_project(endpoint: str, values: dict[str, Any]) -> None:
+        if app.url_map.is_endpoint_expecting(endpoint, "project_id"):
+            values.setdefault("project_id", g.project_id)
+
+
+def settings() -> Settings:
+    return _parts().settings
+
+
+def services() -> Services:
+    return _parts().services
+
+
+def accounts() -> Accounts:
+    return Accounts(services())
+
+
+def campaign() -> Campaign:
+    return services().campaign(g.project_id)
+
+
+def account() -> Account:
+    logged_in: Account = g.account
+    return logged_in
+
+
+def actor() -> str:
+    return account().name
+
+
+def is_manager() -> bool:
+    return g.get("account") is not None and account().access is Access.MANAGER
+
+
+def frame() -> Frame:
+    if "frame" not in g:
+        g.frame = frame_of(campaign())
+    known: Frame = g.frame
+    return known
+
+
+def project() -> Project:
+    return frame().project
+
+
+def link(view: str, /, **values: Any) -> str:
+    """The address of a view such as `review.note`, in the current project."""
+    return url_for(f"pages.{view}", **values)
+
+
+def number_asked(name: str) -> int | None:
+    number = request.values.get(name, type=int)
+    return None if number is None else min(max(number, 0), LARGEST_KEY)
+
+
+def page_asked() -> int:
+    return number_asked("page") or 1
+
+
+def render(template: str, /, status: int | None = None, **values: Any) -> ResponseReturnValue:
+    """A form that was sent and comes back as a page was refused, unless `status` says otherwise."""
+    status = status or (422 if request.method == "POST" else 200)
+    values.setdefault(
+        "frame", frame() if g.project_id is not None and status in (200, 422) else None
+    )
+    page = render_template(
+        f"pages/{template}.html", account=g.get("account"), is_manager=is_manager(), **values
+    )
+    return page, status
+
+
+def done(message: str, view: str, /, **values: Any) -> ResponseReturnValue:
+    flash(message, "good")
+    return redirect(link(view, **values), 303)
+
+
+def _parts() -> _Parts:
+    parts: _Parts = current_app.extensions[__name__]
+    return parts

@@ -1,0 +1,81 @@
+"""What the forms share."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from flask_babel import gettext as _
+from flask_wtf import FlaskForm
+from wtforms import Field, StringField, ValidationError
+from wtforms.validators import StopValidation
+
+from cqaal.campaign.team_file import parse_number
+from cqaal.errors import InputError
+from cqaal.web.pages.context import settings
+from cqaal.web.pages.display import number
+
+
+class Form(FlaskForm):  # type: ignore[misc]
+    class Meta:
+        csrf = False  # the guard has checked it, as for every POST
+
+
+class Needed:
+    """Unlike WTForms' own, this leaves the message to the server, in the page's language."""
+
+    def __call__(self, _form: Form, field: Field) -> None:
+        given = field.raw_data[0] if field.raw_data else ""
+        if not (given.strip() if isinstance(given, str) else given):
+            raise StopValidation(_("This is needed."))
+
+
+class NumberField(StringField):  # type: ignore[misc]
+    """A number as people type it, with a point or a comma. Left empty, it is `None`."""
+
+    def __init__(
+        self, *args: Any, least: float = 0, most: float = 1e12, whole: bool = False, **kwargs: Any
+    ) -> None:
+        super().__init__(*args, render_kw={"inputmode": "decimal"}, **kwargs)
+        self._least, self._most, self._whole = least, most, whole
+
+    def process_formdata(self, valuelist: list[str]) -> None:
+        self.data: float | None = None
+
+    def pre_validate(self, _form: Form) -> None:
+        typed = self._value().strip()
+        if not typed:
+            return
+        try:
+            value = parse_number(typed)
+        except InputError:
+            raise ValidationError(_("Write a plain number, such as 1250 or 12.50.")) from None
+        if self._whole and not value.is_integer():
+            raise ValidationError(_("Write a whole number."))
+        if not self._least <= value <= self._most:
+            limits = {"least": number(self._least), "most": number(self._most)}
+            raise ValidationError(_("Write a number from %(least)s to %(most)s.", **limits))
+        self.data = int(value) if self._whole else value
+
+    def _value(self) -> str:
+        if self.raw_data:
+            return str(self.raw_data[0])
+        if self.data is None:
+            return ""
+        written = format(Decimal(f"{self.data:.14g}"), "f")
+        # Three decimals could be read back as thousands.
+        return f"{written}0" if len(written.partition(".")[2]) == 3 else written
+
+
+@contextmanager
+def saved_upload(field: Field) -> Iterator[tuple[Path, str]]:
+    """A private copy of the file, and the name to call it by."""
+    sent = PureWindowsPath(field.data.filename).name
+    name = "".join(filter(str.isprintable, sent)).encode()[-200:].decode(errors="ignore")
+    name = name.strip(". ") or "upload"
+    with tempfile.TemporaryDirectory(dir=settings().home) as folder:
+        path = Path(folder, name)
+        field.data.save(path)
+        yield path, name

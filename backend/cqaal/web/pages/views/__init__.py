@@ -1,0 +1,34 @@
+"""One blueprint for each part of the pages. A view parses, calls `campaign`, and renders."""
+
+from cqaal.web.pages.views import (
+    accounts,
+    assignments,
+    gold,
+    material,
+    models,
+    overview,
+    people,
+    projects,
+    records,
+    review,
+    rules,
+    team,
+)
+
+BLUEPRINTS = tuple(
+    module.views
+    for module in (
+        accounts,
+        projects,
+        overview,
+        assignments,
+        review,
+        team,
+        models,
+        records,
+        people,
+        rules,
+        material,
+        gold,
+    )
+)

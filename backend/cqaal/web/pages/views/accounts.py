@@ -1,0 +1,120 @@
+"""Logging in and out, the first manager, and the list of accounts."""
+
+from flask import Blueprint, redirect, request
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+from flask_babel import lazy_gettext as _l
+from wtforms import PasswordField, SelectField, StringField
+from wtforms.validators import EqualTo
+
+from cqaal.campaign.accounts import Access
+from cqaal.campaign.refusals import Obstacle, RefusalError
+from cqaal.web.pages.context import accounts, actor, done, link, render
+from cqaal.web.pages.failures import explain, failures_beside, local_path
+from cqaal.web.pages.fields import Form, Needed
+from cqaal.web.pages.guard import end_login, for_reviewers_too, public, start_login
+from cqaal.web.pages.words import choices
+
+views = Blueprint("accounts", __name__)
+
+
+class LoginForm(Form):
+    name = StringField(_l("Name"), [Needed()], render_kw={"autocomplete": "username"})
+    password = PasswordField(
+        _l("Password"), [Needed()], render_kw={"autocomplete": "current-password"}
+    )
+
+
+class NewPasswordForm(Form):
+    password = PasswordField(
+        _l("New password"),
+        [Needed()],
+        description=_l("At least 10 characters."),
+        render_kw={"autocomplete": "new-password"},
+    )
+    again = PasswordField(
+        _l("The same again"),
+        [EqualTo("password", _l("The two passwords differ."))],
+        render_kw={"autocomplete": "new-password"},
+    )
+
+
+class FirstManagerForm(NewPasswordForm):
+    name = StringField(_l("Name"), [Needed()], description=_l("You will log in with it."))
+
+
+class ChangePasswordForm(NewPasswordForm):
+    current = PasswordField(
+        _l("Current password"), [Needed()], render_kw={"autocomplete": "current-password"}
+    )
+
+
+class AccountForm(NewPasswordForm):
+    name = StringField(_l("Name"), [Needed()], render_kw={"autocomplete": "off"})
+    access = SelectField(_l("Role"), choices=choices(Access), default=Access.REVIEWER)
+
+
+@views.route("/login", methods=["GET", "POST"])
+@public
+def log_in() -> ResponseReturnValue:
+    form = LoginForm()
+    if form.validate_on_submit():
+        with failures_beside(form.password):
+            _log_in(form.name.data, form.password.data)
+            wanted = local_path(request.args.get("next", ""))
+            return redirect(request.script_root + wanted if wanted else link("projects.home"), 303)
+    return render("login", form=form, has_accounts=bool(accounts().all()))
+
+
+@views.post("/logout")
+@for_reviewers_too
+def log_out() -> ResponseReturnValue:
+    end_login()
+    return redirect(link("accounts.log_in"), 303)
+
+
+@views.route("/welcome/<token>", methods=["GET", "POST"])
+@public
+def welcome(token: str) -> ResponseReturnValue:
+    if not accounts().link_is_open(token):
+        return render("failure", 410, message=explain(RefusalError(Obstacle.LINK_SPENT)))
+    form = FirstManagerForm()
+    if form.validate_on_submit():
+        with failures_beside(form.name, short_password=form.password):
+            accounts().add_first_manager(token, form.name.data, form.password.data)
+            _log_in(form.name.data, form.password.data)
+            return redirect(link("projects.home"), 303)
+    return render("welcome", form=form)
+
+
+@views.route("/password", methods=["GET", "POST"])
+@for_reviewers_too
+def password() -> ResponseReturnValue:
+    form = ChangePasswordForm()
+    if form.validate_on_submit():
+        with failures_beside(form.current, short_password=form.password):
+            _log_in(actor(), form.current.data)
+            accounts().set_password(actor(), form.password.data, actor())
+            _log_in(actor(), form.password.data)
+            return done(_("Your password is changed."), "accounts.password")
+    return render("password", form=form)
+
+
+@views.route("/accounts", methods=["GET", "POST"])
+def index() -> ResponseReturnValue:
+    form = AccountForm()
+    if form.validate_on_submit():
+        with failures_beside(form.name, short_password=form.password):
+            accounts().add(form.name.data, form.password.data, Access(form.access.data), actor())
+            return done(_("The account is added."), "accounts.index")
+    return render("accounts", form=form, accounts=accounts().all())
+
+
+@views.post("/accounts/remove")
+def remove() -> ResponseReturnValue:
+    accounts().remove(request.form["name"], actor())
+    return done(_("The account is removed."), "accounts.index")
+
+
+def _log_in(name: str, password: str) -> None:
+    start_login(accounts().log_in(name, password, request.remote_addr or ""))

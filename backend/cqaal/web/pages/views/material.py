@@ -1,0 +1,128 @@
+"""Set-up: the notes, the term list and the guidelines."""
+
+from flask import Blueprint, flash
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+from flask_babel import lazy_gettext as _l
+from flask_wtf.file import FileField
+from wtforms import BooleanField, SelectField, StringField, TextAreaField
+
+from cqaal.campaign import setup
+from cqaal.campaign.intake import import_notes
+from cqaal.campaign.reports.listings import note_counts, term_counts
+from cqaal.campaign.team_file import read_terms
+from cqaal.corpus.formats import READ_FORMATS, ReadOptions, Summary, read_corpus
+from cqaal.web.pages.context import IN_PROJECT, actor, campaign, done, project, render
+from cqaal.web.pages.failures import failures_beside, studio_may_be_down
+from cqaal.web.pages.fields import Form, Needed, saved_upload
+from cqaal.web.pages.guard import takes_uploads
+
+views = Blueprint("material", __name__, url_prefix=f"{IN_PROJECT}/setup")
+
+
+class NotesForm(Form):
+    file = FileField(
+        _l("File"),
+        [Needed()],
+        description=_l(
+            "Excel, CSV, JSON Lines, CoNLL, a Label Studio export, "
+            "or a zip of text, brat or CCKS files."
+        ),
+    )
+    evaluation = BooleanField(
+        _l("Keep these notes for evaluation"),
+        description=_l("They only score the model: it never learns from them, or pre-marks them."),
+    )
+    format = SelectField(
+        _l("Format"),
+        choices=[("", _l("Work it out")), *((name, name) for name in READ_FORMATS)],
+        default="",
+    )
+    encoding = StringField(_l("Encoding"), description=_l("For example gb18030 or latin-1"))
+    text_column = StringField(_l("Text column"), description=_l("Its heading, in a table"))
+
+    def read_options(self, name: str) -> ReadOptions:
+        return ReadOptions(
+            format=self.format.data or None,
+            encoding=(self.encoding.data or "").strip() or None,
+            text_column=(self.text_column.data or "").strip() or None,
+            labels=setup.label_spellings(project()),
+            name=name,
+        )
+
+
+class TermsForm(Form):
+    file = FileField(
+        _l("File"), [Needed()], description=_l("Excel or CSV, with two columns: term and label.")
+    )
+
+
+class GuidelinesForm(Form):
+    text = TextAreaField(_l("Guidelines"), render_kw={"rows": 12})
+
+
+@views.route("/notes", methods=["GET", "POST"])
+@takes_uploads
+def notes() -> ResponseReturnValue:
+    form, status = NotesForm(), None
+    if form.validate_on_submit():
+        with failures_beside(form.file):
+            _import(form)
+            # No redirect: the warnings may not fit a cookie, and importing again adds nothing.
+            form, status = NotesForm(formdata=None), 200
+    return render("setup/notes", status, form=form, counts=note_counts(campaign()))
+
+
+@views.get("/labels")
+def labels() -> ResponseReturnValue:
+    return _labels_page(TermsForm())
+
+
+@views.post("/terms")
+@takes_uploads
+def terms() -> ResponseReturnValue:
+    form = TermsForm()
+    if form.validate():
+        with failures_beside(form.file), saved_upload(form.file) as (path, name):
+            setup.set_terms(campaign(), actor(), read_terms(path, name))
+            return done(_("The term list is replaced."), "material.labels")
+    return _labels_page(form)
+
+
+@views.post("/terms/remove")
+def remove_terms() -> ResponseReturnValue:
+    setup.set_terms(campaign(), actor(), {})
+    return done(_("The term list is removed."), "material.labels")
+
+
+@views.route("/guidelines", methods=["GET", "POST"])
+def guidelines() -> ResponseReturnValue:
+    form = GuidelinesForm()
+    if form.validate_on_submit():
+        with failures_beside(form.text):
+            setup.set_guidelines(campaign(), actor(), (form.text.data or "").replace("\r\n", "\n"))
+            return done(_("Saved."), "material.guidelines")
+    elif not form.is_submitted():
+        with studio_may_be_down():
+            form.text.data = campaign().workspace().overview.guidelines
+    return render("setup/guidelines", form=form)
+
+
+def _import(form: NotesForm) -> None:
+    summary = Summary()
+    with saved_upload(form.file) as (path, name):
+        documents = read_corpus(path, form.read_options(name), summary)
+    intake = import_notes(campaign(), actor(), documents, evaluation=form.evaluation.data)
+    message = _(
+        "New notes: %(added)s. Already here: %(known)s. Trusted answers: %(trusted)s.",
+        added=intake.added,
+        known=intake.known,
+        trusted=intake.trusted,
+    )
+    flash(message, "good")
+    for warning in summary.warnings():
+        flash(warning, "warn")
+
+
+def _labels_page(form: TermsForm) -> ResponseReturnValue:
+    return render("setup/labels", form=form, terms=term_counts(campaign()))

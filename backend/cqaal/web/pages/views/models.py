@@ -1,0 +1,61 @@
+"""Model versions, and which one pre-annotates."""
+
+from flask import Blueprint, request
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+from flask_babel import lazy_gettext as _l
+from wtforms import SelectField, StringField
+
+from cqaal.campaign import setup
+from cqaal.campaign.reports.listings import model_versions
+from cqaal.campaign.steering.downloads import write_model
+from cqaal.campaign.steering.models import publish, retrain_now
+from cqaal.taggers.interface import MODEL_NAMES
+from cqaal.web.pages.context import IN_PROJECT, actor, campaign, done, page_asked, project, render
+from cqaal.web.pages.downloads import download, scratch_file
+from cqaal.web.pages.failures import failures_beside
+from cqaal.web.pages.fields import Form
+from cqaal.web.pages.words import MODEL_TITLES
+
+views = Blueprint("models", __name__, url_prefix=f"{IN_PROJECT}/models")
+
+
+class PreAnnotatorForm(Form):
+    pre_annotator = SelectField(
+        _l("Model"), choices=[(name, MODEL_TITLES[name]) for name in MODEL_NAMES]
+    )
+    bert = StringField(
+        _l("BERT to start from"), description=_l("For BERT-CRF: a name, or a folder on the server.")
+    )
+
+
+@views.route("", methods=["GET", "POST"])
+def index() -> ResponseReturnValue:
+    form = PreAnnotatorForm(obj=project().options)
+    if form.validate_on_submit():
+        with failures_beside(form.pre_annotator):
+            bert = (form.bert.data or "").strip() or None
+            setup.set_options(campaign(), actor(), pre_annotator=form.pre_annotator.data, bert=bert)
+            return done(_("Saved."), "models.index")
+    return render("models", form=form, page=model_versions(campaign(), page_asked()))
+
+
+@views.post("/retrain")
+def retrain() -> ResponseReturnValue:
+    retrain_now(campaign(), actor())
+    return done(_("The worker will train a new version."), "models.index")
+
+
+@views.post("/use")
+def use() -> ResponseReturnValue:
+    version = request.form["version"]
+    publish(campaign(), actor(), version)
+    return done(_("Version %(name)s now pre-annotates.", name=version), "models.index")
+
+
+@views.post("/download")
+def fetch() -> ResponseReturnValue:
+    version = request.form["version"]
+    with scratch_file() as stream:
+        write_model(campaign(), actor(), stream, version)
+    return download(stream, f"{version}.zip")

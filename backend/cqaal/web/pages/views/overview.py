@@ -1,0 +1,23 @@
+"""A project's first page."""
+
+from flask import Blueprint
+from flask.typing import ResponseReturnValue
+
+from cqaal.campaign.records import Lane
+from cqaal.campaign.reports.overview import read_overview
+from cqaal.web.pages.context import IN_PROJECT, campaign, render
+from cqaal.web.pages.sentences import advice_on_stopping, why_waiting
+
+views = Blueprint("overview", __name__)
+
+
+@views.get(IN_PROJECT)
+def index() -> ResponseReturnValue:
+    overview = read_overview(campaign())
+    return render(
+        "overview",
+        overview=overview,
+        lanes=Lane,
+        advice=advice_on_stopping(overview.status.advice),
+        why_waiting=why_waiting(),
+    )

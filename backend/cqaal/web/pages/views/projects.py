@@ -1,0 +1,143 @@
+"""Reaching Label Studio, and connecting its projects."""
+
+from flask import Blueprint, abort, redirect
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+from flask_babel import lazy_gettext as _l
+from wtforms import PasswordField, SelectField, StringField, TextAreaField, ValidationError
+from wtforms.validators import Length
+
+from cqaal.campaign import setup
+from cqaal.errors import StudioError
+from cqaal.studio.label_config import config_for_labels, ready_config
+from cqaal.web.pages.context import actor, done, is_manager, link, render, services, settings
+from cqaal.web.pages.failures import explain, failures_beside
+from cqaal.web.pages.fields import Form, Needed
+from cqaal.web.pages.guard import for_reviewers_too
+from cqaal.wiring import remember_studio, studio_access
+
+views = Blueprint("projects", __name__)
+
+_OWN = "own"
+
+
+class StudioForm(Form):
+    url = StringField(
+        _l("Address"), [Needed()], description=_l("For example http://localhost:8080")
+    )
+    token = PasswordField(
+        _l("Access token"),
+        [Needed()],
+        description=_l("In Label Studio, under Account & Settings. Either kind of token works."),
+        render_kw={"autocomplete": "off"},
+    )
+
+
+class ConnectForm(Form):
+    project = SelectField(_l("Project"), [Needed()], coerce=int, validate_choice=False)
+
+
+class CreateForm(Form):
+    title = StringField(_l("Title"), [Needed(), Length(3, 50)])  # Label Studio's limits
+    labels = SelectField(
+        _l("Labels"),
+        choices=[
+            ("clinical", _l("Clinical entities")),
+            ("deidentification", _l("Personal details, for de-identification")),
+            (_OWN, _l("My own")),
+        ],
+    )
+    own = TextAreaField(_l("My own labels"), description=_l("One on each line."))
+
+    def own_labels(self) -> list[str]:
+        lines = (" ".join(line.split()) for line in (self.own.data or "").splitlines())
+        return list(dict.fromkeys(filter(None, lines)))
+
+    def validate_own(self, _field: TextAreaField) -> None:
+        if self.labels.data == _OWN and not self.own_labels():
+            raise ValidationError(_("This is needed."))
+
+
+@views.get("/")
+@for_reviewers_too
+def home() -> ResponseReturnValue:
+    projects = services().store.projects()
+    if len(projects) == 1:
+        return redirect(link(_first_view(), project_id=projects[0].id))
+    return redirect(link("projects.index"))
+
+
+@views.get("/projects")
+@for_reviewers_too
+def index() -> ResponseReturnValue:
+    return _page()
+
+
+@views.post("/projects/label-studio")
+def studio() -> ResponseReturnValue:
+    if settings().studio_url and settings().studio_token:
+        abort(403)
+    form = StudioForm()
+    if form.validate():
+        with failures_beside(form.url):
+            remember_studio(settings(), form.url.data, form.token.data.strip())
+            return done(_("Label Studio answers."), "projects.index")
+    return _page(studio_form=form)
+
+
+@views.post("/projects/connect")
+def connect() -> ResponseReturnValue:
+    form = ConnectForm()
+    if form.validate():
+        with failures_beside(form.project):
+            return _connect(form.project.data)
+    return _page(connect_form=form)
+
+
+@views.post("/projects/create")
+def create() -> ResponseReturnValue:
+    form = CreateForm()
+    if form.validate():
+        with failures_beside(form.title):
+            kind = form.labels.data
+            config = config_for_labels(form.own_labels()) if kind == _OWN else ready_config(kind)
+            return _connect(services().studio().create_project(form.title.data.strip(), config))
+    return _page(create_form=form)
+
+
+def _connect(project_id: int) -> ResponseReturnValue:
+    setup.connect(services(), project_id, actor())
+    return done(_("The project is connected."), "overview.index", project_id=project_id)
+
+
+def _first_view() -> str:
+    return "overview.index" if is_manager() else "review.index"
+
+
+def _page(**sent: Form) -> ResponseReturnValue:
+    projects, access = services().store.projects(), studio_access(settings())
+    address = access[0] if access else settings().studio_url
+    forms = {
+        "studio_form": StudioForm(formdata=None, url=address),
+        "connect_form": ConnectForm(formdata=None),
+        "create_form": CreateForm(formdata=None),
+    } | sent
+    titles, trouble = None, None
+    try:
+        titles = services().studio().projects() if is_manager() else None
+    except StudioError as error:
+        trouble = explain(error) if access else None
+    connected = {project.id for project in projects}
+    forms["connect_form"].project.choices = [
+        (id_, f"{title} (#{id_})") for id_, title in (titles or {}).items() if id_ not in connected
+    ]
+    return render(
+        "projects",
+        projects=projects,
+        first_view=_first_view(),
+        address=address,
+        answers=titles is not None,
+        trouble=trouble,
+        is_fixed=bool(settings().studio_url and settings().studio_token),
+        **forms,
+    )

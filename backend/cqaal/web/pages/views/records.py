@@ -1,0 +1,54 @@
+"""The export of the labels, and the audit log."""
+
+from flask import Blueprint, flash
+from flask.typing import ResponseReturnValue
+from flask_babel import lazy_gettext as _l
+from wtforms import BooleanField, SelectField
+
+from cqaal.campaign.reports.listings import audit_log, note_counts
+from cqaal.campaign.steering.downloads import write_labels
+from cqaal.corpus.formats import WRITE_FORMATS, download_suffix
+from cqaal.web.pages.audit_words import ACTIONS, DETAILS
+from cqaal.web.pages.context import IN_PROJECT, actor, campaign, page_asked, render
+from cqaal.web.pages.downloads import download, scratch_file
+from cqaal.web.pages.failures import failures_beside
+from cqaal.web.pages.fields import Form
+from cqaal.web.pages.words import FORMAT_TITLES
+
+views = Blueprint("records", __name__, url_prefix=IN_PROJECT)
+
+
+class ExportForm(Form):
+    format = SelectField(
+        _l("Format"), choices=[(name, FORMAT_TITLES.get(name, name)) for name in WRITE_FORMATS]
+    )
+    merged = BooleanField(
+        _l("Give every note one best answer"),
+        default=True,
+        description=_l(
+            "The trusted one, or else its annotations combined by skill. "
+            "CoNLL, brat and CCKS always get this."
+        ),
+    )
+    unlabelled = BooleanField(_l("Include unlabelled notes"))
+
+
+@views.route("/export", methods=["GET", "POST"])
+def export() -> ResponseReturnValue:
+    form = ExportForm()
+    if form.validate_on_submit():
+        with failures_beside(form.format):
+            chosen = form.format.data
+            wanted = {"merged": form.merged.data, "unlabelled": form.unlabelled.data}
+            with scratch_file() as stream:
+                summary = write_labels(campaign(), actor(), stream, chosen, **wanted)
+            for warning in summary.warnings():
+                flash(warning, "warn")
+            return download(stream, f"{chosen}{download_suffix(chosen)}")
+    return render("export", form=form, counts=note_counts(campaign()))
+
+
+@views.get("/audit")
+def audit() -> ResponseReturnValue:
+    page = audit_log(campaign(), page_asked())
+    return render("audit", page=page, actions=ACTIONS, details=DETAILS)

@@ -1,0 +1,100 @@
+"""Set-up: the budget, and how it is to be spent."""
+
+from flask import Blueprint
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+from flask_babel import lazy_gettext as _l
+from wtforms import BooleanField, SelectField, StringField
+from wtforms.validators import Length
+
+from cqaal.campaign import setup
+from cqaal.campaign.jobs import Objective, Policy
+from cqaal.campaign.planning import STRATEGIES
+from cqaal.web.pages.context import IN_PROJECT, actor, campaign, done, project, render
+from cqaal.web.pages.failures import failures_beside
+from cqaal.web.pages.fields import Form, Needed, NumberField
+from cqaal.web.pages.words import STRATEGY_NAMES, choices
+
+views = Blueprint("rules", __name__, url_prefix=f"{IN_PROJECT}/setup/rules")
+
+_PERCENTAGES = ("quality_floor", "minimum_share", "double_share")
+_OPTIONS = (
+    "budget",
+    "queue_length",
+    "abandon_after_hours",
+    "needs_approval",
+    "target_f1",
+    "stop_on_plateau",
+)
+
+
+class RulesForm(Form):
+    budget = NumberField(_l("Budget"), description=_l("Leave it empty for no limit."))
+    currency = StringField(
+        _l("Currency"), [Length(max=12)], description=_l("For example EUR or 元")
+    )
+    needs_approval = BooleanField(
+        _l("Hold each round for my approval"),
+        description=_l("Nothing reaches a queue until you approve it under Assignments."),
+    )
+    objective = SelectField(_l("Spend it on"), choices=choices(Objective))
+    strategy = SelectField(
+        _l("Strategy"), choices=[(name, STRATEGY_NAMES.get(name, name)) for name in STRATEGIES]
+    )
+    quality_floor = NumberField(
+        _l("Quality floor (F1)"),
+        most=100,
+        description=_l("Nobody gets a note on which their expected F1 is lower."),
+    )
+    minimum_share = NumberField(
+        _l("Minimum share (per cent)"), most=100, description=_l("Of the work, for each person.")
+    )
+    double_share = NumberField(
+        _l("Labelled twice (per cent)"), most=100, description=_l("Of notes, to measure agreement.")
+    )
+    queue_length = NumberField(
+        _l("Queue length"),
+        [Needed()],
+        whole=True,
+        least=1,
+        most=setup.LONGEST_QUEUE,
+        description=_l("A queue is filled up when half of it is done."),
+    )
+    abandon_after_hours = NumberField(
+        _l("Take back after (hours)"),
+        [Needed()],
+        least=1,
+        most=24 * 365,
+        description=_l("A queue left alone this long goes back to the pool."),
+    )
+    target_f1 = NumberField(
+        _l("Target F1"), most=100, description=_l("Planning stops once the model reaches it.")
+    )
+    stop_on_plateau = BooleanField(
+        _l("Stop on a plateau"),
+        description=_l("When half as much money again would add under half a point of F1."),
+    )
+
+    def policy(self) -> Policy:
+        shares = {name: (self[name].data or 0) / 100 for name in _PERCENTAGES}
+        return Policy(self.strategy.data, Objective(self.objective.data), **shares)
+
+
+@views.route("", methods=["GET", "POST"])
+def index() -> ResponseReturnValue:
+    options = project().options
+    form = RulesForm(
+        obj=options,
+        strategy=options.policy.strategy,
+        objective=options.policy.objective,
+        **{name: 100 * getattr(options.policy, name) for name in _PERCENTAGES},
+    )
+    if form.validate_on_submit():
+        with failures_beside(form.strategy):
+            changes = {name: form[name].data for name in _OPTIONS}
+            currency = (form.currency.data or "").strip()
+            setup.set_options(
+                campaign(), actor(), policy=form.policy(), currency=currency, **changes
+            )
+            return done(_("Saved."), "rules.index")
+    return render("setup/rules", form=form)

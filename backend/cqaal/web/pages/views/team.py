@@ -1,0 +1,65 @@
+"""The team's skill, pace and cost, and the spreadsheet of what is owed."""
+
+from datetime import date, datetime, time, timedelta
+
+from flask import Blueprint, request
+from flask.typing import ResponseReturnValue
+from flask_babel import get_timezone
+from flask_babel import gettext as _
+from flask_babel import lazy_gettext as _l
+from wtforms import DateField, ValidationError
+from wtforms.validators import Optional
+
+from cqaal.campaign.reports.source import Page
+from cqaal.campaign.reports.team import paid_jobs, read_team
+from cqaal.web.pages.context import IN_PROJECT, campaign, page_asked, project, render
+from cqaal.web.pages.downloads import download, scratch_file
+from cqaal.web.pages.fields import Form
+from cqaal.web.pages.sentences import what_was_confused
+from cqaal.web.pages.timesheet import write_timesheet
+
+views = Blueprint("team", __name__, url_prefix=f"{IN_PROJECT}/team")
+
+
+def _plausible(_form: Form, field: DateField) -> None:
+    if field.data and not 2000 <= field.data.year < 3000:
+        raise ValidationError(_("Check the year."))
+
+
+class PeriodForm(Form):
+    first = DateField(_l("From"), [Optional(), _plausible])
+    last = DateField(_l("To"), [Optional(), _plausible])
+
+    def validate_last(self, field: DateField) -> None:
+        if field.data and self.first.data and field.data < self.first.data:
+            raise ValidationError(_("The last day comes before the first."))
+
+
+@views.get("")
+def index() -> ResponseReturnValue:
+    return _page(PeriodForm())
+
+
+@views.get("/hours")
+def hours() -> ResponseReturnValue:
+    form = PeriodForm(request.args)
+    if not form.validate():
+        return _page(form, 422)
+    since = form.first.data and _midnight(form.first.data)
+    until = form.last.data and _midnight(form.last.data + timedelta(days=1))
+    with scratch_file() as stream:
+        write_timesheet(stream, paid_jobs(campaign(), since, until), project().options.currency)
+    return download(stream, "hours.xlsx")
+
+
+def _midnight(day: date) -> datetime:
+    """In the reader's zone."""
+    moment: datetime = get_timezone().localize(datetime.combine(day, time()))
+    return moment
+
+
+def _page(form: PeriodForm, status: int = 200) -> ResponseReturnValue:
+    people, report = read_team(campaign())
+    pairs = Page.cut(report.pairs if report else (), page_asked())
+    values = {"people": people, "report": report, "pairs": pairs, "confused": what_was_confused}
+    return render("team", status, form=form, **values)
