@@ -1,6 +1,7 @@
 """Simulated annotators: people with a rate, a pace, and their own ways of being wrong."""
 
 import random
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -39,7 +40,7 @@ class SimulatedAnnotator:
 
     The `habitual` share of the faults is tied to the mention, so it recurs in every note; the rest
     falls at random. Faults are `specialty_errors` times as likely on the `specialties` (labels) and
-    on the notes in `home_ground` (ids), and `decline` times as likely once the person is `tired`.
+    on the notes in `home_ground` (ids), and `decline` times as likely after `declines_after` tasks.
     Nobody spoils a right pre-annotation by a random slip. Wherever else it differs from their
     opinion, they leave it as it is with the chance `acceptance`.
     """
@@ -53,6 +54,7 @@ class SimulatedAnnotator:
     specialties: frozenset[str] = frozenset()
     home_ground: frozenset[str] = field(default=frozenset(), repr=False)
     specialty_errors: float = 0.2
+    declines_after: int | None = None
     decline: float = 1.0
     seed: int = 0
 
@@ -60,12 +62,13 @@ class SimulatedAnnotator:
     def name(self) -> str:
         return self.terms.name
 
-    def annotate(self, note: Document, shown: Spans = (), *, tired: bool = False) -> Submission:
+    def annotate(self, note: Document, shown: Spans = (), tasks_done: int = 0) -> Submission:
         """Label a note whose `spans` are the truth. The same inputs give the same answer."""
         luck = random.Random(f"{self.seed} {self.name} {note.id}")
         entities = len(note.spans or ())
         noise = luck.lognormvariate(-(_TIME_SPREAD**2) / 2, _TIME_SPREAD)
         seconds = self.pace * usual_seconds(len(note.text), entities) * noise
+        tired = self.declines_after is not None and tasks_done >= self.declines_after
         opinion = without_overlaps(self._opinion(note, set(shown), luck, tired))
         spans = self._corrected(shown, opinion, luck) if shown else opinion
         return Submission(spans, seconds)
@@ -90,7 +93,8 @@ class SimulatedAnnotator:
         self, span: Span, tokens: Sequence[tuple[int, int]], scale: float, source: random.Random
     ) -> Iterator[Span]:
         missed, spurious, mistyped, misbounded = (source.random() for _ in range(4))
-        later = [token for token in tokens if token[0] >= span.end][:3]
+        first, after = (bisect_left(tokens, (edge, 0)) for edge in (span.start, span.end))
+        later = tokens[after : after + 3]
         if spurious < scale * self.errors.spurious and len(later) == 3:
             yield Span(later[1][0], later[2][1], source.choice(self.labels))
         if missed < scale * self.errors.missed:
@@ -99,9 +103,8 @@ class SimulatedAnnotator:
         if mistyped < scale * self.errors.mistyped and others:
             span = span._replace(label=source.choice(others))
         if misbounded < scale * self.errors.misbounded:
-            inside = [token for token in tokens if span.start <= token[0] < span.end]
-            if len(inside) > 1 and source.random() < 0.5:
-                span = span._replace(start=inside[1][0])
+            if after - first > 1 and source.random() < 0.5:
+                span = span._replace(start=tokens[first + 1][0])
             elif later:
                 span = span._replace(end=later[0][1])
         yield span

@@ -1,3 +1,115 @@
+"""Planning a round and merging annotations, on files."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from cqaal.campaign.jobs import DEFAULT_STRATEGY, Objective, Policy, Shortfall, Situation
+from cqaal.campaign.team_file import read_team
+from cqaal.cli.console import messages, progress_bar, warn
+from cqaal.cli.options import Corpus, amount, takes_corpus, write
+from cqaal.errors import InputError
+
 app = typer.Typer()
+
+_LIMITS = "Limits"
+_WHY_THEY_WAIT = {
+    Shortfall.MONEY: "the money is used up",
+    Shortfall.CAPACITY: "those who suit them are at capacity",
+    Shortfall.ROUND_SIZE: "the round is full",
+    Shortfall.NOBODY_SUITS: "nobody is both eligible and accurate enough",
+}
+
+
+def _share(text: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(
+        parser=amount, metavar="0..1", help=text, rich_help_panel=_LIMITS
+    )
+    return option
+
+
+@app.command()
+@takes_corpus
+def plan(
+    corpus: Corpus,
+    team_file: Annotated[
+        Path, typer.Option("--team", metavar="FILE", help="The annotators and rates, in TOML.")
+    ],
+    spend: Annotated[
+        float, typer.Option(parser=amount, metavar="X", help="The most that the round may cost.")
+    ],
+    strategy: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="value, cqaal, ceal, aq, rq, ac, rc, uncertain, certain or random.",
+        ),
+    ] = DEFAULT_STRATEGY,
+    objective: Annotated[
+        Objective, typer.Option(help="The best model for the money, or the best labelled corpus.")
+    ] = Objective.MODEL,
+    model: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="A saved tagger to choose notes with.",
+            show_default="a quick one, trained on the labelled notes",
+        ),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, metavar="N")] = 0,
+    quality_floor: Annotated[float, _share("The lowest expected F1 to give a note to.")] = 0,
+    minimum_share: Annotated[float, _share("Each person's least share of the jobs.")] = 0,
+    double_share: Annotated[float, _share("The share of notes to have labelled twice.")] = 0,
+) -> None:
+    """Choose the next notes and who labels each. Prints one JSON line for each job."""
+    from cqaal.campaign.planning import check_policy, plan_round
+    from cqaal.campaign.planning.files import quick_learner, spelled_as_in
+    from cqaal.taggers import load_tagger
+
+    policy = Policy(strategy, objective, quality_floor, minimum_share, double_share)
+    check_policy(policy)
+    team = read_team(team_file)
+    if minimum_share * len(team.annotators) > 1 + 1e-9:
+        raise InputError(f"{len(team.annotators)} people cannot each have {minimum_share:.0%}")
+    notes = spelled_as_in(team, corpus.read())
+    learner = load_tagger(model) if model else quick_learner(notes, seed)
+    with progress_bar("Reading the notes") as progress:
+        planned = plan_round(
+            Situation(notes),
+            team,
+            policy,
+            spend=spend,
+            learner=learner,
+            seed=seed,
+            progress=progress,
+        )
+    for job in planned.jobs:
+        line = {
+            "id": job.note_id,
+            "annotator": job.annotator,
+            "purpose": job.purpose,
+            "estimated_cost": job.estimated_cost,
+            "reason": job.reason,
+        }
+        sys.stdout.buffer.write(f"{json.dumps(line, ensure_ascii=False)}\n".encode())
+    sys.stdout.buffer.flush()
+    cost = f"{sum(job.estimated_cost for job in planned.jobs):,.2f} {team.currency}".rstrip()
+    rest = "No unlabelled note is left."
+    if planned.waiting:
+        rest = f"Notes left waiting: {planned.waiting:,}, as {_WHY_THEY_WAIT[planned.shortfall]}."
+    messages.print(f"Jobs: {len(planned.jobs):,}, for an estimated {cost}. {rest}")
+
+
+@app.command()
+@takes_corpus
+def merge(corpus: Corpus) -> None:
+    """Print each labelled note with its best spans: trusted, else combined by annotators' skill."""
+    from cqaal.campaign.planning import merge_annotations
+
+    merged = merge_annotations(corpus.read())
+    if not merged:
+        warn(f"{corpus.path}: no note has spans or annotations")
+    write(merged)

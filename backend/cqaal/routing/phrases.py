@@ -10,8 +10,10 @@ from scipy import sparse
 from cqaal.routing.arrays import Floats, Integers
 
 BUCKETS = 1 << 18
-LENGTHS = (1, 2)  # in tokens
+LENGTHS = (2, 3)  # in tokens
 _DIMENSIONS = 1024
+TOPICS = 8
+_TOPIC_SAMPLE = 1000
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -82,6 +84,14 @@ class Phrases:
         rows = self.matrix[notes]
         return np.bincount(rows.indices, np.repeat(weights, np.diff(rows.indptr)), BUCKETS)
 
+    def share_unique(self, notes: Integers, among: Integers) -> Floats:
+        """(notes,): the share of each one's phrases that no second note of `among` holds."""
+        alone = self.count(among, np.ones(len(among))) <= 1
+        rows = self.matrix[notes]
+        sizes = np.diff(rows.indptr)
+        owner = np.repeat(np.arange(len(notes)), sizes)
+        return np.bincount(owner, alone[rows.indices], len(notes)) / sizes.clip(1)
+
     def vectors(self, notes: Integers) -> Floats:
         """Each note's phrases weighted by rarity and folded, with signs, into a unit vector."""
         rows = self.matrix[notes]
@@ -90,7 +100,31 @@ class Phrases:
         folded = sparse.csr_array(
             (signed, rows.indices % _DIMENSIONS, rows.indptr), shape=(len(notes), _DIMENSIONS)
         ).toarray()
-        return np.asarray(folded / np.linalg.norm(folded, axis=1, keepdims=True).clip(1e-9))
+        return _unit(folded)
+
+
+class Topics:
+    """Places notes along the few directions in which the pool's phrases vary most."""
+
+    def __init__(self, phrases: Phrases) -> None:
+        self._phrases = phrases
+        count = phrases.matrix.shape[0]
+        rng = np.random.default_rng(0)
+        sample = phrases.vectors(rng.choice(count, min(count, _TOPIC_SAMPLE), replace=False))
+        self._centre = sample.mean(axis=0)
+        sample -= self._centre
+        axes = rng.standard_normal((_DIMENSIONS, TOPICS), dtype=np.float32)
+        for _ in range(3):  # subspace iteration
+            axes = np.linalg.qr(sample.T @ (sample @ axes))[0]
+        self._axes = axes
+
+    def of(self, notes: Integers) -> Floats:
+        """(notes, topics): unit vectors."""
+        return _unit((self._phrases.vectors(notes) - self._centre) @ self._axes)
+
+
+def _unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9))
 
 
 def _mixed(values: Integers) -> Integers:

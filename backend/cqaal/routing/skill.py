@@ -16,10 +16,11 @@ from cqaal.routing.arrays import Flags, Floats, Integers, ratio
 USUAL_SKILL = 0.8
 USUAL_SPREAD = 0.1  # between people
 HALF_LIFE = 15.0  # in a person's own tasks
-_TASK_SPREAD = 0.04  # between one person's tasks, however long
+_TASK_SPREAD = 0.03  # between one person's tasks, however long
 _AGREEMENT_SPREAD = 0.025  # how far any amount of agreement may be from true skill
-LABEL_SPREAD = 0.07
-LOCAL_SPREAD = 0.06
+LABEL_SPREAD = 0.05
+LOCAL_SPREAD = 0.05
+SLOPE = 0.75
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +47,11 @@ class Skill:
     label_ease: Floats  # (labels,): how the whole team does on each, against its overall F1
     label_edge: Estimate  # (people, labels): how each person differs beyond that
     at_the_time: Floats  # (tasks,): the annotator's skill around the time of each task
-    anchors: Integers  # the notes that hold evidence
-    weight: Floats  # (anchors, people): the precision of that evidence
-    surprise: Floats  # (anchors, people): the F1 there that nothing above explains, weighted
+    tasks: Tasks
+    weight: Floats  # (tasks,): the precision of what each says about its annotator today
+    shown: Floats  # (tasks,): its F1 against the team's, with its note and labels allowed for
+    team: float
+    between: float  # the spread of skill in the team
 
     @property
     def by_label(self) -> Estimate:
@@ -57,13 +60,37 @@ class Skill:
         spread = np.hypot(self.overall.spread[:, None], self.label_edge.spread)
         return Estimate(mean.clip(0, 1), spread)
 
-    def on_notes(self, mix: Floats, cosines: Floats) -> Estimate:
-        """(notes, people), from each note's shares of the labels and its cosines to the anchors."""
-        closeness = cosines.clip(0) ** 2
-        local = _shrunk(closeness @ self.surprise, closeness @ self.weight, LOCAL_SPREAD)
-        mean = self.overall.mean + mix @ (self.label_ease + self.label_edge.mean).T + local.mean
-        variance = self.overall.spread**2 + mix**2 @ self.label_edge.spread.T**2
-        return Estimate(mean.clip(0, 1), np.sqrt(variance + local.spread**2 / 4))
+
+class SkillMap:
+    """Skill as it varies from note to note.
+
+    For each person this is a Bayesian linear regression on the notes' topic vectors, which is the
+    same as averaging their tasks by cosine: far from all their work, it falls back on the person.
+    """
+
+    def __init__(self, skill: Skill, task_topics: Floats) -> None:
+        self._skill = skill
+        features = self._features(task_topics)  # (tasks, features)
+        people, size = len(skill.tested), features.shape[1]
+        self._covariance = np.zeros((people, size, size))
+        self._coefficients = np.zeros((people, size))
+        for person in range(people):
+            own = skill.tasks.person == person
+            weighted = features[own].T * skill.weight[own]
+            self._covariance[person] = np.linalg.inv(np.eye(size) + weighted @ features[own])
+            self._coefficients[person] = self._covariance[person] @ weighted @ skill.shown[own]
+
+    def on_notes(self, mix: Floats, topics: Floats) -> Estimate:
+        """(notes, people), from each note's shares of the labels and its topic vector."""
+        skill, features = self._skill, self._features(topics)
+        by_label = skill.label_ease + skill.label_edge.mean
+        mean = skill.team + features @ self._coefficients.T + mix @ by_label.T
+        variance = ((features @ self._covariance) * features).sum(axis=2).T
+        variance += mix**2 @ skill.label_edge.spread.T**2
+        return Estimate(mean.clip(0, 1), np.sqrt(variance))
+
+    def _features(self, topics: Floats) -> Floats:
+        return np.column_stack([np.full(len(topics), self._skill.between), LOCAL_SPREAD * topics])
 
 
 def task_precision(entities: Floats, skill: Floats | float = USUAL_SKILL) -> Floats:
@@ -74,8 +101,10 @@ def task_precision(entities: Floats, skill: Floats | float = USUAL_SKILL) -> Flo
 def estimate_skill(people: int, tasks: Tasks, votes: Votes, say: Floats) -> Skill:
     """Fit the model in this module's description. `say` is how far each person's votes count."""
     agreement = Agreement(votes, people, tasks.agreed.shape)
-    anchors, note = np.unique(tasks.note, return_inverse=True)
+    note = np.unique(tasks.note, return_inverse=True)[1]
     person, checked = tasks.person, tasks.checked
+    slope = np.where(checked, 1, SLOPE)
+    near_check = _near_a_check(tasks)
     recency = 0.5 ** (tasks.age / HALF_LIFE)
     overall = Estimate(np.full(people, USUAL_SKILL), np.full(people, USUAL_SPREAD))
     team, between = USUAL_SKILL, USUAL_SPREAD
@@ -85,10 +114,12 @@ def estimate_skill(people: int, tasks: Tasks, votes: Votes, say: Floats) -> Skil
         agreed, marked = agreement.counts(lasting, say)
         agreed[checked], marked[checked] = tasks.agreed[checked], tasks.marked[checked]
         f1 = ratio(agreed.sum(axis=1), marked.sum(axis=1))
-        precision = task_precision(marked.sum(axis=1) / 2, lasting[person])
+        precision = task_precision(marked.sum(axis=1) / 2, lasting[person]) * slope**2
         weight = _capped(precision, tasks, people)
-        ease = _ease(f1 - lasting[person], weight, note, checked, team)
-        shown = f1 - ease - team
+        ease = _ease(
+            f1 - team - slope * (lasting[person] - team), weight, note, checked, near_check, team
+        )
+        shown = (f1 - ease - team) / slope
         # Half a step at a time, or two people who only have each other would swing for ever.
         lasting = (lasting + _by_person(shown, weight, person, people, team, between).mean) / 2
         tested = np.bincount(person, weight, people) > 0.25 / USUAL_SPREAD**2
@@ -108,15 +139,13 @@ def estimate_skill(people: int, tasks: Tasks, votes: Votes, say: Floats) -> Skil
         _summed(label_weight, person, people),
         LABEL_SPREAD,
     )
-    left -= (mix * edge.mean[person]).sum(axis=1)
-    local_weight, surprise = np.zeros((2, len(anchors), people))
-    local_weight[note, person], surprise[note, person] = weight, weight * left
     then = _at_the_time(shown, precision, tasks, team, between)
-    return Skill(overall, tested, label_ease, edge, then, anchors, local_weight, surprise)
+    shown -= (mix * edge.mean[person]).sum(axis=1)
+    return Skill(overall, tested, label_ease, edge, then, tasks, weight, shown, team, between)
 
 
 def _entity_variance(skill: Floats | float) -> Floats:
-    return np.asarray(skill * (1 - skill) + 0.03)
+    return np.asarray(skill * (1 - skill) + 0.01)
 
 
 def _shrunk(weighted_sum: Floats, weight: Floats, prior_spread: float) -> Estimate:
@@ -145,15 +174,27 @@ def _capped(weight: Floats, tasks: Tasks, people: int) -> Floats:
     return np.where(tasks.checked, weight, weight / (1 + indirect * _AGREEMENT_SPREAD**2))
 
 
-def _ease(residual: Floats, weight: Floats, note: Integers, checked: Flags, team: float) -> Floats:
+def _ease(
+    residual: Floats, weight: Floats, note: Integers, checked: Flags, near: Floats, team: float
+) -> Floats:
     """What all of a note's tasks have in common, and what sets agreement apart from checks."""
     offset = np.zeros(len(note))
     if weight[checked].any():
-        indirect = weight * ~checked
+        indirect = weight * ~checked * near
         offset = ~checked * _shrunk(indirect @ residual, indirect.sum(), USUAL_SPREAD).mean
     shared = np.bincount(note)[note] > 1
     sums = (np.bincount(note, values)[note] for values in (weight * (residual - offset), weight))
     return offset + shared * _shrunk(next(sums), next(sums), 0.6 * team * (1 - team)).mean
+
+
+def _near_a_check(tasks: Tasks) -> Floats:
+    """From 0 to 1. Only there can a gap between agreement and checks not be a change of skill."""
+    near = np.zeros(len(tasks.person))
+    for person in np.unique(tasks.person[tasks.checked]):
+        own = tasks.person == person
+        distance = abs(tasks.age[own, None] - tasks.age[own & tasks.checked]).min(axis=1)
+        near[own] = 0.5 ** (distance / 3)
+    return near
 
 
 def _team(skill: Floats, spread: Floats) -> tuple[float, float]:

@@ -10,8 +10,10 @@ from cqaal.routing.allowance import Allowance, Choice, Ground
 from cqaal.routing.arrays import Flags, Floats, Integers, ratio
 from cqaal.routing.coverage import Coverage
 
-HARM = 12.0  # labels are worth their F1 to this power: 6 points more are worth twice the price
+HARM = 45.0  # labels are worth their F1 to this power: 6 points more are worth twice the price
 CAUTION = 1.0  # standard errors taken off a skill
+HABIT = 0.0
+DARING = 0.0
 TRIAL = 1  # notes that a newcomer gets whatever their price
 _CORPUS_HARM = 2.0
 _GOOD_BUY = 0.5  # of the best person's worth for the money
@@ -101,6 +103,7 @@ class _Dealer:
         appraisal = market.appraise(notes)
         rate, liking, suits = self._terms(appraisal)
         rows = market.coverage.phrases.matrix[notes]
+        luck = DARING * HARM * appraisal.spread * np.random.default_rng(0).normal(size=rate.shape)
         free = appraisal.allowed.copy()
         taken: list[int] = []
         while len(taken) < _PICKS_PER_SHORTLIST and allowance.is_open:
@@ -109,7 +112,17 @@ class _Dealer:
                 break
             hedge = self._hedge()
             # Of equals, whoever has had the least.
-            wish = liking + np.log(hedge) - 1e-9 * allowance.dealt
+            wish = (
+                liking
+                + luck
+                - HABIT
+                * HARM
+                * (1 - appraisal.quality)
+                * allowance.dealt
+                / (allowance.dealt.sum() + 5)
+                + np.log(hedge)
+                - 1e-9 * allowance.dealt
+            )
             people = np.where(able, wish, -np.inf).argmax(axis=1)
             gains = np.ones(len(notes)) if self._money_price else rows @ market.coverage.weights
             scores = gains * rate[np.arange(len(notes)), people] * hedge[people]

@@ -12,7 +12,7 @@ from cqaal.campaign.planning.assessment import (
     money_spent,
 )
 from cqaal.campaign.planning.labels import merge_annotations, training_examples
-from cqaal.campaign.planning.round import STRATEGIES, plan_round
+from cqaal.campaign.planning.round import STRATEGIES, check_policy, plan_round
 from cqaal.campaign.planning.survey import Survey, survey_pool
 
 __all__ = [
@@ -24,6 +24,7 @@ __all__ = [
     "Survey",
     "advise",
     "assess_team",
+    "check_policy",
     "estimate_cost",
     "merge_annotations",
     "money_spent",

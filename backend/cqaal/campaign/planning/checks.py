@@ -16,8 +16,10 @@ from cqaal.routing.checking import worth_of_checks
 from cqaal.routing.skill import task_precision
 
 SPOT_CHECK_EVERY = 12  # of a person's tasks
-HORIZON = 30  # notes that a check is expected to route, beyond as many again as are done
+GROWTH = 0.3
+HORIZON = 20  # notes that a check is expected to route, beyond as many again as are done
 _OPENING_SHARE = {Objective.MODEL: 0.5, Objective.CORPUS: 0.15}  # of a round's money
+_VARIED = 12
 _CHOICES = 200  # notes looked at for one check
 
 
@@ -84,8 +86,6 @@ class Checks:
             person, errand = wanted
             money = math.inf if math.isinf(keep_money) else allowance.money - keep_money
             check = self._take(self._trusted, person, errand, money)
-            if check is None and errand is Errand.CLOSE_CALL:
-                check = self._take(self._well_labelled, person, errand, money)
             if check is None:
                 hopeful[person] = False
             else:
@@ -127,6 +127,8 @@ class Checks:
         if len(due):
             person = min(due.tolist(), key=lambda p: (self._calibrations[p], desk.price[p]))
             return person, Errand.PAPER_CHECK if all_trusted else Errand.FIRST_CHECK
+        # Half of the trusted notes are kept for spot checks.
+        hopeful = hopeful & (self._calibrations < len(desk.record.trusted) / 2)
         if not close_calls or not hopeful.any():
             return None
         price = desk.price.clip(1e-9)
@@ -136,7 +138,7 @@ class Checks:
             for extra in (0, one_more)
         )
         going_rate = price[(desk.skill.mean**value.HARM / price).argmax()]
-        payback = (then - now) * (HORIZON + self._tasks.sum()) * going_rate / price
+        payback = (then - now) * (HORIZON + GROWTH * self._tasks.sum()) * going_rate / price
         person = int(np.where(hopeful & ~desk.idle, payback, 0).argmax())
         worthwhile = hopeful[person] and not desk.idle[person] and payback[person] > 1
         return (person, Errand.CLOSE_CALL) if worthwhile else None
@@ -154,10 +156,21 @@ class Checks:
         return self._most_telling([note for note in done if desk.existing[note] >= bar])
 
     def _most_telling(self, notes: list[int]) -> Integers:
-        """The most evidence for the time first. One order for all makes people comparable."""
+        """The most evidence for the time first, of varied kinds, and in one order for everyone."""
         rows = np.array(notes, dtype=int)
-        telling = task_precision(self._desk.entities[rows]) / self._desk.seconds[rows]
-        return rows[np.argsort(-telling, kind="stable")]
+        # The pre-annotation gets a stock phrase right by itself, which tests nobody.
+        known = np.flatnonzero(self._desk.existing)
+        novel = self._desk.survey.phrases.share_unique(rows, among=known)
+        telling = (
+            task_precision(self._desk.entities[rows] * (0.2 + novel)) / self._desk.seconds[rows]
+        )
+        topics = self._desk.topics.of(rows)
+        order: list[int] = []
+        for _ in range(min(len(rows), _VARIED)):
+            order.append(int(telling.argmax()))
+            telling *= 1 - (topics @ topics[order[-1]]).clip(0, 1) / 2
+            telling[order] = -1
+        return rows[order + np.argsort(-telling, kind="stable")[: len(rows) - len(order)].tolist()]
 
     def _take(
         self, notes: Integers, person: int, errand: Errand, money: float = math.inf

@@ -10,7 +10,8 @@ from cqaal.campaign.planning.record import Record
 from cqaal.campaign.planning.survey import Survey
 from cqaal.campaign.team import Team
 from cqaal.routing.arrays import Flags, Floats, Integers, ratio
-from cqaal.routing.skill import Estimate
+from cqaal.routing.phrases import Topics
+from cqaal.routing.skill import Estimate, SkillMap
 from cqaal.routing.value import Appraisal
 
 
@@ -121,8 +122,7 @@ class Desk:
     def appraise(self, notes: Integers) -> Appraisal:
         skill = self.record.skill
         mix = self._label_mix(notes)
-        cosines = self.survey.phrases.vectors(notes) @ self._anchors.T
-        quality, spread = map(self.of_members, skill.on_notes(mix, cosines))
+        quality, spread = map(self.of_members, self._map.on_notes(mix, self.topics.of(notes)))
         # With nothing to test a newcomer on, the floor would keep them out for ever.
         exempt = ~self.tested & (not self.record.trusted)
         allowed = self.open_to(notes) & ((quality >= self.policy.quality_floor) | exempt)
@@ -135,8 +135,13 @@ class Desk:
         return np.array([len(note.text) for note in self.notes], dtype=float)
 
     @cached_property
-    def _anchors(self) -> Floats:
-        return self.survey.phrases.vectors(self.record.skill.anchors)
+    def topics(self) -> Topics:
+        return Topics(self.survey.phrases)
+
+    @cached_property
+    def _map(self) -> SkillMap:
+        skill = self.record.skill
+        return SkillMap(skill, self.topics.of(skill.tasks.note))
 
     def _label_mix(self, notes: Integers) -> Floats:
         """(notes, the record's labels): each label's share of the entities to expect."""

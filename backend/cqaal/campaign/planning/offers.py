@@ -18,9 +18,11 @@ _VARIED = 200
 
 def market_of(desk: Desk, corpus_money: float | None, *, trials: bool, can_wait: bool) -> Market:
     """The pool, and the notes whose only labels are doubtful, for the default strategy."""
-    best = float((desk.skill.mean - desk.skill.spread).max())
-    poor = np.flatnonzero((desk.existing > 0) & (desk.existing < best - REPAIR_GAP)).tolist()
-    doubtful = [n for n in poor if len(desk.holders[n]) == len(desk.notes[n].annotations)]
+    doubtful: list[int] = []
+    if corpus_money is None or not len(desk.pool):  # a corpus needs every note labelled once first
+        best = float((desk.skill.mean - desk.skill.spread).max())
+        poor = np.flatnonzero((desk.existing > 0) & (desk.existing < best - REPAIR_GAP)).tolist()
+        doubtful = [n for n in poor if len(desk.holders[n]) == len(desk.notes[n].annotations)]
     experience = desk.of_members(desk.record.count(~desk.record.checked))
     for note, holders in desk.holders.items():
         if not desk.notes[note].is_labelled:

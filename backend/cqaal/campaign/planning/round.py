@@ -22,6 +22,7 @@ from cqaal.routing.value import choose_by_value
 from cqaal.taggers.interface import Tagger
 
 STRATEGIES = (DEFAULT_STRATEGY, *PUBLISHED)
+_NOTES_PER_TRIAL = 20  # the pool that makes it worth trying out one more newcomer
 _SHARE_MEMORY = 20  # finished jobs for each person, over which turns and shares are counted
 
 
@@ -45,7 +46,7 @@ def plan_round(
     learner made it. `top_up` says that the capacities are only the lengths of short queues, so
     a note can wait for the right person.
     """
-    _check(policy)
+    check_policy(policy)
     notes = situation.notes
     if not notes or not team.annotators:
         held = {job.note_id for job in situation.queued}
@@ -74,7 +75,7 @@ def plan_round(
     return Plan(tuple(explain(desk, picks)), len(left), _shortfall(desk, allowance, left))
 
 
-def _check(policy: Policy) -> None:
+def check_policy(policy: Policy) -> None:
     if policy.strategy not in STRATEGIES:
         raise InputError(f"no strategy is called {policy.strategy!r}: use {', '.join(STRATEGIES)}")
     for name in ("quality_floor", "minimum_share", "double_share"):
@@ -102,7 +103,8 @@ def _picks(
         if len(desk.pool):
             yield from checks.opening(all_trusted=False, close_calls=watchful)
         corpus_money = all_money - allowance.spent if policy.objective is Objective.CORPUS else None
-        trials = not (last and desk.tested.any())
+        roomy = not last and len(desk.pool) >= _NOTES_PER_TRIAL * (~desk.tested).sum()
+        trials = roomy or top_up or not desk.tested.any()
         market = market_of(desk, corpus_money, trials=trials, can_wait=top_up)
         choices = choose_by_value(market, allowance, rng)
     else:

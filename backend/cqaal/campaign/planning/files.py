@@ -1,0 +1,37 @@
+"""Getting a corpus file ready for a round, which a live project's store and worker do for it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cqaal.campaign.planning.labels import training_examples
+from cqaal.campaign.team import Team
+from cqaal.corpus import Document
+from cqaal.taggers import NGRAM_MODEL, Tagger, train
+
+
+def spelled_as_in(team: Team, notes: Sequence[Document]) -> list[Document]:
+    """The notes with people's names as the team has them, since e-mail addresses ignore case."""
+    spellings = {annotator.name.casefold(): annotator.name for annotator in team.annotators}
+
+    def spelled(name: str) -> str:
+        return spellings.get(name.casefold(), name)
+
+    return [
+        replace(
+            note,
+            annotations={spelled(name): spans for name, spans in note.annotations.items()},
+            seconds={spelled(name): seconds for name, seconds in note.seconds.items()},
+            eligible=note.eligible and tuple(map(spelled, note.eligible)),
+        )
+        if note.annotations or note.eligible
+        else note
+        for note in notes
+    ]
+
+
+def quick_learner(notes: Sequence[Document], seed: int) -> Tagger | None:
+    """A tagger trained in moments on the labelled notes, or none until an entity is marked."""
+    examples = training_examples(notes)
+    if not any(example.spans for example in examples):
+        return None
+    return train(examples, NGRAM_MODEL, seed=seed)

@@ -1,0 +1,1 @@
+"""Compare strategies on a corpus with a simulated team, before spending money."""
