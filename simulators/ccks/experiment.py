@@ -6,12 +6,11 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from cqaal.corpus import Scores, score_spans
-from cqaal.routing import Choice
 from simulators.ccks import published
 from simulators.ccks.data import Data
 from simulators.ccks.labellers import Labeller, train_labeller
 from simulators.ccks.learner import first_learner
-from simulators.ccks.market import Market, ngram_vectors, open_market
+from simulators.ccks.market import Market, Purchase, ngram_vectors, open_market
 from simulators.ccks.models import LABELLERS, Models, Setting
 from simulators.ccks.rounds import buy_and_learn
 from simulators.shared.runner import Runner
@@ -35,7 +34,7 @@ class Protocol:
 
 @dataclass(frozen=True, slots=True)
 class Round:
-    choices: Sequence[Choice]
+    purchases: Sequence[Purchase]
     cost: float
     scores: Scores  # of the learner on the test notes
 
@@ -91,8 +90,8 @@ class Experiment:
         rounds = []
         for step in islice(steps, protocol.rounds + 1):
             scores = score_spans(answers, step.learner.tag(texts))
-            cost = float(market.prices[[choice.person for choice in step.choices]].sum())
-            rounds.append(Round(step.choices, cost, scores))
+            cost = float(market.prices[[purchase.labeller for purchase in step.purchases]].sum())
+            rounds.append(Round(step.purchases, cost, scores))
             if protocol.target_f1 is not None and scores.overall.f1 >= protocol.target_f1:
                 break
         return rounds

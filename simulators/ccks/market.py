@@ -2,14 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from cqaal.routing import Allowance, Choice, Doubt, Offer, paper, select
+from cqaal.routing import Allowance, Doubt, Offer, paper, select
 from cqaal.routing.arrays import Floats
 from cqaal.routing.neighbours import Vectors
 from simulators.ccks.labellers import Labeller
+
+
+class Purchase(NamedTuple):
+    note: int  # in the pool
+    labeller: int
+    tied: bool = False  # another labeller had the same E
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,14 +35,14 @@ class Market:
 
     def choose(
         self, strategy: str, notes: Sequence[int], doubt: Doubt, count: int, seed: Sequence[int]
-    ) -> list[Choice]:
+    ) -> list[Purchase]:
         """Up to `count` of these pool notes, each with its labeller."""
         offer = Offer(doubt, self.prices, self.skills, self.quality[list(notes)])
         allowance = Allowance(len(self.labellers), jobs=count)
         choices = select(strategy, offer, allowance, np.random.default_rng(seed))
-        return [choice._replace(note=notes[choice.note]) for choice in choices]
+        return [Purchase(notes[choice.note], choice.person, choice.tied) for choice in choices]
 
-    def deal_whole_pool(self) -> list[Choice]:
+    def deal_whole_pool(self) -> list[Purchase]:
         """Whom CQAAL would ask for each note. That does not depend on the learner's doubt."""
         count = len(self.quality)
         return self.choose("cqaal", range(count), even_doubt(count), count, [0])

@@ -6,10 +6,9 @@ from itertools import accumulate, zip_longest
 from statistics import fmean
 
 from cqaal.corpus import Score, Scores, score_spans
-from cqaal.routing import Choice
 from simulators.ccks.data import Data
 from simulators.ccks.experiment import Round, Run
-from simulators.ccks.market import Market
+from simulators.ccks.market import Market, Purchase
 from simulators.ccks.models import Setting
 from simulators.ccks.published import OVERALL
 from simulators.shared.statistics import Estimate, estimate
@@ -48,25 +47,29 @@ class Outcomes:
         runs = [run.rounds[strategy] for run in self.runs]
         return _by_round([list(accumulate(each.cost for each in run)) for run in runs])
 
-    def choices(self, strategy: str) -> list[list[Choice]]:
+    def purchases(self, strategy: str) -> list[list[Purchase]]:
         runs = [run.rounds[strategy] for run in self.runs]
-        return [[choice for each in run for choice in each.choices] for run in runs]
+        return [[purchase for each in run for purchase in each.purchases] for run in runs]
 
-    def f1_of_labels(self, seed: int, market: Market, choices: Sequence[Choice]) -> float:
+    def f1_of_labels(self, seed: int, market: Market, purchases: Sequence[Purchase]) -> float:
         """How good these purchases were. Only this, after the fact, reads the pool's answers."""
         pool = self.data.split(seed)["U"]
-        bought = [market.labellers[choice.person].pool_labels[choice.note] for choice in choices]
-        return score_spans([pool[choice.note].spans or () for choice in choices], bought).overall.f1
+        bought = [
+            market.labellers[purchase.labeller].pool_labels[purchase.note] for purchase in purchases
+        ]
+        return score_spans(
+            [pool[purchase.note].spans or () for purchase in purchases], bought
+        ).overall.f1
 
 
 def score_of(scores: Scores, label: str) -> Score:
     return scores.overall if label == OVERALL else scores.by_label.get(label, Score())
 
 
-def shares_by_price(market: Market, choices: Sequence[Choice]) -> list[float]:
-    """The percentage of the choices that went to each labeller, the cheapest first."""
+def shares_by_price(market: Market, purchases: Sequence[Purchase]) -> list[float]:
+    """The percentage of the purchases that went to each labeller, the cheapest first."""
     people = market.skills.argsort(kind="stable")
-    return [percent([choice.person == person for choice in choices]) for person in people]
+    return [percent([purchase.labeller == person for purchase in purchases]) for person in people]
 
 
 def percent(flags: Sequence[bool]) -> float:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from cqaal.routing import PUBLISHED, Choice
+from cqaal.routing import PUBLISHED
 from cqaal.taggers import Example
 from simulators.ccks.data import Parts
 from simulators.ccks.learner import Learner
-from simulators.ccks.market import Market, even_doubt
+from simulators.ccks.market import Market, Purchase, even_doubt
 from simulators.ccks.models import examples_of
 
 
@@ -15,7 +15,7 @@ from simulators.ccks.models import examples_of
 class Step:
     """What a round bought, and the learner that came of it."""
 
-    choices: Sequence[Choice]
+    purchases: Sequence[Purchase]
     learner: Learner
 
 
@@ -29,10 +29,10 @@ def buy_and_learn(
         is_random = PUBLISHED[strategy].measure is None
         doubt = even_doubt(len(left)) if is_random else learner.doubt([parts.pool[n] for n in left])
         # RQ and RC draw the same notes, so that they differ by their labeller alone.
-        choices = market.choose(strategy, left, doubt, batch, [parts.seed, len(bought)])
-        for note, labeller, *_ in choices:
+        purchases = market.choose(strategy, left, doubt, batch, [parts.seed, len(bought)])
+        for note, labeller, _ in purchases:
             bought[note] = Example(parts.pool[note], market.labellers[labeller].pool_labels[note])
         # In the pool's order, so that strategies that hold the same labels share a fit.
         examples = [*examples_of(parts.initial), *(bought[note] for note in sorted(bought))]
         learner = learner.retrained(examples)
-        yield Step(choices, learner)
+        yield Step(purchases, learner)

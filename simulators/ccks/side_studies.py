@@ -66,8 +66,8 @@ def _deal(
     for outcomes in settings:
         for run in outcomes.runs:
             for variant, market in variants(run).items():
-                choices = market.deal_whole_pool()
-                cost = float(market.prices[[choice.person for choice in choices]].mean())
-                f1 = outcomes.f1_of_labels(run.cell.seed, market, choices)
-                values = [*shares_by_price(market, choices), cost, f1]
+                purchases = market.deal_whole_pool()
+                cost = float(market.prices[[purchase.labeller for purchase in purchases]].mean())
+                f1 = outcomes.f1_of_labels(run.cell.seed, market, purchases)
+                values = [*shares_by_price(market, purchases), cost, f1]
                 yield (outcomes.setting.value, variant), run.cell.seed, values

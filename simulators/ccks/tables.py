@@ -99,9 +99,9 @@ def write_strategies(report: Report, outcomes: Outcomes) -> None:
 def write_shares(report: Report, outcomes: Outcomes) -> None:
     rows = []
     for strategy in STRATEGIES:
-        seeds = list(zip(outcomes.runs, outcomes.choices(strategy), strict=True))
+        seeds = list(zip(outcomes.runs, outcomes.purchases(strategy), strict=True))
         shares = zip(*(shares_by_price(run.market, made) for run, made in seeds), strict=True)
-        ties = [percent([choice.tied for choice in made]) for _, made in seeds]
+        ties = [percent([purchase.tied for purchase in made]) for _, made in seeds]
         f1 = [outcomes.f1_of_labels(run.cell.seed, run.market, made) for run, made in seeds]
         means = [f"{fmean(values):.1f}" for values in (*shares, ties)]
         rows.append([strategy.upper(), *means, estimate(f1)])

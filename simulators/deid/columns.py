@@ -4,31 +4,46 @@ import csv
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
+from cqaal.cli.console import warn
 from cqaal.corpus.formats import read_text
 from cqaal.errors import InputError
 from simulators.deid.tokens import NO_CLASS, Token
 
 LAYOUT = (
-    "expected one token a line as three tab-separated columns (token, part of speech, class), "
-    "with a line '# id = NAME' before each document"
+    "expected one token a line as three tab-separated columns (token, part of speech, and class "
+    "or O), with a line '# id = NAME' before each document"
 )
 
 _DOCUMENT_START = re.compile(r'"?(#\s*(newdoc\b|id\s*=)|-DOCSTART-)', re.IGNORECASE)
-_HEADER_WORDS = {"token", "word", "form", "text"}, {"class", "label", "tag", "ner", "entity"}
+_COLUMN_NAMES = (
+    {"token", "word", "form", "text"},
+    {"pos", "upos", "postag", "partofspeech"},
+    {"class", "label", "tag", "ner", "entity"},
+)
 _NO_CLASS_SPELLINGS = {"o", "none", "0", "_"}
 _LINES_TO_JUDGE_BY = 200
 
 Splitter = Callable[[str], list[str]]
 
 
+class _Columns(NamedTuple):
+    """Where the three columns are, how many a row may have, and the header's line, if any."""
+
+    places: Sequence[int] = (0, 1, 2)
+    width: int = 3
+    header_line: int = 0
+
+
 def read_columns(path: Path, encoding: str | None = None) -> list[list[Token]]:
     """The documents of a file, or of a folder's tokens.tsv.
 
-    Columns may also be parted by commas, semicolons or spaces, and classes may be BIO tags.
-    Where no line starts a document, each block between empty lines is one.
+    Commas, semicolons or spaces may part the columns, a header may name them in any order and
+    among others, and classes may be BIO tags.
     """
     if path.is_dir():
         path = path / "tokens.tsv"
@@ -39,77 +54,94 @@ def read_columns(path: Path, encoding: str | None = None) -> list[list[Token]]:
     documents = [document for document in _documents(lines, path) if document]
     if not documents:
         raise InputError(f"{path}: holds no tokens; {LAYOUT}")
+    if not any(token.label == NO_CLASS for document in documents for token in document):
+        raise InputError(f"{path}: no token has the class O; {LAYOUT}")
+    if not any(map(_DOCUMENT_START.match, lines)):
+        warn(f"{path}: no '# id = NAME' lines, so each block between empty lines is a document")
     return _with_one_spelling(documents)
 
 
 def _documents(lines: Sequence[str], path: Path) -> Iterator[list[Token]]:
-    split = _splitter(lines)
+    split = _splitter(lines[:_LINES_TO_JUDGE_BY])
+    places, width, header_line = _columns(map(split, lines[:_LINES_TO_JUDGE_BY]))
     marked = any(map(_DOCUMENT_START.match, lines))
-    rows = [split(line) for line in lines]
-    first = next((number for number, row in enumerate(rows, 1) if _is_header(row)), 0)
-    if any(len(row) == 3 for row in rows[: max(first - 1, 0)]):
-        first = 0  # tokens came before it, so it is a token too
     document: list[Token] = []
-    for number, (line, row) in enumerate(zip(lines[first:], rows[first:], strict=True), first + 1):
+    for number, line in enumerate(lines[header_line:], header_line + 1):
+        row = split(line)
+        cells = [row[place] for place in places if place < len(row) and row[place]]
         if _DOCUMENT_START.match(line) or not (row or marked):
             yield document
             document = []
-        elif len(row) == 3 and all(row):
-            document.append(Token(row[0], row[1], _class_of(row[2])))
-        elif row and not (row[0].startswith("#") and _is_comment(row)):
+        elif len(cells) == len(places) and len(row) <= width:
+            document.append(Token(cells[0], cells[1], _class_of(cells[2])))
+        elif row and not _is_comment(row, split):
             found = sum(map(bool, row))
-            raise InputError(f"{path}, line {number}: {found} filled columns; {LAYOUT}")
+            raise InputError(f"{path}, line {number}: {found} of {width} columns filled; {LAYOUT}")
     yield document
 
 
 def _splitter(lines: Sequence[str]) -> Splitter:
-    """The way of splitting that gives most of the first lines three columns."""
-    splitters = [_split_at("\t"), _split_quoted(","), _split_quoted(";"), str.split]
-    sample = lines[:_LINES_TO_JUDGE_BY]
-    return max(splitters, key=lambda split: sum(len(split(line)) == 3 for line in sample))
+    """The first way of splitting that gives at least half of the rows enough columns."""
+    rows = [line for line in lines if line.strip(" \t,;") and not line.startswith(("#", '"#'))]
+    splitters: list[Splitter] = [_at_tabs, partial(_at, ","), partial(_at, ";"), str.split]
+    fitting = (s for s in splitters if 2 * sum(len(s(row)) >= 3 for row in rows) >= len(rows))
+    return next(fitting, _at_tabs)
 
 
-def _split_at(separator: str) -> Splitter:
+def _at_tabs(line: str) -> list[str]:
     # A quotation mark is a token like any other, so a cell is unquoted only if quoted all round.
-    return lambda line: _tidy([_unquoted(cell.strip()) for cell in line.split(separator)])
+    return _tidy(
+        cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
+        for cell in map(str.strip, line.split("\t"))
+    )
 
 
-def _split_quoted(separator: str) -> Splitter:
-    return lambda line: _tidy(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
+def _at(separator: str, line: str) -> list[str]:
+    try:
+        return _tidy(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
+    except csv.Error:
+        return [line]
 
 
-def _unquoted(cell: str) -> str:
-    is_quoted = len(cell) > 2 and cell[0] == cell[-1] == '"'
-    return cell[1:-1].replace('""', '"') if is_quoted else cell
+def _tidy(cells: Iterable[str]) -> list[str]:
+    """Without the padding, and the empty cells at its end, that a spreadsheet gives a row."""
+    row = [cell.strip().strip("\0") for cell in cells]
+    while row and not row[-1]:
+        row.pop()
+    return row
 
 
-def _tidy(cells: list[str]) -> list[str]:
-    """Without the empty cells that a spreadsheet leaves at the end of a row."""
-    cells = [cell.strip() for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+def _columns(rows: Iterable[Sequence[str]]) -> _Columns:
+    for number, row in enumerate(rows, 1):
+        names = [re.sub(r"[\W_]", "", cell).casefold() for cell in row]
+        found = [[at for at, name in enumerate(names) if name in known] for known in _COLUMN_NAMES]
+        if all(found):
+            return _Columns([places[0] for places in found], len(row), number)
+    return _Columns()
 
 
-def _is_header(row: Sequence[str]) -> bool:
-    first, last = _HEADER_WORDS
-    return len(row) == 3 and row[0].casefold() in first and row[2].casefold() in last
-
-
-def _is_comment(row: Sequence[str]) -> bool:
-    """A comment is one cell, or more than three words where spaces part the columns."""
-    return len(row) == 1 or len(row) > 3
+def _is_comment(row: Sequence[str], split: Splitter) -> bool:
+    return row[0].startswith("#") and (len(row) == 1 or split is str.split)
 
 
 def _class_of(cell: str) -> str:
     return NO_CLASS if cell.casefold() in _NO_CLASS_SPELLINGS else re.sub("^[BIES]-", "", cell)
 
 
-def _with_one_spelling(documents: list[list[Token]]) -> list[list[Token]]:
-    """`Age` and `age` are one class, spelt as the file most often spells it."""
-    counts = Counter(token.label for document in documents for token in document)
-    usual = {label.casefold(): label for label, _ in reversed(counts.most_common())}
+def _with_one_spelling(documents: Sequence[Sequence[Token]]) -> list[list[Token]]:
+    tokens = [token for document in documents for token in document]
+    parts = _usual_spellings(token.part_of_speech for token in tokens)
+    labels = _usual_spellings(token.label for token in tokens)
     return [
-        [token._replace(label=usual[token.label.casefold()]) for token in document]
+        [Token(text, parts[part], labels[label]) for text, part, label in document]
         for document in documents
     ]
+
+
+def _usual_spellings(names: Iterable[str]) -> dict[str, str]:
+    """`Age`, `age` and `ａｇｅ` are one name, spelt as it most often is."""
+    usual: dict[str, str] = {}
+    return {
+        name: usual.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
+        for name, _ in Counter(names).most_common()
+    }

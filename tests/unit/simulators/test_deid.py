@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -69,6 +70,8 @@ def read(tmp_path, content, encoding="utf-8"):
         (COLUMNS.replace('"', '""""').replace("\t", ";"), "utf-8"),
         (COLUMNS.replace('"', '""""').replace("\t", ","), "utf-8"),
         ("Export of 3 May\n\nToken\tPOS\tClass\n" + COLUMNS, "utf-8"),
+        ("# Exported: 2031-05-03\n" + COLUMNS, "utf-8"),
+        (re.sub("(.*)\t(.*)\t(.*)", r"\3\t\t\1\t\2", "word\tpos\tlabel\n" + COLUMNS), "utf-8"),
         (COLUMNS.replace("\tage", "\tB-age").replace("SYM\tO", "SYM\tnone"), "utf-8"),
         (COLUMNS.replace("\n\n", "\n# text = a comment\n"), "utf-8"),
         (COLUMNS.replace("\n\n", "\n").replace("# id = a\n", "").replace("# id = b", ""), "utf-8"),
@@ -83,6 +86,16 @@ def test_a_broken_line_is_named_with_the_layout_and_without_its_text(tmp_path, l
     with pytest.raises(InputError, match=r"tokens.tsv, line 8: .*three tab-separated") as error:
         read(tmp_path, COLUMNS + line)
     assert "secret" not in str(error.value)
+
+
+def test_columns_in_another_order_need_a_header(tmp_path):
+    with pytest.raises(InputError, match="no token has the class O"):
+        read(tmp_path, re.sub("(.*)\t(.*)\t(.*)", r"\3\t\2\t\1", COLUMNS))
+
+
+def test_names_that_differ_only_in_case_are_one(tmp_path):
+    documents = read(tmp_path, COLUMNS + "7\tnum\tAge\n8\tNUM\tage\n")
+    assert {token[1:] for token in documents[-1]} == {("NUM", "age")}
 
 
 def test_a_missing_or_empty_file_gets_the_layout(tmp_path):
