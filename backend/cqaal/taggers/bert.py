@@ -157,21 +157,16 @@ class BertEncoder(Encoder):
             return embedded
         memory = self._memory.states
         memory = {} if memory is None else memory
-        counts = lengths.flatten().tolist()
-        keys = [
-            np.append(row[:count], self.setup["frozen"]).astype(np.int32).tobytes()
-            for row, count in zip(ids.cpu().numpy(), counts, strict=True)
-        ]
-        missing = [window for window, key in enumerate(keys) if key not in memory]
-        if missing:
-            with torch.no_grad():
-                layers = self.bert.encoder.layer[: self.setup["frozen"]]
-                states = _through(
-                    layers, self.bert.embeddings(input_ids=ids[missing]), lengths[missing]
-                )
-            for window, state in zip(missing, states.to("cpu", torch.float16).numpy(), strict=True):
-                memory[keys[window]] = state[: counts[window]].copy()
-        known = [torch.tensor(memory[key]) for key in keys]
+        layers, known = self.bert.encoder.layer[: self.setup["frozen"]], []
+        for row, length in zip(ids, lengths, strict=True):
+            window = row[None, :length]
+            key = np.append(window.cpu().numpy(), len(layers)).astype(np.int32).tobytes()
+            if key not in memory:
+                # Alone, so that its rounding does not depend on the batch that met it first.
+                with torch.no_grad():
+                    states = _through(layers, self.bert.embeddings(input_ids=window), length[None])
+                memory[key] = states[0].to("cpu", torch.float16).numpy()
+            known.append(torch.tensor(memory[key]))
         return nn.utils.rnn.pad_sequence(known, batch_first=True).to(ids.device, torch.float32)
 
 

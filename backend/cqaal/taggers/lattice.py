@@ -52,7 +52,9 @@ def best_paths(emissions: Floats, bounds: Integers, transitions: Floats) -> Inte
     tags = np.empty(len(emissions), dtype=np.int64)
     longest = int(np.diff(bounds).max(initial=0))
     scores = np.empty((longest, emissions.shape[1]))
-    _viterbi(np.ascontiguousarray(emissions), bounds, transitions.astype(np.float64), scores, tags)
+    _viterbi(
+        np.ascontiguousarray(emissions), bounds, transitions.T.astype(np.float64, "C"), scores, tags
+    )
     return tags
 
 
@@ -73,7 +75,10 @@ def posterior(
     )
     factors, extreme = np.exp(scores - highest), np.zeros(len(weights), dtype=np.bool_)
     emissions = np.ascontiguousarray(emissions)
-    _forward(emissions, bounds, factors, _WIDEST_SPREAD - spread, extreme, *result[:3])
+    # Single precision has a fast exp, and fourth roots stay within its range.
+    roots = np.empty_like(emissions)
+    _centre(emissions, bounds, _WIDEST_SPREAD - spread, extreme, result.log_totals, roots)
+    _forward(np.exp(roots, out=roots), bounds, factors.T.copy(), extreme, *result[:3])
     _backward(bounds, factors, weights, extreme, *result[1:4], np.empty((2, len(scores))))
     result.counts[:-1, :-1] *= factors[:-1, :-1]
     lengths = np.diff(bounds)
@@ -165,42 +170,68 @@ def _posterior_in_logs(emissions: Floats, transitions: Doubles) -> Posterior:
 
 
 @compiled
-def _forward(
+def _centre(
     emissions: Floats,
     bounds: Integers,
-    factors: Doubles,
     widest: float,
+    extreme: Flags,
+    log_totals: Doubles,
+    quarters: Floats,
+) -> None:
+    """Move each position's highest score into `log_totals`, and leave a quarter of the rest."""
+    for n in range(len(bounds) - 1):
+        for t in range(bounds[n], bounds[n + 1]):
+            highest = np.float32(-np.inf)
+            for j in range(emissions.shape[1]):
+                highest = emissions[t, j] if emissions[t, j] > highest else highest
+            far = False
+            for j in range(emissions.shape[1]):
+                below = emissions[t, j] - highest
+                far |= (below < -widest) & (below > -np.inf)
+                quarters[t, j] = below * np.float32(0.25)
+            log_totals[n] += highest
+            extreme[n] |= far
+
+
+@compiled
+def _forward(
+    roots: Floats,
+    bounds: Integers,
+    arrivals: Doubles,
     extreme: Flags,
     log_totals: Doubles,
     expected: Doubles,
     filtered: Doubles,
 ) -> None:
-    """Fill `expected` with each position's tag weights given the positions before it."""
-    edge = emissions.shape[1]
+    """Fill `expected` with each position's tag weights given the positions before it.
+
+    `roots` are the fourth roots of the emissions' weights, and `arrivals` is (to, from).
+    """
+    edge = roots.shape[1]
     for n in range(len(bounds) - 1):
-        for t in range(bounds[n], bounds[n + 1]):
-            first = t == bounds[n]
-            highest, lowest = -np.inf, np.inf
-            for j in range(edge):
-                expected[t, j] = factors[edge, j] if first else 0.0
-                highest = max(highest, emissions[t, j])
-                lowest = min(lowest, emissions[t, j] if emissions[t, j] > -np.inf else np.inf)
-            if highest - lowest > widest:
-                extreme[n] = True
-                break
-            for i in range(0 if first else edge):
-                weight = filtered[t - 1, i]
-                for j in range(edge):
-                    expected[t, j] += weight * factors[i, j]
+        first, last = bounds[n], bounds[n + 1] - 1
+        if extreme[n] or last < first:
+            continue
+        for j in range(edge):
+            expected[first, j] = arrivals[j, edge]
+        for t in range(first, last + 1):
             total = 0.0
             for j in range(edge):
-                filtered[t, j] = expected[t, j] * math.exp(emissions[t, j] - highest)
-                total += filtered[t, j]
-            ending = 0.0
+                square = np.float64(roots[t, j]) * roots[t, j]
+                filtered[t, j] = weight = expected[t, j] * square * square
+                total += weight
+            log_totals[n] += math.log(total)
             for j in range(edge):
                 filtered[t, j] /= total
-                ending += filtered[t, j] * factors[j, edge]
-            log_totals[n] += highest + math.log(total * ending if t == bounds[n + 1] - 1 else total)
+            for j in range(edge if t < last else 0):
+                weight = 0.0
+                for i in range(edge):
+                    weight += filtered[t, i] * arrivals[j, i]
+                expected[t + 1, j] = weight
+        total = 0.0
+        for i in range(edge):
+            total += filtered[last, i] * arrivals[edge, i]
+        log_totals[n] += math.log(total)
 
 
 @compiled
@@ -273,25 +304,23 @@ def _subtract_paths(
 
 @compiled
 def _viterbi(
-    emissions: Floats, bounds: Integers, transitions: Doubles, scores: Doubles, tags: Integers
+    emissions: Floats, bounds: Integers, arrivals: Doubles, scores: Doubles, tags: Integers
 ) -> None:
     edge = emissions.shape[1]
     for n in range(len(bounds) - 1):
         first, length = bounds[n], bounds[n + 1] - bounds[n]
         for t in range(length):
             for j in range(edge):
-                scores[t, j] = -np.inf if t else transitions[edge, j]
-            for i in range(edge if t else 0):
-                score = scores[t - 1, i]
-                for j in range(edge):
-                    scores[t, j] = max(scores[t, j], score + transitions[i, j])
-            for j in range(edge):
-                scores[t, j] += emissions[first + t, j]
+                highest = -np.inf if t else arrivals[j, edge]
+                for i in range(edge if t else 0):
+                    score = scores[t - 1, i] + arrivals[j, i]
+                    highest = score if score > highest else highest
+                scores[t, j] = highest + emissions[first + t, j]
         # Finding the best step again on the way back is cheaper than keeping them all.
         following = edge
         for t in range(length - 1, -1, -1):
             best, best_score = 0, -np.inf
             for i in range(edge):
-                if scores[t, i] + transitions[i, following] > best_score:
-                    best, best_score = i, scores[t, i] + transitions[i, following]
+                if scores[t, i] + arrivals[following, i] > best_score:
+                    best, best_score = i, scores[t, i] + arrivals[following, i]
             tags[first + t] = following = best

@@ -1,0 +1,1 @@
+"""The taggers beside their peers. Run `python -m benchmarks.taggers --help`."""

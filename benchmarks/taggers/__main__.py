@@ -1,0 +1,18 @@
+import typer
+
+from benchmarks.taggers import accuracy, commands, kernels, refits
+
+app = typer.Typer(
+    help="Measure the taggers. Each command prints Markdown tables.", add_completion=False
+)
+for command in (
+    accuracy.accuracy,
+    accuracy.models,
+    refits.refits,
+    commands.commands,
+    kernels.kernels,
+):
+    app.command()(command)
+
+if __name__ == "__main__":
+    app()
