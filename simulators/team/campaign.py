@@ -25,6 +25,7 @@ class Stage:
     checking: float  # the part spent on calibration and second opinions
     tasks: dict[str, int]
     label_f1: float  # of the bought labels, against the truth
+    note_ids: list[str]  # of the examples
     examples: list[Example]
     learner: Tagger
 
@@ -125,4 +126,5 @@ class Campaign:
             if note.spans is None
         ]
         label_f1 = score_spans((a for a, _ in bought), (b for _, b in bought)).overall.f1
-        return Stage(self._spent, self._checking, dict(self._tasks), label_f1, examples, learner)
+        ids, tasks = [note.id for note in labelled], dict(self._tasks)
+        return Stage(self._spent, self._checking, tasks, label_f1, ids, examples, learner)

@@ -20,6 +20,36 @@ class Objective(StrEnum):
     CORPUS = "corpus"
 
 
+class Cause(StrEnum):
+    """The sentences that a job's reason is made of, so that a page can translate them."""
+
+    # Why this note
+    TEACHES = "teaches"
+    UNSURE = "unsure"
+    SURE = "sure"
+    RANDOM = "random"
+    COLD_START = "cold-start"
+    FITS_CORPUS = "fits-corpus"
+    DOUBTFUL = "doubtful"
+    # Why this person
+    BEST_VALUE = "best-value"
+    BEST_RECORD = "best-record"
+    MOST_ACCURATE = "most-accurate"
+    CHEAPEST = "cheapest"
+    IN_TURN = "in-turn"
+    UNTESTED = "untested"
+    NEXT_BEST = "next-best"
+    TRIAL = "trial"
+    MINIMUM_SHARE = "minimum-share"
+    # Why this check
+    FIRST_CHECK = "first-check"
+    CLOSE_CALL = "close-call"
+    PAPER_CHECK = "paper-check"
+    SPOT_CHECK = "spot-check"
+    REQUESTED = "requested"
+    DOUBLE = "double"
+
+
 @dataclass(frozen=True, slots=True)
 class Candidate:
     """What the planner expected of one person on one note."""
@@ -39,6 +69,7 @@ class Evidence:
     candidates: tuple[Candidate, ...] = ()
     neighbours: tuple[tuple[str, float], ...] = ()  # ids and cosines of the most similar notes
     cold_start: bool = False
+    causes: tuple[Cause, ...] = ()  # the sentences of the job's reason, in order
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,7 @@ from cqaal.routing.phrases import Phrases
 
 # A phrase that the batch holds is worth next to nothing, yet enough to order a second pass.
 _REPEAT = 1e-3
-FREQ = 1.0
-SEEN = 1.0
+_OPENING = 50  # the phrases that could be read in the time it takes to open a note
 
 
 class Coverage:
@@ -22,7 +21,7 @@ class Coverage:
         self, phrases: Phrases, labelled: Integers, trust: Floats, queued: Integers
     ) -> None:
         self.phrases = phrases
-        weights = phrases.frequency**FREQ / (1 + phrases.count(labelled, trust)) ** SEEN
+        weights = phrases.frequency / (1 + phrases.count(labelled, trust))
         repeats = phrases.count(queued, np.ones(len(queued)))
         held = np.flatnonzero(repeats)
         weights[held] *= _REPEAT ** repeats[held]
@@ -38,11 +37,12 @@ class Coverage:
         self.weights[held] = np.maximum(self.weights[held] * _REPEAT, 1e-20)
 
     def varied_order(self, notes: Integers, count: int) -> Integers:
-        """The first `count` of these notes, when each adds the most to those before it."""
+        """The first `count` of these notes, when each adds the most for its length."""
         rows = self.phrases.matrix[notes]
+        sizes = np.diff(rows.indptr) + _OPENING
         order: list[int] = []
         for _ in range(min(count, len(notes))):
-            gains = rows @ self.weights
+            gains = rows @ self.weights / sizes
             gains[order] = -1
             order.append(int(gains.argmax()))
             self.cover(int(notes[order[-1]]))

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from cqaal.campaign.jobs import Objective, Purpose
+from cqaal.campaign.jobs import Cause, Objective, Purpose
 from cqaal.campaign.planning.desk import Desk
 from cqaal.routing import Allowance, paper, value
 from cqaal.routing.arrays import Flags, Integers
@@ -23,19 +22,10 @@ _VARIED = 12
 _CHOICES = 200  # notes looked at for one check
 
 
-class Errand(Enum):
-    FIRST_CHECK = auto()
-    CLOSE_CALL = auto()
-    PAPER_CHECK = auto()
-    SPOT_CHECK = auto()
-    REQUESTED = auto()
-    DOUBLE = auto()
-
-
 class Check(NamedTuple):
     note: int
     person: int
-    errand: Errand
+    cause: Cause
 
 
 class Checks:
@@ -67,7 +57,7 @@ class Checks:
         asked = (desk.situation.second_opinions & desk.index.keys()) - promised
         for note in sorted(desk.index[note_id] for note_id in asked):
             if note in desk.holders or desk.notes[note].spans is not None:
-                yield from self._second_opinion([note], Errand.REQUESTED)
+                yield from self._second_opinion([note], Cause.REQUESTED)
 
     def opening(self, *, all_trusted: bool, close_calls: bool) -> Iterator[Check]:
         """Calibration, in at most half of the round: for newcomers, and where it is worth its price.
@@ -83,9 +73,9 @@ class Checks:
             wanted = self._next_to_calibrate(hopeful, all_trusted, close_calls)
             if wanted is None:
                 return
-            person, errand = wanted
+            person, cause = wanted
             money = math.inf if math.isinf(keep_money) else allowance.money - keep_money
-            check = self._take(self._trusted, person, errand, money)
+            check = self._take(self._trusted, person, cause, money)
             if check is None:
                 hopeful[person] = False
             else:
@@ -100,9 +90,9 @@ class Checks:
             self._singles.remove(note)
             self._doubles += 1
         if spot_checks and self._tasks[person] >= SPOT_CHECK_EVERY * max(self._checks[person], 1):
-            check = self._take(self._trusted, person, Errand.SPOT_CHECK)
+            check = self._take(self._trusted, person, Cause.SPOT_CHECK)
             if check is None and self._desk.policy.objective is Objective.MODEL:
-                check = self._take(self._well_labelled, person, Errand.SPOT_CHECK)
+                check = self._take(self._well_labelled, person, Cause.SPOT_CHECK)
             if check is not None:
                 yield check
         yield from self.doubles()
@@ -113,20 +103,20 @@ class Checks:
         while self._doubles < share * (self._doubles + len(self._singles)) - 1e-9:
             # The newest are looked at too, as the oldest may be those that nobody else can take.
             notes = list(dict.fromkeys(self._singles[:20] + self._singles[-20:]))
-            checks = list(self._second_opinion(notes, Errand.DOUBLE))
+            checks = list(self._second_opinion(notes, Cause.DOUBLE))
             if not checks:
                 return
             yield from checks
 
     def _next_to_calibrate(
         self, hopeful: Flags, all_trusted: bool, close_calls: bool
-    ) -> tuple[int, Errand] | None:
+    ) -> tuple[int, Cause] | None:
         desk = self._desk
         quota = paper.NEIGHBOURS if all_trusted else 1
         due = np.flatnonzero(hopeful & (self._calibrations < quota))
         if len(due):
             person = min(due.tolist(), key=lambda p: (self._calibrations[p], desk.price[p]))
-            return person, Errand.PAPER_CHECK if all_trusted else Errand.FIRST_CHECK
+            return person, Cause.PAPER_CHECK if all_trusted else Cause.FIRST_CHECK
         # Half of the trusted notes are kept for spot checks.
         hopeful = hopeful & (self._calibrations < len(desk.record.trusted) / 2)
         if not close_calls or not hopeful.any():
@@ -141,7 +131,7 @@ class Checks:
         payback = (then - now) * (HORIZON + GROWTH * self._tasks.sum()) * going_rate / price
         person = int(np.where(hopeful & ~desk.idle, payback, 0).argmax())
         worthwhile = hopeful[person] and not desk.idle[person] and payback[person] > 1
-        return (person, Errand.CLOSE_CALL) if worthwhile else None
+        return (person, Cause.CLOSE_CALL) if worthwhile else None
 
     @cached_property
     def _trusted(self) -> Integers:
@@ -173,7 +163,7 @@ class Checks:
         return rows[order + np.argsort(-telling, kind="stable")[: len(rows) - len(order)].tolist()]
 
     def _take(
-        self, notes: Integers, person: int, errand: Errand, money: float = math.inf
+        self, notes: Integers, person: int, cause: Cause, money: float = math.inf
     ) -> Check | None:
         """The first of these notes that the person can be given."""
         for start in range(0, len(notes), _CHOICES):
@@ -182,10 +172,10 @@ class Checks:
             able = self._desk.open_to(some) & self._allowance.able(cost) & (cost <= money)
             if able[:, person].any():
                 row = int(able[:, person].argmax())
-                return self._charged(Check(int(some[row]), person, errand), cost[row, person])
+                return self._charged(Check(int(some[row]), person, cause), cost[row, person])
         return None
 
-    def _second_opinion(self, notes: list[int], errand: Errand) -> Iterator[Check]:
+    def _second_opinion(self, notes: list[int], cause: Cause) -> Iterator[Check]:
         """At most one: the first of the notes that someone good can take, for the best buy."""
         appraisal = self._desk.appraise(np.array(notes, dtype=int))
         able = appraisal.as_good_as_the_best() & self._allowance.able(appraisal.cost)
@@ -193,7 +183,7 @@ class Checks:
             row = int(able.any(axis=1).argmax())
             rate = appraisal.cautious[row] ** value.HARM / appraisal.cost[row].clip(1e-9)
             person = int(np.where(able[row], rate, -1).argmax())
-            yield self._charged(Check(notes[row], person, errand), appraisal.cost[row, person])
+            yield self._charged(Check(notes[row], person, cause), appraisal.cost[row, person])
 
     def _charged(self, check: Check, cost: float) -> Check:
         self._allowance.charge(check.person, cost)

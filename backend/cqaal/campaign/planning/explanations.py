@@ -4,8 +4,16 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from cqaal.campaign.jobs import DEFAULT_STRATEGY, Candidate, Evidence, Job, Objective, Purpose
-from cqaal.campaign.planning.checks import Check, Errand
+from cqaal.campaign.jobs import (
+    DEFAULT_STRATEGY,
+    Candidate,
+    Cause,
+    Evidence,
+    Job,
+    Objective,
+    Purpose,
+)
+from cqaal.campaign.planning.checks import Check
 from cqaal.campaign.planning.desk import Desk
 from cqaal.routing import Choice
 from cqaal.routing.allowance import Ground
@@ -17,39 +25,46 @@ _NEIGHBOURS = 3
 _ANCHORS = 2000
 _AT_ONCE = 2000
 
-_UNSURE = "The model is unsure of this note."
-_RANDOM = "This note was drawn at random."
-_PER_COST = "{name} has the best record on similar trusted notes for the price."
-_BEST = "{name} is the most accurate annotator."
-_CHEAPEST = "{name} is the cheapest annotator."
-_IN_TURN = "It is {name}'s turn."
+_SENTENCES = {
+    Cause.TEACHES: "The model is unsure of phrases here that are common in the pool.",
+    Cause.UNSURE: "The model is unsure of this note.",
+    Cause.SURE: "The model is sure of this note.",
+    Cause.RANDOM: "This note was drawn at random.",
+    Cause.COLD_START: "Cold start: there is no model yet, so this note was picked for variety.",
+    Cause.FITS_CORPUS: "This note fits the money for labelling the corpus.",
+    Cause.DOUBTFUL: "The labels that this note has are doubtful.",
+    Cause.BEST_VALUE: "{name} is the best value for it: expected F1 {quality}.",
+    Cause.BEST_RECORD: "{name} has the best record on similar trusted notes for the price.",
+    Cause.MOST_ACCURATE: "Nobody is known to be more accurate than {name}.",
+    Cause.CHEAPEST: "Nobody is cheaper than {name}.",
+    Cause.IN_TURN: "It is {name}'s turn.",
+    Cause.UNTESTED: "Little is known of {name} yet, so the work is shared out.",
+    Cause.NEXT_BEST: "The first choice had no room or cost too much, so it goes to {name}.",
+    Cause.TRIAL: "{name} is new, and gets a note to show their work.",
+    Cause.MINIMUM_SHARE: "{name} is below the minimum share of the work.",
+    Cause.FIRST_CHECK: "{name} has not yet been measured against a trusted answer.",
+    Cause.CLOSE_CALL: "One more check could change whether {name} is the best value.",
+    Cause.PAPER_CHECK: "This strategy has everyone label the trusted notes.",
+    Cause.SPOT_CHECK: "A spot check keeps the estimate of {name}'s skill current.",
+    Cause.REQUESTED: "A manager asked for a second opinion. {name}'s expected F1 is {quality}.",
+    Cause.DOUBLE: "A share of the notes is labelled twice. {name}'s expected F1 is {quality}.",
+}
 _BY_STRATEGY = {
-    DEFAULT_STRATEGY: (
-        "The model is unsure of phrases here that are common in the pool.",
-        "{name} is the best value for it: expected F1 {quality}.",
-    ),
-    "cqaal": (_UNSURE, _PER_COST),
-    "ceal": (_UNSURE, _PER_COST),
-    "aq": (_UNSURE, _BEST),
-    "rq": (_RANDOM, _BEST),
-    "ac": (_UNSURE, _CHEAPEST),
-    "rc": (_RANDOM, _CHEAPEST),
-    "uncertain": (_UNSURE, _IN_TURN),
-    "certain": ("The model is sure of this note.", _IN_TURN),
-    "random": (_RANDOM, _IN_TURN),
+    DEFAULT_STRATEGY: (Cause.TEACHES, Cause.BEST_VALUE),
+    "cqaal": (Cause.UNSURE, Cause.BEST_RECORD),
+    "ceal": (Cause.UNSURE, Cause.BEST_RECORD),
+    "aq": (Cause.UNSURE, Cause.MOST_ACCURATE),
+    "rq": (Cause.RANDOM, Cause.MOST_ACCURATE),
+    "ac": (Cause.UNSURE, Cause.CHEAPEST),
+    "rc": (Cause.RANDOM, Cause.CHEAPEST),
+    "uncertain": (Cause.UNSURE, Cause.IN_TURN),
+    "certain": (Cause.SURE, Cause.IN_TURN),
+    "random": (Cause.RANDOM, Cause.IN_TURN),
 }
 _BY_GROUND = {
-    Ground.NEXT_BEST: "The first choice had no room or cost too much, so it goes to {name}.",
-    Ground.TRIAL: "{name} is new, and gets a few notes to show their work.",
-    Ground.SHARE: "{name} is below the minimum share of the work.",
-}
-_BY_ERRAND = {
-    Errand.FIRST_CHECK: "{name} has not yet been measured against a trusted answer.",
-    Errand.CLOSE_CALL: "One more check could change whether {name} is the best value.",
-    Errand.PAPER_CHECK: "This strategy has everyone label the trusted notes.",
-    Errand.SPOT_CHECK: "A spot check keeps the estimate of {name}'s skill current.",
-    Errand.REQUESTED: "A manager asked for a second opinion. {name}'s expected F1 is {quality}.",
-    Errand.DOUBLE: "A share of the notes is labelled twice. {name}'s expected F1 is {quality}.",
+    Ground.NEXT_BEST: Cause.NEXT_BEST,
+    Ground.TRIAL: Cause.TRIAL,
+    Ground.SHARE: Cause.MINIMUM_SHARE,
 }
 
 
@@ -72,14 +87,18 @@ def explain(desk: Desk, picks: Sequence[Choice | Check]) -> Iterator[Job]:
                 _candidates(desk, pick, appraisal, row),
                 tuple(similar[:_NEIGHBOURS]),
                 cold_start=desk.survey.labels is None,
+                causes=_causes(desk, pick) if isinstance(pick, Choice) else (pick.cause,),
             )
-            chosen = evidence.candidates[0]
-            purpose = _purpose(desk, pick)
-            quality = f"{100 * chosen.quality:.0f} ± {100 * chosen.spread:.0f}"
-            reason = _reason(desk, pick, purpose).format(name=chosen.annotator, quality=quality)
-            yield Job(
-                desk.notes[pick.note].id, chosen.annotator, purpose, chosen.cost, reason, evidence
-            )
+            yield _job(desk, pick, evidence)
+
+
+def _job(desk: Desk, pick: Choice | Check, evidence: Evidence) -> Job:
+    chosen = evidence.candidates[0]
+    reason = " ".join(_SENTENCES[cause] for cause in evidence.causes).format(
+        name=chosen.annotator, quality=f"{100 * chosen.quality:.0f} ± {100 * chosen.spread:.0f}"
+    )
+    note_id = desk.notes[pick.note].id
+    return Job(note_id, chosen.annotator, _purpose(desk, pick), chosen.cost, reason, evidence)
 
 
 def _candidates(
@@ -100,22 +119,20 @@ def _purpose(desk: Desk, pick: Choice | Check) -> Purpose:
     note = desk.notes[pick.note]
     if isinstance(pick, Choice):
         return Purpose.SECOND_OPINION if note.annotations else Purpose.LABEL
-    if note.spans is None or pick.errand is Errand.REQUESTED:
+    if note.spans is None or pick.cause is Cause.REQUESTED:
         return Purpose.SECOND_OPINION
     return Purpose.CALIBRATION
 
 
-def _reason(desk: Desk, pick: Choice | Check, purpose: Purpose) -> str:
-    if isinstance(pick, Check):
-        return _BY_ERRAND[pick.errand]
+def _causes(desk: Desk, choice: Choice) -> tuple[Cause, Cause]:
     why_note, why_person = _BY_STRATEGY[desk.policy.strategy]
     by_value = desk.policy.strategy == DEFAULT_STRATEGY
-    if purpose is Purpose.SECOND_OPINION:
-        why_note = "The labels that this note has are doubtful."
-    elif desk.survey.labels is None and why_note != _RANDOM:
-        why_note = "Cold start: there is no model yet, so this note was picked for variety."
+    if desk.notes[choice.note].annotations:
+        why_note = Cause.DOUBTFUL
+    elif desk.survey.labels is None and why_note is not Cause.RANDOM:
+        why_note = Cause.COLD_START
     elif by_value and desk.policy.objective is Objective.CORPUS:
-        why_note = "This note fits the money for labelling the corpus."
-    if by_value and not desk.tested[pick.person]:
-        why_person = "Little is known of {name} yet, so the work is shared out."
-    return f"{why_note} {_BY_GROUND.get(pick.ground, why_person)}"
+        why_note = Cause.FITS_CORPUS
+    if by_value and not desk.tested[choice.person]:
+        why_person = Cause.UNTESTED
+    return why_note, _BY_GROUND.get(choice.ground, why_person)

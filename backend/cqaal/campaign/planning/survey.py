@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -10,13 +11,14 @@ from cqaal.corpus import Document
 from cqaal.corpus.tokens import tokenize
 from cqaal.progress import Progress, unwatched
 from cqaal.routing.arrays import Floats, Integers
+from cqaal.routing.coverage import Coverage
 from cqaal.routing.paper import Doubt, uncertainty
 from cqaal.routing.phrases import Phrases, phrase_matrix, token_codes
 from cqaal.taggers.interface import Tagger
 
 _CHARACTERS_AT_ONCE = 250_000
+_SAMPLED = 2000
 LEAST_DOUBT = 0.01  # a learner can be sure and wrong
-DOUBT_POWER = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,10 +76,19 @@ def survey_pool(
     ends = np.cumsum([len(note.text) + 1 for note in notes]) // _CHARACTERS_AT_ONCE
     cuts = [0, *(np.flatnonzero(np.diff(ends)) + 1).tolist(), len(notes)]
     parts = []
-    for start, end in zip(cuts, cuts[1:], strict=False):
+    for start, end in pairwise(cuts):
         parts.append(_read(notes[start:end], learner))
         progress(end, len(notes))
     return parts[0] if len(parts) == 1 else Survey._joined(parts)
+
+
+def varied_sample(notes: Sequence[Document], count: int) -> list[Document]:
+    """Notes that cover the commonest phrases between them, with no lookalikes while others last."""
+    order = np.random.default_rng(0).permutation(len(notes))[: max(_SAMPLED, 4 * count)]
+    some = [notes[index] for index in order]
+    nothing = np.zeros(0, dtype=int)
+    coverage = Coverage(survey_pool(some, None).phrases, nothing, np.zeros(0), nothing)
+    return [some[index] for index in coverage.varied_order(np.arange(len(some)), count)]
 
 
 def _read(notes: Sequence[Document], learner: Tagger | None) -> Survey:
@@ -93,7 +104,7 @@ def _read(notes: Sequence[Document], learner: Tagger | None) -> Survey:
         offsets = [prediction.offsets for prediction in predictions]
         marginals = [prediction.marginals for prediction in predictions]
         doubt = Doubt.of_texts(marginals)
-        token_doubt = uncertainty(np.concatenate(marginals)).clip(0) ** DOUBT_POWER + LEAST_DOUBT
+        token_doubt = uncertainty(np.concatenate(marginals)).clip(0) + LEAST_DOUBT
         column = {label: index for index, label in enumerate(learner.labels)}
         for row, prediction in enumerate(predictions):
             for span in prediction.spans:

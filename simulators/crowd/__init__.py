@@ -1,0 +1,1 @@
+"""Replay the labels of real crowd workers, choosing among those who labelled each text."""
