@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-import numpy as np
-
 from cqaal.corpus.documents import Document, Span, Spans
 from cqaal.taggers.interface import Prediction, Tagger
 
@@ -37,9 +35,11 @@ def identifiers(
     """The tagged spans, and every other token at least this likely to be part of an identifier."""
     marginals = prediction.marginals
     by_label = marginals[:, 1::2] + marginals[:, 2::2]  # (tokens, labels)
+    likely = by_label.sum(axis=1) > threshold
+    best_labels = [int(row.argmax()) for row in by_label[likely]]
     doubtful = [
-        Span(*prediction.offsets[token].tolist(), labels[int(by_label[token].argmax())])
-        for token in np.flatnonzero(by_label.sum(axis=1) > threshold)
+        Span(int(start), int(end), labels[best])
+        for (start, end), best in zip(prediction.offsets[likely], best_labels, strict=True)
     ]
     return _merged(text, prediction.spans, doubtful)
 

@@ -122,6 +122,8 @@ def _marks(source: Source, english: dict[str, str]) -> Iterator[Mark]:
         cells = line.rstrip().rsplit("\t" if line.count("\t") >= 3 else None, 3)
         if len(cells) != 4:
             raise InputError(f"{place}: expected a mention, its start, its end and its type")
+        if cells[1].startswith('"'):  # saved again by a spreadsheet that quotes every cell
+            cells = [cell.removeprefix('"').removesuffix('"').replace('""', '"') for cell in cells]
         mention, start, last, kind = cells
         label = english.get(kind.strip(), kind.strip())
         yield as_mark(place, start, as_offset(last, place) + 1, label, mention)

@@ -125,8 +125,9 @@ class _SpanRules:
     def _spans(self, mark: Mark, text: str) -> Iterator[Span]:
         if (label := self._label(mark)) is None:
             return
-        parts = _joined_across_white_space(mark, text)
-        self._summary.add(Rule.DISCONTINUOUS, mark.place, count=int(len(parts) > 1))
+        parts = mark.pieces if len(mark.pieces) == 1 else _joined_across_white_space(mark, text)
+        if len(parts) > 1:
+            self._summary.add(Rule.DISCONTINUOUS, mark.place)
         for start, end in parts:
             span = Span(start, end, label)
             if kept := trimmed_with_count(span, text, mark.place, self._summary, mark.drawn):
@@ -156,11 +157,13 @@ def trimmed_with_count(
     span: Span, text: str, place: str, summary: Summary, trim: bool = True
 ) -> Span | None:
     """The span, without white space at its edges if `trim`, or `None` if that is all it has."""
+    if not (text[span.start].isspace() or text[span.end - 1].isspace()):
+        return span
     inner = trimmed(span, text)
     if inner is None:
         summary.add(Rule.BLANK_SPAN, place)
         return None
-    if trim and inner != span:
+    if trim:
         summary.add(Rule.TRIMMED, place)
         return inner
     return span

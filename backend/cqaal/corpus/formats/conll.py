@@ -241,7 +241,7 @@ def _entity_numbers(tokens: Iterable[_Token]) -> Iterator[int]:
         yield 0 if token.position == "O" else number
 
 
-def _starts(tokens: Iterable[_Token], text: str, source: Source) -> Iterator[int]:
+def _starts(tokens: Sequence[_Token], text: str, source: Source) -> Iterator[int]:
     position = 0
     for token in tokens:
         start = text.find(token.text, position)

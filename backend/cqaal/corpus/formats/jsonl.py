@@ -1,6 +1,6 @@
 """Our own format, JSON Lines, which holds all that a `Document` does."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from cqaal.corpus.documents import Document
@@ -26,6 +26,16 @@ def read(fields: Fields, text_column: str | None, spans_key: str = "spans") -> R
         eligible=None if eligible is None else [as_name(p, place, "a name") for p in eligible],
         extra=fields.rest,
     )
+
+
+def stray_span_keys(extra: Mapping[str, Any]) -> list[str]:
+    """Kept keys that hold what looks like spans, as a misspelt `spans` would."""
+    firsts = {key: value[0] for key, value in extra.items() if value and isinstance(value, list)}
+    return [
+        key
+        for key, first in firsts.items()
+        if isinstance(first, list) and list(map(type, first[:3])) == [int, int, str]
+    ]
 
 
 def write(notes: Iterable[Document], summary: Summary) -> Iterator[str]:

@@ -8,6 +8,7 @@ NAME_CHARACTERS = 1_000  # an id, group, label or annotator
 NESTING = 50
 UPLOAD_BYTES = 500_000_000
 UNPACKED_BYTES = 1_000_000_000  # a workbook or a zip
+PACKING = 200  # of a large part of one; real notes pack about 4 to 1
 ZIPPED_FILES = 500_000
 
 

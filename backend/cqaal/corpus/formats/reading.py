@@ -3,7 +3,6 @@
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from cqaal.corpus.formats.sources import (
     ZIP_SIGNATURES,
     Source,
     as_folder,
+    file_opener,
     folder_files,
     open_file,
     open_zip,
@@ -95,7 +95,7 @@ class _Reader:
             yield from self._folder(folder_files(path, name, encoding))
             return
         if self.options.format in (None, "brat", "ccks") and (pair := _standoff_pair(path)):
-            openers = {file.name: partial(file.open, "rb") for file in pair}
+            openers = {file.name: file_opener(file) for file in pair}
             yield from self._folder(as_folder(openers, str(path.parent), encoding))
             return
         with open_file(path, name, encoding) as source:
@@ -185,7 +185,10 @@ class _Reader:
                 return ccks.read_json_line(fields)
             if doccano.matches(fields):
                 return doccano.read(fields, column, self.summary)
-        return jsonl.read(fields, column)
+        record = jsonl.read(fields, column)
+        if record.marks is None and (keys := jsonl.stray_span_keys(record.extra)):
+            self.summary.add(Rule.STRAY_SPANS, record.place, *keys)
+        return record
 
     def _is_ours(self, fields: Fields) -> bool:
         has_our_labels = fields.key("spans") or isinstance(fields.get("annotations"), dict)

@@ -138,18 +138,22 @@ class Source:
         return self.at(line)
 
 
+def file_opener(path: Path) -> Opener:
+    return lambda: path.open("rb")
+
+
 @contextmanager
 def open_file(path: Path, name: str | None = None, encoding: str | None = None) -> Iterator[Source]:
     """One file. A pipe is copied first, since recognising its content takes several readings."""
     name = printable(name or str(path))
     own_name = PurePosixPath(_decode_names([os.fsencode(name)])[0].replace("\\", "/")).name
-    source = Source(name, PurePosixPath(own_name), partial(path.open, "rb"), encoding)
-    if path.is_fifo() or path.is_socket():
+    source = Source(name, PurePosixPath(own_name), file_opener(path), encoding)
+    if path.is_fifo():
         with tempfile.NamedTemporaryFile() as copy:
             with source.binary() as pipe:
                 shutil.copyfileobj(pipe, copy)
             copy.flush()
-            source.opener = partial(Path(copy.name).open, "rb")
+            source.opener = file_opener(Path(copy.name))
             yield source
     elif path.is_char_device():
         raise InputError(f"{name}: is a device, not a file")
@@ -171,6 +175,11 @@ def open_zip(source: Source) -> Iterator[zipfile.ZipFile]:
         # `zipfile` never unpacks more than a member declares.
         if sum(member.file_size for member in members) > limits.UNPACKED_BYTES:
             raise limits.exceeded(source.name, "unpacked, it", limits.UNPACKED_BYTES, "bytes")
+        for member in members:
+            if member.file_size > max(
+                limits.LINE_CHARACTERS, limits.PACKING * member.compress_size
+            ):
+                raise limits.exceeded(source.name, "its compression", limits.PACKING, "to 1")
         yield archive
 
 
@@ -183,7 +192,7 @@ def folder_files(folder: Path, name: str, encoding: str | None) -> list[Source]:
         folders[:] = [child for child in folders if not child.startswith(".")]
         paths += filter(Path.is_file, (Path(parent, file) for file in files))
     names = _decode_names([os.fsencode(path.relative_to(folder).as_posix()) for path in paths])
-    openers = {own: partial(path.open, "rb") for own, path in zip(names, paths, strict=True)}
+    openers = {own: file_opener(path) for own, path in zip(names, paths, strict=True)}
     return as_folder(openers, name, encoding)
 
 

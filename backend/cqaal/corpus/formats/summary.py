@@ -27,6 +27,7 @@ class Rule(Enum):
     PREDICTION = "model predictions, left out"
     NOT_A_SPAN = "relations, attributes, choices and other marks that are not entities, left out"
     OTHER_TEXT = "spans on another text of the same task, left out (--text-column picks the text)"
+    STRAY_SPANS = "unlabelled notes with spans under a key that is not read (rename it to spans)"
     # Offsets
     UTF16_OFFSETS = "spans counted in UTF-16 units, moved onto their text"
     BYTE_OFFSETS = "spans counted in UTF-8 bytes, moved onto their text"

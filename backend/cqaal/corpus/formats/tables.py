@@ -60,10 +60,11 @@ def _best_header(grids: Sequence[Grid], text_column: str | None) -> _Header | No
         for position, row in enumerate(grid.top)
     ]
 
-    def evidence(header: _Header) -> tuple[bool, int, int]:
-        names = set(header.names)
-        known = names.intersection((*TEXT_NAMES, *ID_NAMES, *GROUP_NAMES))
-        return fold(text_column or "text") in names, len(known), len(header.names) * bool(known)
+    def evidence(header: _Header) -> tuple[bool, int, int, bool]:
+        names = set(header.names) - {""}
+        is_named = _column_name(text_column or "") in names
+        known = len(names.intersection((*TEXT_NAMES, *ID_NAMES, *GROUP_NAMES)))
+        return is_named, known, len(names) * (is_named or known > 0), names == {"text"}
 
     best = max(headers, key=evidence, default=None)
     return best if best and any(evidence(best)) else None
@@ -71,7 +72,10 @@ def _best_header(grids: Sequence[Grid], text_column: str | None) -> _Header | No
 
 def _is_alike(header: _Header, best: _Header, text_column: str | None) -> bool:
     """Whether a sheet continues the best one, as when there is a sheet for each month."""
-    return fold(text_column or "text") in header.names or {*header.names, ""} == {*best.names, ""}
+    return _column_name(text_column or "text") in header.names or {*header.names, ""} == {
+        *best.names,
+        "",
+    }
 
 
 def _column_name(cell: str) -> str:

@@ -94,6 +94,11 @@ def test_unlabelled_and_empty_answers_stay_apart(corpus):
     assert [note.spans for note in notes] == [None, (), None]
 
 
+def test_spans_under_a_misspelt_key_are_pointed_out(corpus):
+    (note,), rules = read(corpus({"text": TEXT, "spams": [[0, 4, "a"]]}))
+    assert (note.is_labelled, rules) == (False, {"STRAY_SPANS": 1})
+
+
 def test_duplicate_ids_lose_no_note(corpus):
     first, second = {"id": 7, "text": "cough"}, {"id": "7", "text": "fever"}
     notes, rules = read(corpus(first, second, first, {"id": "7~2", "text": "rash"}))
@@ -144,6 +149,12 @@ def test_what_is_over_a_limit_is_refused(limit, files, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, limit, 100)
     with pytest.raises(InputError, match="is over the limit of 100 "):
         read_corpus(save(tmp_path, files))
+
+
+def test_a_zip_bomb_is_refused_before_it_is_unpacked(tmp_path):
+    bomb = zipped({"xl/workbook.xml": b" " * (limits.LINE_CHARACTERS + 1)})
+    with pytest.raises(InputError, match="compression is over the limit"):
+        read_corpus(save(tmp_path, {"a.xlsx": bomb}))
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.json", "a.csv"])

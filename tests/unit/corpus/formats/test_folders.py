@@ -43,6 +43,12 @@ def test_the_ccks_folders_give_patients_sections_and_english_labels(tmp_path):
     assert (discharge.spans, discharge.group, history.group) == (None, "p012", "p012")
 
 
+@pytest.mark.parametrize("line", ["头痛 2  3 症状和体征 ", '"头痛"\t"2"\t"3"\t"症状和体征"\t\n\n'])
+def test_ccks_answers_may_have_been_retyped_or_quoted(line, tmp_path):
+    notes = read_corpus(save(tmp_path, CCKS | {"病史特点/病史特点-12.txt": line}))
+    assert notes[1].spans == ((2, 4, "symptom"),)
+
+
 def test_a_project_with_the_chinese_types_keeps_them(tmp_path):
     notes, _ = read(save(tmp_path, CCKS), labels={"症状和体征": "症状和体征"})
     assert notes[1].spans == ((2, 4, "症状和体征"),)

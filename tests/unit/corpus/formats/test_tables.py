@@ -46,6 +46,8 @@ def test_a_table_is_read_however_it_was_saved(name, tmp_path):
         ('text\ncough, fever; rash\n"two\nlines"\n', ["cough, fever; rash", "two\nlines"]),
         ('id\ttext\n1\t"Sore" he said\n2\t5" wide\n', ['"Sore" he said', '5" wide']),
         ("id,text\n1, indented\n2, also\n", [" indented", " also"]),
+        ("Notes\ntext\ncough\n", ["cough"]),
+        ("content,kind\ncough,text\nfever,text\n", ["cough", "fever"]),
         ("id,text\n1,NA\n2,007\n3,note\n", ["NA", "007", "note"]),
     ],
 )
