@@ -13,7 +13,7 @@ from cqaal.corpus.documents import Document, Spans
 from cqaal.corpus.formats import json_values, limits
 from cqaal.corpus.formats.checks import flattened, trimmed_with_count
 from cqaal.corpus.formats.export import label_as_word, one_labelling, place_of
-from cqaal.corpus.formats.records import Mark, Record, as_name
+from cqaal.corpus.formats.records import TEXT_NAMES, Mark, Record, as_name, fold
 from cqaal.corpus.formats.sources import Source
 from cqaal.corpus.formats.summary import Rule, Summary
 from cqaal.corpus.tokens import tokenize
@@ -59,7 +59,12 @@ def matches(head: str) -> bool:
     rows = _token_rows(lines)
     if len(rows) < 2 or (column := _tag_column(rows)) is None:
         return False
-    return len(rows) >= 10 or any(len(row[column]) > 2 for row in rows if len(row) > -column)
+    tags = [row[column] if len(row) > -column else "" for row in rows]
+    # A table's column of M and F, or of I and O, has a name above it.
+    if not _TAG.fullmatch(tags[0]):
+        return False
+    has_labels = any(len(tag) > 2 and _TAG.fullmatch(tag) for tag in tags)
+    return has_labels or ("O" in tags and len(rows) >= 10)
 
 
 def read(source: Source, summary: Summary) -> Iterator[Record]:
@@ -137,10 +142,15 @@ def _is_comment(line: str) -> bool:
     return bool(_COMMENT.match(line)) or not ("\t" in line or _TAG.fullmatch(line.split()[-1]))
 
 
+def _is_heading(cells: Sequence[str]) -> bool:
+    """Such as `word tag`, whereas `text label` heads a table of notes."""
+    return fold(cells[-1]) in _HEADINGS and not any(fold(cell) in TEXT_NAMES for cell in cells)
+
+
 def _token_rows(lines: Iterable[str]) -> list[list[str]]:
     rows = [_cells(line) for line in lines if line.strip() and not _is_comment(line)]
     rows = [row for row in rows if row[0] != _DOCSTART]
-    return rows[1:] if rows and rows[0][-1].lower() in _HEADINGS else rows
+    return rows[1:] if rows and _is_heading(rows[0]) else rows
 
 
 def _tag_column(rows: Sequence[Sequence[str]]) -> int | None:
@@ -187,7 +197,7 @@ def _notes(source: Source, layout: _Layout) -> Iterator[_Note]:
             note, size = _Note(number), 0
         if comment and key:
             note.comments[key] = comment["value"]
-        elif is_token and not (number == 1 and _cells(line)[-1].lower() in _HEADINGS):
+        elif is_token and not (number == 1 and _is_heading(_cells(line))):
             note.tokens.append(_token(_cells(line), number, after_gap, layout, source))
             if (size := size + len(note.tokens[-1].text)) > limits.NOTE_CHARACTERS:
                 raise limits.exceeded(source.at(note.line), "the note", limits.NOTE_CHARACTERS)

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from itertools import groupby
+from typing import Any, NamedTuple
 
 from cqaal.corpus.documents import Document, Span
 from cqaal.corpus.formats.export import one_labelling
@@ -11,10 +12,17 @@ from cqaal.corpus.formats.records import Fields, Mark, Record, as_mark, as_name,
 from cqaal.corpus.formats.summary import Rule, Summary
 from cqaal.errors import InputError
 
-MODEL_VERSION = "cqaal-file"
+_MODEL_VERSION = "cqaal-file"
 FLAT_ROW_KEYS = frozenset(["annotation_id", "annotator"])  # there even when empty
 _NOTE_ID = "note_id"  # JSON-MIN overwrites `id` with the task's
 _QUEUE_KEYS = ("assignee", "rank")  # what we add to a task's data to route it
+
+
+class _FlatRow(NamedTuple):
+    note: Record
+    marks: list[Mark] | None
+    author: str | None
+    lead_time: Any
 
 
 def is_task(fields: Fields) -> bool:
@@ -57,26 +65,18 @@ def read_task(task: Fields, text_column: str | None, summary: Summary) -> Record
     return record
 
 
-def read_flat_rows(rows: Sequence[Fields], text_column: str | None, summary: Summary) -> Record:
-    """The note of one task, from its rows, which come newest first."""
-    record = None
-    for row in reversed(rows):
-        regions = [key for key, value in row.rest.items() if _is_region_list(value)]
-        marks = [
-            mark._replace(drawn=True)
-            for key in regions
-            for region in _objects(row.rest.pop(key), row.place, "a span")
-            for mark in _region_marks(region, summary)
-        ]
-        author, lead_time = row.take_name("annotator"), row.take("lead_time")
-        is_annotated = row.take_name("annotation_id") or author or regions
-        for bookkeeping in ("created_at", "updated_at", "agreement"):
-            row.take(bookkeeping)
-        record = record or _note(row, text_column)
-        if is_annotated:
-            _credit(record, author, marks, lead_time, summary)
-    assert record is not None
-    return record
+def read_flat_rows(
+    rows: Iterable[Fields], text_column: str | None, summary: Summary
+) -> Iterator[Record]:
+    """A note for each task, whose rows are together and come newest first."""
+    parsed = (_flat_row(row, text_column, summary) for row in rows)
+    for _, task in groupby(parsed, key=lambda row: (row.note.id or row.note.place, row.note.text)):
+        oldest_first = list(task)[::-1]
+        record = oldest_first[-1].note
+        for row in oldest_first:
+            if row.marks is not None:
+                _credit(record, row.author, row.marks, row.lead_time, summary)
+        yield record
 
 
 def write(notes: Iterable[Document], summary: Summary) -> Iterator[str]:
@@ -85,13 +85,28 @@ def write(notes: Iterable[Document], summary: Summary) -> Iterator[str]:
     for number, note in enumerate(notes):
         spans = one_labelling(note, summary, holds=("group", "*"))
         data = {"text": note.text, _NOTE_ID: note.id, "group": note.group}
-        data = {key: value for key, value in data.items() if value is not None}
-        task: dict[str, Any] = {"data": {**data, **note.extra, **data}}
+        kept = {f"original {k}" if k in data else k: value for k, value in note.extra.items()}
+        task: dict[str, Any] = {"data": {k: v for k, v in data.items() if v is not None} | kept}
         if spans is not None:
             result = [_result(span, note.text, f"s{index}") for index, span in enumerate(spans)]
-            task["predictions"] = [{"model_version": MODEL_VERSION, "result": result}]
+            task["predictions"] = [{"model_version": _MODEL_VERSION, "result": result}]
         yield f"{',' if number else ''}\n{dump(task)}"
     yield "\n]\n"
+
+
+def _flat_row(row: Fields, text_column: str | None, summary: Summary) -> _FlatRow:
+    regions = [key for key, value in row.rest.items() if _is_region_list(value)]
+    marks = [
+        mark._replace(drawn=True)
+        for key in regions
+        for region in _objects(row.rest.pop(key), row.place, "a span")
+        for mark in _region_marks(region, summary)
+    ]
+    author, lead_time = row.take_name("annotator"), row.take("lead_time")
+    is_annotated = row.take_name("annotation_id") or author or regions
+    for bookkeeping in ("created_at", "updated_at", "agreement"):
+        row.take(bookkeeping)
+    return _FlatRow(_note(row, text_column), marks if is_annotated else None, author, lead_time)
 
 
 def _result(span: Span, text: str, region_id: str) -> dict[str, Any]:
@@ -182,6 +197,6 @@ def _is_our_own(prediction: Any) -> bool:
     """Written by `write`, and not yet given an id by a Label Studio."""
     return (
         isinstance(prediction, dict)
-        and prediction.get("model_version") == MODEL_VERSION
+        and prediction.get("model_version") == _MODEL_VERSION
         and "id" not in prediction
     )

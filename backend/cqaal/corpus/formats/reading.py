@@ -166,16 +166,14 @@ class _Reader:
 
     def _objects(self, objects: Iterable[Fields], column: str | None) -> Iterator[Record]:
         """Each object's keys say which tool wrote it."""
-        for task, run in groupby(objects, key=self._task_of_flat_row):
-            if task is None:
-                yield from (self._object(fields, column) for fields in run)
+        for is_flat, run in groupby(objects, key=self._is_flat_row):
+            if is_flat:
+                yield from label_studio.read_flat_rows(run, column, self.summary)
             else:
-                yield label_studio.read_flat_rows(list(run), column, self.summary)
+                yield from (self._object(fields, column) for fields in run)
 
-    def _task_of_flat_row(self, fields: Fields) -> object:
-        if self.options.format == "jsonl" or not label_studio.is_flat_row(fields):
-            return None
-        return object() if fields.get("id") is None else fields.get("id")
+    def _is_flat_row(self, fields: Fields) -> bool:
+        return self.options.format != "jsonl" and label_studio.is_flat_row(fields)
 
     def _object(self, fields: Fields, column: str | None) -> Record:
         if not self._is_ours(fields):

@@ -72,10 +72,8 @@ def _best_header(grids: Sequence[Grid], text_column: str | None) -> _Header | No
 
 def _is_alike(header: _Header, best: _Header, text_column: str | None) -> bool:
     """Whether a sheet continues the best one, as when there is a sheet for each month."""
-    return _column_name(text_column or "text") in header.names or {*header.names, ""} == {
-        *best.names,
-        "",
-    }
+    has_same_columns = set(header.names) - {""} == set(best.names) - {""}
+    return has_same_columns or _column_name(text_column or "text") in header.names
 
 
 def _column_name(cell: str) -> str:

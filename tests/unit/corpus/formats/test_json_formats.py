@@ -152,6 +152,16 @@ def test_the_rows_of_a_flat_export_are_gathered_by_task(files, tmp_path):
     assert (second.text, second.is_labelled) == ("Fever", False)
 
 
+def test_flat_rows_that_share_only_an_id_stay_apart(tmp_path):
+    rows = [ROWS[0], ROWS[1] | {"text": "Fever"}]
+    notes, rules = read(save(tmp_path, {"a.json": json.dumps(rows)}))
+    assert [(note.text, *note.annotations) for note in notes] == [
+        ("Dry cough", "2"),
+        ("Fever", "3"),
+    ]
+    assert rules == {"DUPLICATE_ID": 1}
+
+
 def test_doccano_exports_of_every_age_are_read(tmp_path):
     span = {"label": "symptom", "start_offset": 4, "end_offset": 9}
     lines = json_lines(

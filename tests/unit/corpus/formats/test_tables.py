@@ -71,6 +71,13 @@ def test_a_table_that_could_be_misread_is_refused(content, message, tmp_path):
         read_corpus(save(tmp_path, {"a.csv": content}))
 
 
+@pytest.mark.parametrize("column", ["stay", "label"])
+def test_a_column_of_letters_is_not_taken_for_conll_tags(column, tmp_path):
+    content = table(["text", column], *[["cough", "I"], ["fever", "O"]] * 10, delimiter="\t")
+    notes = read_corpus(save(tmp_path, {"a.txt": content}))
+    assert (len(notes), notes[0].extra) == (20, {column: "I"})
+
+
 def test_the_text_column_can_be_named_and_the_others_are_kept(tmp_path):
     file = save(tmp_path, {"a.csv": "Text;BEFUND;eligible;age;age\ntitle;cough;yes;7;8\n"})
     (note,), _ = read(file, text_column="Befund")
