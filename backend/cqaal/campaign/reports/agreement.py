@@ -72,6 +72,7 @@ class Comparison:
         )
 
     def _count(self, note_key: int, mixup: _Mixup, *, checked: bool) -> None:
+        checked |= mixup[0] == mixup[1]  # other edges are the same fault, whoever was right
         self._mixups[mixup, checked] += 1
         self._examples[mixup, checked] = note_key
 

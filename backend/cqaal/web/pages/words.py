@@ -77,11 +77,13 @@ WORDS: Mapping[type[Enum], Mapping[Any, object]] = {
     },
     Shortfall: {
         Shortfall.POOL: _l("Every note is labelled or in a queue."),
-        Shortfall.MONEY: _l("The other notes wait, because the budget is spent or committed."),
-        Shortfall.CAPACITY: _l("The other notes wait until a queue has room."),
-        Shortfall.ROUND_SIZE: _l("The other notes wait for a later round."),
+        Shortfall.MONEY: _l(
+            "No more notes are handed out, because the budget is spent or committed."
+        ),
+        Shortfall.CAPACITY: _l("More notes are handed out when a queue has room."),
+        Shortfall.ROUND_SIZE: _l("More notes are handed out in the next round."),
         Shortfall.NOBODY_SUITS: _l(
-            "The other notes wait for the right person: those with room skipped them, "
+            "Notes wait for the right person: those with room skipped them, "
             "are not eligible, or are not good enough value."
         ),
     },

@@ -98,14 +98,16 @@ def remove_terms() -> ResponseReturnValue:
 @views.route("/guidelines", methods=["GET", "POST"])
 def guidelines() -> ResponseReturnValue:
     form = GuidelinesForm()
+    is_known = form.is_submitted()  # or else saving would wipe guidelines that nobody has seen
     if form.validate_on_submit():
         with failures_beside(form.text):
             setup.set_guidelines(campaign(), actor(), (form.text.data or "").replace("\r\n", "\n"))
             return done(_("Saved."), "material.guidelines")
-    elif not form.is_submitted():
+    elif not is_known:
         with studio_may_be_down():
             form.text.data = campaign().workspace().overview.guidelines
-    return render("setup/guidelines", form=form)
+            is_known = True
+    return render("setup/guidelines", form=form if is_known else None)
 
 
 def _import(form: NotesForm) -> None:

@@ -1,0 +1,121 @@
+"""The manager's pages for tests: a visitor without a browser, and a campaign worth looking at."""
+
+import html
+import re
+from dataclasses import replace
+from urllib.parse import quote
+
+import pytest
+
+from cqaal.campaign.accounts import Access, Accounts
+from cqaal.campaign.jobs import Policy
+from cqaal.campaign.refusals import RefusalError
+from cqaal.campaign.reports.review import review_list
+from cqaal.campaign.steering.gold import draw_gold
+from cqaal.corpus.invented import LABELS, invented_notes
+from cqaal.web import create_app
+from simulators.annotators import ready_team
+from tests.support.campaigns import ANA, BO, CAI
+
+PASSWORD = "an invented password"
+
+
+class Visitor:
+    """Sends forms as a browser would, with the token of the last page that it saw."""
+
+    def __init__(self, app):
+        self.client = app.test_client()
+        self.token = None
+
+    def get(self, path, **options):
+        return self._seen(self.client.get(path, **options))
+
+    def post(self, path, follow=True, **fields):
+        if self.token is None:
+            self.get("/login")
+        data = {"csrf_token": self.token, **fields}
+        return self._seen(self.client.post(path, data=data, follow_redirects=follow))
+
+    def logged_in_as(self, name):
+        self.post("/login", follow=False, name=name, password=PASSWORD)
+        self.get("/login")
+        return self
+
+    def _seen(self, response):
+        if response.mimetype == "text/html":
+            found = re.search(r'name="csrf_token" value="([^"]+)"', response.text)
+            self.token = found[1] if found else self.token
+        return response
+
+
+def words(response):
+    """The text that a page shows."""
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
+
+
+def refused(obstacle):
+    return pytest.raises(RefusalError, check=lambda error: error.obstacle.name == obstacle)
+
+
+def error_beside(response, field):
+    found = re.search(rf'id="{field}-error">.*?</svg> (.*?)</p>', response.text)
+    return found and html.unescape(found[1])
+
+
+def value_of(response, field):
+    return html.unescape(re.search(rf'name="{field}"[^>]* value="([^"]*)"', response.text)[1])
+
+
+def pages_of(live):
+    """The application, with the manager maria and the reviewer rui."""
+    for name, access in (("maria", Access.MANAGER), ("rui", Access.REVIEWER)):
+        Accounts(live.services).add(name, PASSWORD, access, "test")
+    app = create_app(live.settings, live.services)
+    app.testing = True
+    return app
+
+
+def run_campaign(live, language="en", notes=90, rounds=3, queue_length=4):
+    """Simulated annotators work some rounds, and leave something of every kind to show."""
+    corpus = invented_notes(notes, language)
+    by_text = {note.text: note for note in corpus}
+    people = ready_team((ANA, BO, CAI), LABELS, seed=0)
+    live.hire(*(person.terms for person in people))
+    live.set(
+        budget=notes * 1.5,
+        currency="EUR",
+        queue_length=queue_length,
+        policy=Policy(double_share=0.3),
+    )
+    held_out, trusted = notes // 6, notes // 6 + 8
+    live.add(corpus[:held_out], evaluation=True)
+    live.add(corpus[held_out:trusted])
+    live.add([replace(note, spans=None) for note in corpus[trusted:]])
+    draw_gold(live.campaign, "maria", 2, ANA, CAI)
+    for number in range(rounds):
+        live.settle()
+        live.clock.advance(hours=9)
+        for person in people:
+            for position, task in enumerate(live.queue(person.name)):
+                spans, seconds = person.annotate(by_text[task.text])
+                flagged = (number, position, person.name) == (1, 0, CAI)
+                live.workspace.submit(task.id, person.name, spans, seconds, flagged=flagged)
+    live.settle()
+
+
+def page_paths(live):
+    """The address of every page behind the login, with the project as it is now."""
+    project = f"/projects/{live.id}"
+    paths = {"projects": "/projects", "accounts": "/accounts", "password": "/password"}
+    paths |= {"overview": project, "missing": f"{project}/assignments/0"}
+    for name in ("assignments", "review", "team", "models", "export", "audit"):
+        paths[name] = f"{project}/{name}"
+    for name in ("rules", "team", "notes", "gold", "labels", "guidelines"):
+        paths[f"setup-{name}"] = f"{project}/setup/{name}"
+    if assignments := live.open_assignments():
+        paths["assignment"] = f"{project}/assignments/{assignments[-1].key}"
+        paths["member"] = f"{project}/setup/team/member?name={quote(assignments[-1].annotator)}"
+    if doubted := review_list(live.campaign, None, 1).page.rows:
+        most_opinions = max(doubted, key=lambda note: note.opinions)
+        paths["case"] = f"{project}/review/{most_opinions.key}"
+    return paths
