@@ -141,7 +141,7 @@ services:
       label-studio: { condition: service_healthy }
       backend: { condition: service_healthy }
     healthcheck:
-      test: [CMD, wget, -q, -Y, "off", -O, /dev/null, "http://127.0.0.1:8081/health"]
+      test: [CMD, wget, -q, --proxy=off, -O, /dev/null, "http://127.0.0.1:8081/health"]
       interval: 15s
 
 networks:

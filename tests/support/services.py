@@ -88,7 +88,7 @@ class Service:
 
 
 class Postgres(Service):
-    user = "cqaal"
+    user = "postgres"
     stop_signal = signal.SIGINT  # on SIGTERM it would wait for its clients to leave
     crash_signal = signal.SIGQUIT  # SIGKILL would orphan its children
 

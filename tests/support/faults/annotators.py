@@ -1,0 +1,73 @@
+"""Simulated annotators, who submit, skip, press twice, and change their minds."""
+
+from collections import defaultdict
+
+from cqaal.demo.workbench import Workbench
+from cqaal.errors import StudioError
+
+
+def seconds_for(text):
+    """The same at every visit, so that each note has one right price."""
+    return 10 + len(text) / 4
+
+
+class Annotators:
+    def __init__(self, rig, random):
+        self._random = random
+        self._answers = {note.text: note.spans for note in rig.notes}
+        self._finished = []
+        self.submitted_on = defaultdict(set)  # task ids, by person and text
+        self.deleted = set()  # people and texts
+        with rig.campaign.reading() as book:
+            views = {name: member.view_id for name, member in book.members().items()}
+        self._apis = {login.email: rig.studio.client.api_of(login) for login in rig.team}
+        self._benches = {
+            name: Workbench(api, rig.campaign.project_id, views[name])
+            for name, api in self._apis.items()
+        }
+
+    def act(self):
+        """Somebody does one thing. Returns whether Label Studio confirmed it."""
+        actions = {self._submit: 14, self._submit_twice: 1, self._skip: 1}
+        if self._finished:
+            actions |= {self._edit: 2, self._delete: 1}
+        (action,) = self._random.choices(list(actions), list(actions.values()))
+        try:
+            return action()
+        except StudioError:
+            return False
+
+    def _submit(self, times=1):
+        name, task = self._next_task()
+        for _ in range(times if task else 0):
+            # Noted first: Label Studio may store it, and die before it says so.
+            self.submitted_on[name, task.text].add(task.id)
+            spans, seconds = self._answers[task.text], seconds_for(task.text)
+            self._finished.append((name, task, self._benches[name].submit(task, spans, seconds)))
+        return task is not None
+
+    def _submit_twice(self):
+        return self._submit(times=2)
+
+    def _skip(self):
+        name, task = self._next_task()
+        return task is not None and bool(self._benches[name].submit(task, task.shown, 2, skip=True))
+
+    def _edit(self):
+        name, task, annotation_id = self._random.choice(self._finished)
+        kept = tuple(span for span in self._answers[task.text] if self._random.random() < 0.7)
+        change = {"result": self._benches[name].result(task, kept)}
+        self._apis[name].patch(f"api/annotations/{annotation_id}/", change)
+        return True
+
+    def _delete(self):
+        name, task, annotation_id = self._finished.pop(self._random.randrange(len(self._finished)))
+        self.deleted.add((name, task.text))
+        self._apis[name].request("DELETE", f"api/annotations/{annotation_id}/")
+        return True
+
+    def _next_task(self):
+        for name in self._random.sample(list(self._benches), len(self._benches)):
+            if task := self._benches[name].next_task():
+                return name, task
+        return None, None

@@ -1,0 +1,160 @@
+"""A campaign on real servers, each of which a test may stop."""
+
+import os
+import subprocess
+import sys
+import threading
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+
+from cqaal.campaign import setup
+from cqaal.campaign.intake import import_notes
+from cqaal.campaign.queues import repair_views
+from cqaal.campaign.services import Campaign
+from cqaal.campaign.team import Annotator, Team
+from cqaal.corpus import Document
+from cqaal.corpus.invented import invented_notes
+from cqaal.demo.processes import LocalServer, free_port, wait_for
+from cqaal.settings import Settings
+from cqaal.wiring import build_services
+from tests.support.faults.relay import Relay
+from tests.support.label_studio import RunningStudio
+from tests.support.services import Postgres, Redis
+
+TRUSTED, HELD_OUT = 12, 10
+AWKWARD_ENDINGS = ("", "\r\n", " 🤒 ", "<b>&amp;</b>", "𠮷\t")
+
+
+class Program:
+    """A `cqaal` command. Its log comes through a pipe, which a full disk cannot stop."""
+
+    def __init__(self, arguments, env, log):
+        self._command = [sys.executable, "-m", "cqaal", *arguments]
+        self._env = os.environ | env
+        self._log = log
+        self.process = None
+
+    def start(self):
+        if self.process is None or self.process.poll() is not None:
+            self.process = psutil.Popen(self._command, env=self._env, stderr=subprocess.PIPE)
+            threading.Thread(target=self._keep, args=[self.process.stderr], daemon=True).start()
+
+    def lanes(self):
+        """A worker's two processes."""
+        with suppress(psutil.Error):
+            return [p for p in self.process.children() if "spawn_main" in " ".join(p.cmdline())]
+        return []
+
+    def kill(self):
+        if self.process is not None and self.process.poll() is None:
+            kill(self.process, *self.process.children())
+            self.process.wait()
+
+    def _keep(self, stream):
+        with stream, self._log.open("ab", buffering=0) as log:
+            for line in stream:
+                log.write(line)
+
+
+def kill(*processes):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+@dataclass
+class StoppableStudio:
+    server: LocalServer
+    client: RunningStudio
+    postgres: Postgres
+
+
+@dataclass
+class Rig:
+    studio: StoppableStudio
+    redis: Redis | None
+    settings: Settings
+    server: Program
+    workers: list[Program]
+    to_studio: Relay
+    to_backend: Relay
+    log: Path
+    campaign: Campaign
+    notes: list[Document]
+    team: dict  # each annotator's terms, by their login
+
+    def heal(self):
+        """Start whatever is stopped."""
+        self.studio.postgres.start()
+        if self.redis:
+            self.redis.start()
+        for program in (self.server, *self.workers):
+            program.start()
+        if self.studio.server.process.poll() is not None:
+            self.studio.server.start()
+        wait_for(self._server_answers, "the server")
+
+    def _server_answers(self):
+        assert self.server.process.poll() is None, self.log.read_text()[-2000:]
+        with suppress(httpx.TransportError):
+            return httpx.get(f"{self.settings.local_url}/health", trust_env=False).is_success
+
+
+@contextmanager
+def running_rig(studio, home, *, shared, notes, seed):
+    """`shared` is PostgreSQL, Redis and two workers, and otherwise it is SQLite and one."""
+    with ExitStack() as stack, pytest.MonkeyPatch.context() as patch:
+        port, log = free_port(), home / "cqaal.log"
+        redis = stack.enter_context(Redis()) if shared else None
+        to_studio = stack.enter_context(Relay(studio.client.url))
+        to_backend = stack.enter_context(Relay(f"http://127.0.0.1:{port}"))
+        env = {
+            **studio.client.env,
+            "CQAAL_HOME": str(home),
+            "CQAAL_PORT": str(port),
+            "CQAAL_BACKEND_URL": to_backend.url,
+            "CQAAL_DATABASE_URL": studio.postgres.new_database() if shared else "",
+            "CQAAL_REDIS_URL": redis.url if shared else "",
+            "CQAAL_SYNC_SECONDS": "10",
+            "CQAAL_LOG_FORMAT": "json",
+        }
+        for name, value in env.items():
+            patch.setenv(name, value)
+        settings, relayed = Settings(), {"LABEL_STUDIO_URL": to_studio.url}
+        server = Program(["serve", "--no-worker"], relayed, log)
+        workers = [Program(["worker"], relayed, log) for _ in range(2 if shared else 1)]
+        for program in (server, *workers):
+            stack.callback(program.kill)
+        campaign = _begin_campaign(settings, studio.client, notes, seed)
+        rig = Rig(studio, redis, settings, server, workers, to_studio, to_backend, log, *campaign)
+        rig.heal()
+        setup.attach_backend(rig.campaign)
+        yield rig
+
+
+def _begin_campaign(settings, studio, count, seed):
+    campaign = setup.connect(build_services(settings), studio.new_project(), "test")
+    distinct = {note.text: note for note in invented_notes(TRUSTED + HELD_OUT + count, "zh", seed)}
+    notes = [
+        replace(note, text=note.text + AWKWARD_ENDINGS[number % len(AWKWARD_ENDINGS)], group=None)
+        for number, note in enumerate(distinct.values())
+    ]
+    held_out, trusted, pool = (
+        notes[:HELD_OUT],
+        notes[HELD_OUT:][:TRUSTED],
+        notes[HELD_OUT:][TRUSTED:],
+    )
+    import_notes(campaign, "test", held_out, evaluation=True)
+    import_notes(campaign, "test", [*trusted, *(replace(note, spans=None) for note in pool)])
+    prices = {"ana": {"per_task": 1.0}, "bo": {"per_task": 1.25}, "cai": {"hourly_rate": 120}}
+    logins = {name: studio.new_user(name) for name in prices}
+    team = {login: Annotator(login.email, **prices[name]) for name, login in logins.items()}
+    setup.set_team(campaign, "test", Team(tuple(team.values())))
+    setup.set_options(campaign, "test", queue_length=4)
+    repair_views(campaign, campaign.workspace())
+    return campaign, notes, team
