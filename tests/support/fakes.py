@@ -82,7 +82,7 @@ class FakeWorkspace:
             self.labels,
             self.guidelines,
             len(self.tasks),
-            sum(task.submissions for task in self.tasks.values()),
+            sum(task.submissions + task.skips for task in self.tasks.values()),
         )
 
     # What the campaign calls.
@@ -161,5 +161,5 @@ class FakeWorkspace:
         self._set_answers(task_id, [])
 
     def _set_answers(self, task_id, answers):
-        submissions = sum(not answer.skipped for answer in answers)
-        self.edit(task_id, answers=tuple(answers), submissions=submissions)
+        skips = sum(answer.skipped for answer in answers)
+        self.edit(task_id, answers=tuple(answers), submissions=len(answers) - skips, skips=skips)

@@ -94,7 +94,7 @@ class Tasks(Protocol):
     def ids(self) -> set[int]: ...
 
     def totals(self) -> tuple[int, int]:
-        """How many tasks there are, and how many submissions on them."""
+        """How many tasks there are, and how many submissions and skips on them."""
 
     def assigned(self) -> list[Task]:
         """The tasks that stand in somebody's queue in Label Studio."""

@@ -163,6 +163,7 @@ class Task:
     assignee: str = ""
     rank: int | None = None
     submissions: int = 0
+    skips: int = 0
     wants_hint: bool = False  # part of a request for predictions too large to answer at once
 
 

@@ -37,6 +37,7 @@ class TaskState:
     rank: int | None = None
     answers: tuple[Submission, ...] = ()
     submissions: int = 0  # as Label Studio counts them, converted predictions included
+    skips: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +61,7 @@ class Overview:
     labels: tuple[Label, ...]
     guidelines: str = ""  # plain text
     tasks: int = 0
-    submissions: int = 0
+    annotations: int = 0  # skips included
 
 
 class Workspace(Protocol):

@@ -51,13 +51,14 @@ def demo(
         raise InputError("--simulate needs a corpus with more than a few labelled notes")
     exit_on_sigterm()
     title = "Demo" if data else "Demo (invented notes)"
-    with suppress(KeyboardInterrupt), staged(notes, title, messages.print) as stage:
+    with staged(notes, title, messages.print) as stage:
         _print_logins(stage)
         if simulate:
             _simulate(stage, simulate, report)
         else:
             messages.print("Press Ctrl-C to stop. Nothing is kept.")
-            stage.wait()
+            with suppress(KeyboardInterrupt):
+                stage.wait()
 
 
 def _print_logins(stage: "Stage") -> None:

@@ -1,7 +1,6 @@
 """`cqaal serve` and `cqaal worker`."""
 
 import signal
-import sys
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Annotated
@@ -41,7 +40,7 @@ def serve(
     if link := first_manager_link(settings, services):
         messages.print(f"Create the first manager at {link}")
     exit_on_sigterm()
-    with running_lanes(settings) if worker else nullcontext():
+    with suppress(KeyboardInterrupt), running_lanes(settings) if worker else nullcontext():
         run()
 
 
@@ -57,10 +56,11 @@ def work() -> None:
     configure_logging(settings)
     build_services(settings).models.default_version()  # a bad setting fails here, and once
     exit_on_sigterm()
-    with running_lanes(settings), suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt), running_lanes(settings):
         signal.pause()
 
 
 def exit_on_sigterm() -> None:
     """Unwind as for Ctrl-C, so that child processes are stopped too."""
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)

@@ -85,7 +85,8 @@ def _notes(status: Status) -> Iterator[str]:
     counts = {kind.replace("_", " "): n for kind, n in asdict(status.notes).items() if n}
     yield f"Notes: {', '.join(f'{n} {kind}' for kind, n in counts.items()) or 'none'}"
     if status.notes.waiting:
-        yield f"{status.notes.waiting} wait because {_WHY_NOTES_WAIT[status.project.waiting_reason]}."
+        reason = _WHY_NOTES_WAIT[status.project.waiting_reason]
+        yield f"{status.notes.waiting} wait because {reason}."
 
 
 def _money(status: Status) -> str:
@@ -130,7 +131,8 @@ def _worker(status: Status) -> Iterator[str]:
         if activity.step is not Step.IDLE and activity.total:
             step += f" ({activity.done} of {activity.total})"
         failure = f"; its last run failed: {activity.error}" if activity.error else ""
-        yield f"Worker ({lane}): {step} at {activity.updated.astimezone():%Y-%m-%d %H:%M:%S}{failure}"
+        moment = activity.updated.astimezone()
+        yield f"Worker ({lane}): {step} at {moment:%Y-%m-%d %H:%M:%S}{failure}"
 
 
 def _remark(person: Person) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 
@@ -46,9 +47,12 @@ class Document:
 
 def without_overlaps(spans: Iterable[Span]) -> Spans:
     """The spans in text order. Of two that overlap the longer stays, then the earlier."""
+    ordered = sorted(spans)
+    if all(first.end <= second.start for first, second in pairwise(ordered)):
+        return tuple(ordered)
     kept: list[Span] = []
     taken: set[int] = set()
-    for span in sorted(spans, key=lambda span: (span.start - span.end, span)):
+    for span in sorted(ordered, key=lambda span: (span.start - span.end, span)):
         positions = range(span.start, span.end)
         if taken.isdisjoint(positions):
             taken.update(positions)

@@ -34,7 +34,7 @@ def wait_for(condition: Callable[[], T | None], what: str, seconds: float = 300)
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise CqaalError(f"gave up waiting for {what} after {seconds:.0f} s")
-        time.sleep(0.2)
+        time.sleep(0.5)
     return value
 
 
@@ -51,6 +51,7 @@ class LocalServer:
         self.process: subprocess.Popen[bytes] | None = None
         self._command = command
         self._env = env
+        self._client = httpx.Client(trust_env=False)
 
     def __enter__(self) -> Self:
         try:
@@ -87,6 +88,8 @@ class LocalServer:
     def _answers(self) -> bool:
         self.check_running()
         try:
-            return httpx.get(f"{self.url}/health", trust_env=False).is_success
+            return self._client.get(
+                f"{self.url}/health", headers={"Connection": "close"}
+            ).is_success
         except httpx.TransportError:
             return False

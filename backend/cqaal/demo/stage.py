@@ -25,6 +25,7 @@ from simulators.annotators import SimulatedAnnotator, ready_team
 _ANNOTATORS = ("ana@example.org", "bo@example.org", "cai@example.org")
 _ACTOR = "demo"
 _BUDGET = 2000
+_FAILING_SECONDS = 90
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,18 +44,20 @@ class Stage:
 
     def settled(self, also: Callable[[Status], bool] = lambda status: True) -> Status:
         """The status once the worker has caught up."""
-        errors: list[str] = []
+        last_success = time.monotonic()
 
         def caught_up() -> Status | None:
+            nonlocal last_success
             self.check_running()
             status = read_status(self.campaign)
-            errors[:] = [each.error for each in status.activities.values() if each.error]
+            errors = [each.error for each in status.activities.values() if each.error]
+            if not errors:
+                last_success = time.monotonic()
+            elif time.monotonic() - last_success > _FAILING_SECONDS:
+                raise CqaalError(f"the worker keeps failing: {errors[0]}")
             return status if status.is_settled and also(status) else None
 
-        try:
-            return wait_for(caught_up, "the worker", seconds=900)
-        except CqaalError as error:
-            raise CqaalError("; ".join([str(error), *errors])) from None
+        return wait_for(caught_up, "the worker", seconds=1800)
 
     def wait(self) -> None:
         while True:

@@ -59,7 +59,9 @@ class HueyChores:
 def _open(name: str, file: Path, redis_url: str | None) -> Huey:
     common = {"results": False, "serializer": _Json()}
     if redis_url is None:
-        return SqliteHuey(name, filename=str(file), fsync=False, **common)
+        return SqliteHuey(
+            name, filename=str(file), fsync=False, timeout=_PATIENCE_SECONDS, **common
+        )
     try:
         from redis import ConnectionPool
 

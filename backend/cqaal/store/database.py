@@ -13,7 +13,14 @@ from cqaal.store import tables
 from cqaal.store.accounts import SqlAccounts
 from cqaal.store.book import SqlBook
 from cqaal.store.claims import AdvisoryClaims, FileClaims
-from cqaal.store.engines import explained_failures, for_reading, for_writing, open_engine
+from cqaal.store.engines import (
+    empty_journal,
+    explained_failures,
+    for_reading,
+    for_writing,
+    open_engine,
+)
+from cqaal.store.shelves import ERASED
 from cqaal.store.upgrade import upgrade
 
 
@@ -44,6 +51,8 @@ class Database:
             yield session
             self._claims.confirm()
             session.commit()
+            if session.info.get(ERASED):
+                empty_journal(self.engine)
 
     def projects(self) -> list[Project]:
         with self.snapshot() as session:

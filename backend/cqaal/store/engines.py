@@ -3,17 +3,28 @@
 import json
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
+from typing import Any
 
 from sqlalchemy import Connection, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError
+from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError
 
 from cqaal.errors import InputError, StorageError
 
 _BUSY_SECONDS = 60
-# So that the server notices a vanished machine, and frees its claims, within a minute.
-_KEEPALIVES = "-c tcp_keepalives_idle=30 -c tcp_keepalives_interval=10 -c tcp_keepalives_count=3"
+# So that each side notices within a minute that the other has vanished, and claims are freed.
+_CLIENT_SETTINGS = {
+    "connect_timeout": "5",
+    "keepalives_idle": "30",
+    "keepalives_interval": "10",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "60000",
+    "client_encoding": "utf8",
+}
+_SERVER_SETTINGS = (
+    "-c tcp_keepalives_idle=30 -c tcp_keepalives_interval=10 -c tcp_keepalives_count=3"
+)
 
 
 def open_engine(url: str) -> Engine:
@@ -34,14 +45,16 @@ def open_engine(url: str) -> Engine:
         return engine
     if address.get_backend_name() not in ("postgresql", "postgres"):
         raise InputError("CQAAL_DATABASE_URL must start with sqlite:// or postgresql://")
+    options = f"{_SERVER_SETTINGS} {address.query.get('options', '')}".strip()
+    query = {**_CLIENT_SETTINGS, **address.query, "options": options}
     try:
-        return create(
-            address.set(drivername="postgresql+psycopg"),
-            pool_pre_ping=True,
-            connect_args={"connect_timeout": 5, "options": _KEEPALIVES, "client_encoding": "utf8"},
+        engine = create(
+            address.set(drivername="postgresql+psycopg", query=query), pool_pre_ping=True
         )
     except ImportError:
         raise InputError("PostgreSQL needs the `postgres` extra of cqaal installed") from None
+    event.listen(engine, "connect", _check_encoding)
+    return engine
 
 
 def for_reading(engine: Engine) -> Engine:
@@ -57,12 +70,30 @@ def for_writing(engine: Engine) -> Engine:
 
 @contextmanager
 def explained_failures() -> Iterator[None]:
-    """Report a database that is down, full or busy in one line."""
+    """Report a database that is down, full, damaged or closed to us in one line."""
     try:
         yield
-    except (OperationalError, InterfaceError) as error:
+    except IntegrityError:
+        raise
+    except DataError as error:  # its message can quote a value
+        raise StorageError(f"the database refused a value: {type(error.orig).__name__}") from None
+    except DBAPIError as error:
         cause = str(error.orig).partition("\n")[0]
         raise StorageError(f"the database cannot be used: {cause}") from None
+
+
+def empty_journal(engine: Engine) -> None:
+    """SQLite's write-ahead log keeps old pages, and with them the text of an erased note."""
+    if engine.dialect.name == "sqlite":
+        with closing(engine.raw_connection()) as connection, suppress(sqlite3.Error):
+            connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _check_encoding(connection: Any, _record: object) -> None:
+    encoding = connection.info.parameter_status("server_encoding")
+    if encoding != "UTF8":
+        connection.close()
+        raise StorageError(f"the database's encoding is {encoding}; create it as UTF8")
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:

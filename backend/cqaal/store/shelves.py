@@ -35,6 +35,7 @@ from cqaal.store.tables import annotations, assignments, model_versions, notes, 
 R = TypeVar("R")
 V = TypeVar("V")
 
+ERASED = "erased"  # in `Session.info`, once a note has been
 _BATCH = 2000  # well under the parameters that either database takes in one statement
 
 
@@ -157,6 +158,7 @@ class SqlNotes(_Shelf[Note]):
 
     def erase(self, keys: Collection[int]) -> None:
         self._session.flush()
+        self._session.info[ERASED] = True
         for batch in _batched(keys):
             self._session.execute(delete(notes).where(self._ours, notes.c.key.in_(batch)))
 
@@ -181,9 +183,11 @@ class SqlTasks(_Shelf[Task]):
         return set(self._session.scalars(select(tasks.c.id).where(self._ours)))
 
     def totals(self) -> tuple[int, int]:
-        query = select(func.count(), func.sum(tasks.c.submissions)).where(self._ours)
-        count, submissions = self._session.execute(query).one()
-        return count, submissions or 0
+        query = select(func.count(), func.sum(tasks.c.submissions + tasks.c.skips)).where(
+            self._ours
+        )
+        count, answers = self._session.execute(query).one()
+        return count, answers or 0
 
     def assigned(self) -> list[Task]:
         return self._list(self._query(tasks.c.rank.is_not(None), tasks.c.submissions == 0))

@@ -120,6 +120,7 @@ tasks = Table(
     required("assignee", Text),
     Column("rank", Integer),
     required("submissions", Integer),
+    required("skips", Integer),
     required("wants_hint", Boolean),
     required("data", Shaped(Mapping[str, Any])),
 )

@@ -20,13 +20,20 @@ def upgrade(engine: Engine) -> None:
     with engine.connect() as connection:
         if not _is_behind(connection):
             return
-    with for_writing(engine).begin() as connection:
-        if engine.dialect.name == "postgresql":
+    with for_writing(engine).connect() as connection:
+        if engine.dialect.name == "sqlite":
+            # Alembic alters a table by dropping it, which would cascade to all its children.
+            connection.connection.cursor().execute("PRAGMA foreign_keys = OFF")
+            connection.detach()
+        else:
             connection.execute(select(func.pg_advisory_xact_lock(_UPGRADE_LOCK)))
-        command.upgrade(alembic_config(connection), "head")
+        if not connection.in_transaction():
+            connection.begin()
+        command.upgrade(_alembic_config(connection), "head")
+        connection.commit()
 
 
-def alembic_config(connection: Connection) -> Config:
+def _alembic_config(connection: Connection) -> Config:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
     return config

@@ -9,7 +9,7 @@ import httpx
 
 from cqaal.errors import StudioError
 
-_TIMEOUT_SECONDS = 120
+_TIMEOUT = httpx.Timeout(120, connect=5)
 _RETRIES = 2
 _WRONG_TOKEN = (
     "Label Studio refused the token. Copy a personal access token from Account & Settings, "
@@ -42,10 +42,12 @@ class Api:
         if not re.fullmatch(r"[!-~]+", token):
             raise StudioError(_WRONG_TOKEN)
         # No proxies and no redirects: notes and the token go to this address alone.
-        client = httpx.Client(trust_env=False, verify=ssl.create_default_context())
+        client = httpx.Client(
+            timeout=_TIMEOUT, trust_env=False, verify=ssl.create_default_context()
+        )
         try:
             self._transport = SyncClientWrapper(
-                api_key=token, base_url=f"{url}/", timeout=_TIMEOUT_SECONDS, httpx_client=client
+                api_key=token, base_url=f"{url}/", httpx_client=client
             ).httpx_client
         except ApiError:
             raise StudioError(_WRONG_TOKEN) from None
@@ -95,7 +97,7 @@ class Api:
             raise self._stranger()
 
     def _stranger(self) -> StudioError:
-        return StudioError(f"{self.url} does not answer as Label Studio does; check the address")
+        return StudioError(f"{self.url} does not answer as Label Studio does; is it running there?")
 
 
 def _detail(response: httpx.Response, call: str) -> str:

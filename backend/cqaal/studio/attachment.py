@@ -42,7 +42,11 @@ def attach(api: Api, project_id: int, backend: Backend) -> None:
             ) from None
         raise
     # Under any other model version, Label Studio shows stored predictions and never asks us.
-    shown = {"model_version": BACKEND_TITLE, "show_collab_predictions": True}
+    shown = {
+        "model_version": BACKEND_TITLE,
+        "show_collab_predictions": True,
+        "evaluate_predictions_automatically": False,  # or each sync would predict what it reads
+    }
     api.patch(f"api/projects/{project_id}/", shown)
 
 

@@ -16,7 +16,7 @@ from cqaal.studio import attachment, views
 from cqaal.studio.api import Api, RefusedError
 from cqaal.studio.label_config import parse_label_config
 from cqaal.studio.results import Json, prediction
-from cqaal.studio.tasks import new_task, read_task, task_data
+from cqaal.studio.tasks import TASK_FIELDS, new_task, read_task, task_data
 
 _PAGE = 1000
 _IDS_IN_A_QUERY = 200
@@ -48,7 +48,7 @@ class StudioProject:
             labels=self._config.labels,
             guidelines=_plain(project["expert_instruction"] or ""),
             tasks=project["task_number"],
-            submissions=project["total_annotations_number"],
+            annotations=project["total_annotations_number"] + project["skipped_annotations_number"],
         )
 
     def changed_tasks(self, since: datetime | None) -> Iterator[list[TaskState]]:
@@ -56,7 +56,7 @@ class StudioProject:
         if since is not None:
             moment = since.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")  # no other form works
             filters.append(_filter("updated_at", "greater_or_equal", "Datetime", moment))
-        for page in self._pages("id,data,meta,annotations,predictions", filters):
+        for page in self._pages(TASK_FIELDS, filters):
             yield [read_task(task, self._config, self._email_of) for task in page]
 
     def task_ids(self) -> set[int]:

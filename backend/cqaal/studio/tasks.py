@@ -10,6 +10,11 @@ from cqaal.corpus.documents import Spans
 from cqaal.studio.label_config import ASSIGNEE_KEY, RANK_KEY, LabelConfig
 from cqaal.studio.results import Json, is_flagged, read_spans
 
+# Label Studio applies one `include` to a task and to its annotations, so both are listed.
+TASK_FIELDS = (
+    "id,data,meta,annotations,predictions,"
+    "result,completed_by,was_cancelled,ground_truth,lead_time,parent_prediction,created_at,updated_at"
+)
 _NOTE_KEY = "cqaal_note"
 _RANK_DIGITS = 10  # PostgreSQL sorts ranks as text, so they are padded to one width
 
@@ -40,6 +45,7 @@ def read_task(task: Json, config: LabelConfig, email_of: Callable[[int], str]) -
             if text and annotation["completed_by"] and not _is_converted_prediction(annotation)
         ),
         submissions=sum(not annotation["was_cancelled"] for annotation in task["annotations"]),
+        skips=sum(annotation["was_cancelled"] for annotation in task["annotations"]),
     )
 
 

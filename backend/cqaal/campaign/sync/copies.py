@@ -29,7 +29,7 @@ def record_tasks(book: Book, states: Sequence[TaskState], now: datetime) -> bool
     tasks |= {task.id: task for task in added}
     for state in states:
         task = tasks[state.id]
-        task.data, task.submissions = state.data, state.submissions
+        task.data, task.submissions, task.skips = state.data, state.submissions, state.skips
         # A task whose text was wiped counts as unplaced, so the queue writer mends it.
         task.assignee, task.rank = (state.assignee, state.rank) if state.text else ("", None)
     return bool(newcomers)

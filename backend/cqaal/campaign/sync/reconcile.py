@@ -27,7 +27,7 @@ def reconcile(campaign: Campaign, workspace: Workspace, progress: Progress = unw
     with campaign.writing() as book:
         # Label Studio can save an annotation and die before it marks the task as changed. When
         # nothing is moving, the totals show that, and the next sync reads everything.
-        missed = was_quiet and book.tasks.totals() != (overview.tasks, overview.submissions)
+        missed = was_quiet and book.tasks.totals() != (overview.tasks, overview.annotations)
         book.project.synced_to = None if missed else overview.read - _OVERLAP
 
 

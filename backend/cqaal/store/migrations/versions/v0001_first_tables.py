@@ -295,6 +295,7 @@ def upgrade() -> None:
         sa.Column("assignee", sa.Text(), nullable=False),
         sa.Column("rank", sa.Integer(), nullable=True),
         sa.Column("submissions", sa.Integer(), nullable=False),
+        sa.Column("skips", sa.Integer(), nullable=False),
         sa.Column("wants_hint", sa.Boolean(), nullable=False),
         sa.Column("data", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(
