@@ -10,7 +10,7 @@ import typer
 
 from cqaal.corpus import score_spans
 from cqaal.corpus.formats import read_corpus
-from cqaal.taggers import Example, Tagger, train
+from cqaal.taggers import Dictionary, Example, Tagger, train
 
 Result = TypeVar("Result")
 Data = Annotated[Path, typer.Option(help="The folder that holds ccks2017/ and meddocan/.")]
@@ -21,7 +21,7 @@ def examples_in(path: Path) -> list[Example]:
     return [Example(note.text, note.spans or ()) for note in read_corpus(path)]
 
 
-def f1_of(tagger: Tagger, examples: Sequence[Example]) -> float:
+def f1_of(tagger: Tagger | Dictionary, examples: Sequence[Example]) -> float:
     found = tagger.tag([example.text for example in examples])
     return score_spans((example.spans for example in examples), found).overall.f1
 

@@ -192,7 +192,7 @@ def _load(name: str) -> tuple[Any, Any]:
     """Try the local copy first: a hospital's machine may wait long for a network it lacks."""
 
     def load(*, local: bool) -> tuple[Any, Any]:
-        options = {"local_files_only": local, "trust_remote_code": False}
+        options: dict[str, Any] = {"local_files_only": local, "trust_remote_code": False}
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
         return tokenizer, transformers.AutoModel.from_pretrained(
             name, dtype=torch.float32, **options

@@ -1,7 +1,7 @@
 """Inner loops, compiled by Numba on first use and kept for the next process."""
 
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 
@@ -19,13 +19,14 @@ def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Resul
 
     The code is kept under `CQAAL_HOME`, unless `NUMBA_CACHE_DIR` names another place.
     """
-    kernel = numba.njit(function, nogil=True, fastmath=_FAST_MATHS, error_model="numpy")
-    chosen = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = chosen or str(home_folder() / "cache" / "kernels")
+    kernel: Any = numba.njit(function, nogil=True, fastmath=_FAST_MATHS, error_model="numpy")
+    config: Any = numba.config
+    chosen = config.CACHE_DIR
+    config.CACHE_DIR = chosen or str(home_folder() / "cache" / "kernels")
     try:
         kernel.enable_caching()
     except RuntimeError:
         pass  # Nowhere to write, so every process compiles its own.
     finally:
-        numba.config.CACHE_DIR = chosen
+        config.CACHE_DIR = chosen
     return cast(Callable[Arguments, Result], kernel)

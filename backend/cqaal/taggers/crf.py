@@ -32,10 +32,11 @@ class CRF(torchcrf.CRF):  # type: ignore[misc]
         (emissions, tags), bounds = self._end_to_end(mask, emissions, tags)
         if reduction == "none":
             # The loops give the gradient of a sum, so each sequence is a sum of its own.
-            lengths = np.diff(bounds).tolist()
-            pairs = zip(emissions.split(lengths), tags.split(lengths), strict=True)
             return torch.stack(
-                [self._log_likelihood(*pair, bounds_of(np.array([len(pair[1])]))) for pair in pairs]
+                [
+                    self._log_likelihood(emissions[a:b], tags[a:b], np.array([0, b - a]))
+                    for a, b in pairwise(bounds)
+                ]
             )
         divisor = {"sum": 1, "mean": len(bounds) - 1, "token_mean": len(tags)}[reduction]
         return self._log_likelihood(emissions, tags, bounds) / divisor

@@ -1,6 +1,6 @@
 """The encoders that learn their own embeddings: BiGRU, BiLSTM and RD-CNN."""
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -70,12 +70,10 @@ class EmbeddingEncoder(Encoder):
         embedded = _SummedRows.apply(self.embedding.weight, rows)  # type: ignore[no-untyped-call]
         embedded = dropped(embedded, self.dropout * self.training)
         if not self.design.edge_marks:
-            states: Tensor = self.body(embedded, lengths)
-            return states
+            return cast(Tensor, self.body(embedded, lengths))
         marked = functional.pad(embedded, (0, 0, 0, 0, 1, 1))
         marked[0], marked[lengths + 1, range(len(lengths))] = self.marks
-        states = self.body(marked, lengths + 2)
-        return states[1:-1]
+        return cast(Tensor, self.body(marked, lengths + 2))[1:-1]
 
 
 class _SummedRows(torch.autograd.Function):
@@ -84,9 +82,8 @@ class _SummedRows(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, table: Tensor, rows: Tensor) -> Tensor:
         ctx.rows, ctx.shape = rows.flatten(0, -2), table.shape
-        return functional.embedding_bag(ctx.rows, table.detach(), mode="sum").unflatten(
-            0, rows.shape[:-1]
-        )
+        sums = functional.embedding_bag(ctx.rows, table.detach(), mode="sum")
+        return sums.view(*rows.shape[:-1], -1)
 
     @staticmethod
     def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor, None]:
@@ -188,7 +185,7 @@ class ResidualDilatedCnn(nn.Module):
             for convolution in block.children():
                 change = convolution(change * real)
             states = states + change
-        return states + self.plain(embedded * real)  # type: ignore[no-any-return]
+        return cast(Tensor, states + self.plain(embedded * real))
 
 
 class _Convolution(nn.Module):

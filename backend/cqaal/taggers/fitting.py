@@ -49,7 +49,7 @@ class Fit:
         )
         studied = start.studied if start else no_keys()
         self._ngram_timetable = Timetable(
-            self._lessons, studied, ngrams.EPOCHS, ngrams.BATCH_TOKENS, 100
+            self._lessons, studied, ngrams.EPOCHS, ngrams.BATCH_TOKENS, ngrams.LEAST_STEPS
         )
         self._timetable = Timetable(
             self._lessons, studied, recipe.epochs, recipe.batch_tokens, recipe.least_steps
@@ -91,23 +91,17 @@ class Fit:
         timetable = self._timetable
         start = self._start["network"].arrays() if self._start else None
         network = new_network(self._recipe, self._lessons.notes, bert, start, self._old_tags)
-        stopping = EarlyStopping(validation) if validation else None
-        interval = (
-            max(1, round(timetable.steps_per_epoch / validation.checks_per_epoch))
-            if validation
-            else 0
-        )
-        for step, _ in enumerate(
-            run_training(network, self._recipe, self._lessons, timetable, self._random), 1
-        ):
+        stopping = EarlyStopping(validation, timetable.steps_per_epoch, timetable.steps)
+
+        def snapshot() -> Tagger:
+            return self._tagger(parts | {"network": network.snapshot()})
+
+        steps = run_training(network, self._recipe, self._lessons, timetable, self._random)
+        for step, _ in enumerate(steps, 1):
             self._advance(_NETWORK_STEP)
-            if stopping and (step % interval == 0 or step == timetable.steps):
-                tagger = self._tagger(parts | {"network": network.snapshot()})
-                if stopping.should_stop(step / timetable.steps_per_epoch, tagger):
-                    break
-        if stopping and stopping.best:
-            return stopping.best.tagger
-        return self._tagger(parts | {"network": network.snapshot()})
+            if stopping.should_stop(step, snapshot):
+                break
+        return stopping.best.tagger if stopping.best else snapshot()
 
     def _tagger(self, parts: dict[str, Scorer]) -> CrfTagger:
         studied = np.unique(self._lessons.fingerprints)

@@ -58,5 +58,5 @@ def compare_models(
     return Comparison(old, new, len(counts), clearly_worse=bool(behind >= _CERTAINTY))
 
 
-def _f1(totals: NDArray[np.float64]) -> NDArray[np.float64]:
+def _f1(totals: NDArray[np.floating]) -> NDArray[np.float64]:
     return np.asarray(100 * totals[..., 0] / np.maximum(totals[..., 1], 1))

@@ -25,6 +25,11 @@ from cqaal.taggers.notes import MIXER, Notes, Trait
 # A warm start studies each new window beside this many old ones, and at least this share of them.
 _OLD_PER_NEW = 2.0
 _LEAST_OLD_SHARE = 0.05
+_RATE_POWER = 0.5
+# Where a recipe asks for a least number of steps, a small corpus is cut finer and studied longer.
+_STEPS_PER_EPOCH = 40
+_MOST_EPOCHS = 40
+_FEWEST_STEPS = 20
 
 
 class Batch(NamedTuple):
@@ -93,7 +98,7 @@ def _fingerprints(
     # By name, so that a fingerprint outlasts a change in the order of the labels.
     names = np.array([zlib.crc32(ascii(name).encode()) for name in tag_names(labels)], np.uint64)
     places = np.arange(len(notes)) - np.repeat(windows[:, 0], lengths_of(windows))
-    mixed = np.zeros(len(notes), dtype=np.uint64)
+    mixed: Keys = np.zeros(len(notes), dtype=np.uint64)
     traits = (notes.traits[:, Trait.WORD], notes.traits[:, Trait.SHAPE])
     for part in (*traits, names[tags], places.astype(np.uint64)):
         mixed = (mixed ^ part) * MIXER
@@ -125,15 +130,14 @@ class Timetable:
         wanted = max(_OLD_PER_NEW * news, _LEAST_OLD_SHARE * len(self._old))
         self._revised = min(math.ceil(wanted), len(self._old))
         share = (len(self._new) + self._revised) / len(known)
-        tokens = share * int(self._lengths.sum())
-        least_steps = math.ceil(least_steps * share)
-        fitting = int(tokens * epochs / max(least_steps, 1))
-        self.batch_tokens = min(batch_tokens, max(fitting, batch_tokens // 4))
-        self.steps_per_epoch = max(
-            1, min(round(tokens / self.batch_tokens), len(self._new) + self._revised)
-        )
-        most_steps = 4 * math.ceil(epochs) * self.steps_per_epoch
-        self.steps = max(math.ceil(epochs * self.steps_per_epoch), min(least_steps, most_steps))
+        self.rate_share: float = share**_RATE_POWER
+        tokens = int(self._lengths.sum())
+        smaller = max(tokens // _STEPS_PER_EPOCH, batch_tokens // 4)
+        self.batch_tokens = min(batch_tokens, smaller) if least_steps else batch_tokens
+        self.steps_per_epoch = max(1, round(share * tokens / self.batch_tokens))
+        least_steps = min(least_steps, _MOST_EPOCHS * max(1, round(tokens / self.batch_tokens)))
+        least_steps = max(round(share * least_steps), min(least_steps, _FEWEST_STEPS))
+        self.steps = math.ceil(max(epochs * self.steps_per_epoch, least_steps))
 
     def batches(self, random: np.random.Generator) -> Iterator[Batch]:
         left = self.steps

@@ -1,11 +1,11 @@
 """An encoder with a CRF on top: built new, grown from an earlier one, or loaded."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
-from llvmlite.binding import get_host_cpu_features
+from llvmlite.binding import get_host_cpu_features  # type: ignore[import-untyped]
 from torch import Tensor, nn
 
 from cqaal.errors import InputError
@@ -31,7 +31,7 @@ def gains_from_bfloat16(design: Design, device: torch.device) -> bool:
     if design.model not in ("bert-crf", "rdcnn-crf"):
         return False
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(get_host_cpu_features().get("avx512bf16"))
 
 
@@ -49,17 +49,18 @@ class Network(nn.Module):
 
     def forward(self, inputs: Rows, lengths: Integers) -> Tensor:
         """(windows, steps, tags): the emission scores."""
-        states = dropped(self.states(inputs, lengths), self.dropout * self.training)
-        scores: Tensor = self.output(states)
+        # In the encoder's own order, steps first, so that nothing is copied.
+        states = self.states(inputs, lengths).transpose(0, 1)
+        scores: Tensor = self.output(dropped(states, self.dropout * self.training))
         return scores.transpose(0, 1)
 
     def states(self, inputs: Rows, lengths: Integers) -> Tensor:
-        """(steps, windows, width): what the encoder makes of each token."""
+        """(windows, steps, width): what the encoder makes of each token."""
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat16):
             states: Tensor = self.encoder(
                 torch.from_numpy(inputs).to(self.device, torch.int64), lengths
             )
-        return states.float()
+        return states.float().transpose(0, 1)
 
     def arrays(self) -> Arrays:
         weights = {name: value.cpu().numpy() for name, value in self.state_dict().items()}
@@ -97,27 +98,18 @@ class TorchScorer:
         return self._network.arrays()
 
     def emissions(self, notes: Notes) -> Floats:
-        network = self._network
-        with torch.inference_mode():
-            return score_in_windows(
-                notes,
-                network.encoder.inputs(notes),
-                network.design,
-                network.crf.num_tags,
-                lambda inputs, lengths: as_floats(network(inputs, lengths)),
-            )
+        return self._read(notes, self._network, self._network.crf.num_tags)
 
     def mean_states(self, notes: Notes) -> Floats:
-        network = self._network
+        states = notes.by_note(self._read(notes, self._network.states, self._network.encoder.width))
+        return np.stack([part.sum(axis=0) / max(len(part), 1) for part in states])
+
+    def _read(self, notes: Notes, layer: Callable[[Rows, Integers], Tensor], width: int) -> Floats:
+        inputs, design = self._network.encoder.inputs(notes), self._network.design
         with torch.inference_mode():
-            states = score_in_windows(
-                notes,
-                network.encoder.inputs(notes),
-                network.design,
-                network.encoder.width,
-                lambda inputs, lengths: as_floats(network.states(inputs, lengths)).swapaxes(0, 1),
+            return score_in_windows(
+                notes, inputs, design, width, lambda *batch: as_floats(layer(*batch))
             )
-        return np.stack([part.sum(axis=0) / max(len(part), 1) for part in notes.by_note(states)])
 
 
 def pooled_states(tagger: Tagger, texts: Sequence[str]) -> Floats:

@@ -13,7 +13,8 @@ from cqaal.taggers.features import UNKNOWN, Template, Vocabulary, feature_keys, 
 from cqaal.taggers.lessons import Lessons, Timetable
 from cqaal.taggers.notes import Notes, Trait
 
-EPOCHS = 10
+EPOCHS = 6
+LEAST_STEPS = 400
 BATCH_TOKENS = 512
 _RATE = 0.15
 _DROPOUT = 0.45

@@ -64,7 +64,7 @@ class Bert:
 def _tuned(model: str, embedding: int, hidden: int, rate: float) -> Recipe:
     return Recipe(
         Design(model, window=48, context=4, embedding=embedding, hidden=hidden, word_parts=True),
-        epochs=10,
+        epochs=6,
         batch_tokens=1024,
         rate=rate,
         least_steps=400,

@@ -31,23 +31,35 @@ class Validation:
 
 
 class EarlyStopping:
-    def __init__(self, validation: Validation) -> None:
-        self._validation = validation
+    """With no `validation`, it never checks and never stops."""
+
+    def __init__(self, validation: Validation | None, steps_per_epoch: int, steps: int) -> None:
+        self._validation, self._steps_per_epoch, self._steps = validation, steps_per_epoch, steps
         self._stale = 0
         self.best: Checkpoint | None = None
 
-    def should_stop(self, epoch: float, tagger: Tagger) -> bool:
-        """Score the tagger as it is now."""
-        examples, watch = self._validation.examples, self._validation.watch
-        found = tagger.tag([example.text for example in examples])
-        asked = [
-            [span for span in spans if example.labels is None or span.label in example.labels]
-            for example, spans in zip(examples, found, strict=True)
-        ]
-        f1 = score_spans((example.spans for example in examples), asked).overall.f1
-        checkpoint = Checkpoint(epoch, f1, tagger)
+    def should_stop(self, step: int, snapshot: Callable[[], Tagger]) -> bool:
+        """Score the model after this step, if a check is due."""
+        if (validation := self._validation) is None:
+            return False
+        interval = max(1, round(self._steps_per_epoch / validation.checks_per_epoch))
+        if step % interval and step < self._steps:
+            return False
+        tagger = snapshot()
+        now = Checkpoint(step / self._steps_per_epoch, _f1(tagger, validation.examples), tagger)
         # A model that finds nothing yet has not begun to learn, let alone stopped.
-        self._stale = self._stale + 1 if self.best and 0 < self.best.f1 >= f1 else 0
-        if self.best is None or f1 >= self.best.f1:
-            self.best = checkpoint
-        return bool(watch and watch(checkpoint)) or self._stale == self._validation.patience
+        is_stale = self.best is not None and self.best.f1 > 0 and now.f1 <= self.best.f1
+        self._stale = self._stale + 1 if is_stale else 0
+        if self.best is None or now.f1 >= self.best.f1:
+            self.best = now
+        is_enough = validation.watch is not None and validation.watch(now)
+        return bool(is_enough) or self._stale == validation.patience
+
+
+def _f1(tagger: Tagger, examples: Sequence[Example]) -> float:
+    found = tagger.tag([example.text for example in examples])
+    asked = [
+        [span for span in spans if example.labels is None or span.label in example.labels]
+        for example, spans in zip(examples, found, strict=True)
+    ]
+    return score_spans((example.spans for example in examples), asked).overall.f1

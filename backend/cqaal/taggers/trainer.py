@@ -41,7 +41,8 @@ def run_training(
         )
         loss.backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(own + pretrained, _LONGEST_GRADIENT, foreach=True)
-        share = _annealed((step + 0.5) / timetable.steps) if recipe.anneal else 1.0
+        done = (step + 0.5) / timetable.steps
+        share = timetable.rate_share * _annealed(done) if recipe.anneal else 1.0
         for optimiser, rate in optimisers:
             optimiser.step(share * rate, recipe.weight_decay)
         yield
