@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -35,7 +36,7 @@ def disputed(live):
 @given(st.lists(annotation, min_size=1, max_size=4))
 def test_places_lie_apart_and_give_back_every_annotation(opinions):
     places = align(opinions)
-    assert all(one.end <= other.start for one, other in zip(places, places[1:], strict=False))
+    assert all(one.end <= other.start for one, other in pairwise(places))
     for position, spans in enumerate(opinions):
         chosen = [
             reading

@@ -3,8 +3,13 @@ import re
 from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
 from babel.messages.pofile import read_po
 
+from cqaal.campaign.jobs import Cause
+from cqaal.campaign.planning import STRATEGIES
+from cqaal.corpus.formats import WRITE_FORMATS
+from cqaal.taggers.interface import MODEL_NAMES
 from cqaal.web.pages.language import CATALOGS, LANGUAGES
-from cqaal.web.pages.words import WORDS
+from cqaal.web.pages.sentences import CAUSES
+from cqaal.web.pages.words import FORMAT_TITLES, MODEL_TITLES, STRATEGY_NAMES, WORDS
 from tests.support.pages import error_beside, words
 
 
@@ -29,9 +34,13 @@ def test_every_catalog_has_exactly_the_messages_in_use():
             assert placeholders(message.string) == placeholders(message.id), message.id
 
 
-def test_every_member_of_a_shown_enumeration_has_a_word():
+def test_everything_that_the_pages_name_has_a_word():
     for kind, named in WORDS.items():
         assert named.keys() == set(kind)
+    assert CAUSES.keys() == set(Cause)
+    assert tuple(STRATEGY_NAMES) == STRATEGIES
+    assert tuple(MODEL_TITLES) == MODEL_NAMES
+    assert tuple(FORMAT_TITLES) == WRITE_FORMATS
 
 
 def test_the_browser_s_language_is_used_until_the_reader_picks_one(started, manager):

@@ -1,6 +1,7 @@
 """Sentences that depend on the data, built from its figures so that they can be translated."""
 
 from flask_babel import gettext as _
+from flask_babel import lazy_gettext as _l
 
 from cqaal.campaign.jobs import Shortfall
 from cqaal.campaign.planning import Advice
@@ -8,6 +9,32 @@ from cqaal.campaign.records import Assignment, Halt
 from cqaal.campaign.reports.source import Confusion
 from cqaal.web.pages.context import project
 from cqaal.web.pages.display import label_title, money, number, word
+
+# By the values of `Cause`.
+CAUSES = {
+    "teaches": _l("The model is unsure of phrases here that are common in the pool."),
+    "unsure": _l("The model is unsure of this note."),
+    "sure": _l("The model is sure of this note."),
+    "random": _l("The note was drawn at random."),
+    "cold-start": _l("There was no model yet, so the note was picked for variety."),
+    "fits-corpus": _l("The note fits the money for labelling the corpus."),
+    "doubtful": _l("The labels that it has are doubtful."),
+    "best-value": _l("This person is the best value for it, at an expected F1 of %(f1)s."),
+    "best-record": _l("For the price, this person has the best record on similar notes."),
+    "most-accurate": _l("Nobody is known to be more accurate than this person."),
+    "cheapest": _l("Nobody is cheaper than this person."),
+    "in-turn": _l("It was this person's turn."),
+    "untested": _l("Little is known of this person yet, so the work is shared out."),
+    "next-best": _l("The first choice had no room, or cost too much."),
+    "trial": _l("This person is new, and gets a note to show their work."),
+    "minimum-share": _l("This person is below the minimum share of the work."),
+    "first-check": _l("This person has not yet been measured against a trusted answer."),
+    "close-call": _l("One more check could change whether this person is the best value."),
+    "paper-check": _l("This strategy has everyone label the trusted notes."),
+    "spot-check": _l("A spot check keeps the estimate of this person's skill current."),
+    "requested": _l("A manager asked for a second opinion. The expected F1 is %(f1)s."),
+    "double": _l("A share of the notes is labelled twice. The expected F1 is %(f1)s."),
+}
 
 
 def why_assigned(assignment: Assignment) -> str:
@@ -19,7 +46,10 @@ def why_assigned(assignment: Assignment) -> str:
         return _("%(manager)s moved the note to this person.", manager=assignment.assigned_by)
     if not assignment.evidence.candidates:
         return _("This note is held out from training, and is labelled without hints.")
-    return assignment.reason
+    chosen = assignment.evidence.candidates[0]
+    f1 = "\N{NO-BREAK SPACE}".join([number(100 * chosen.quality), "±", number(100 * chosen.spread)])
+    sentences = (str(CAUSES[cause]) % {"f1": f1} for cause in assignment.evidence.causes)
+    return " ".join(sentences).replace("。 ", "。")
 
 
 def why_waiting() -> str | None:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from flask import request
 from flask_babel import lazy_gettext as _l
+from wtforms import SelectChoice
 
 from cqaal.campaign.accounts import Access
 from cqaal.campaign.jobs import DEFAULT_STRATEGY, Objective, Purpose, Shortfall
@@ -154,8 +155,8 @@ FORMAT_TITLES = {
 }
 
 
-def choices(kind: type[StrEnum]) -> list[tuple[str, object]]:
-    return [(member.value, WORDS[kind][member]) for member in kind]
+def choices(titles: Mapping[Any, object]) -> list[SelectChoice]:
+    return [SelectChoice(str(value), title) for value, title in titles.items()]
 
 
 def member_asked(kind: type[Choice], name: str) -> Choice | None:

@@ -13,7 +13,7 @@ from cqaal.web.pages.context import accounts, actor, done, link, render
 from cqaal.web.pages.failures import explain, failures_beside, local_path
 from cqaal.web.pages.fields import Form, Needed
 from cqaal.web.pages.guard import end_login, for_reviewers_too, public, start_login
-from cqaal.web.pages.words import choices
+from cqaal.web.pages.words import WORDS, choices
 
 views = Blueprint("accounts", __name__)
 
@@ -51,7 +51,7 @@ class ChangePasswordForm(NewPasswordForm):
 
 class AccountForm(NewPasswordForm):
     name = StringField(_l("Name"), [Needed()], render_kw={"autocomplete": "off"})
-    access = SelectField(_l("Role"), choices=choices(Access), default=Access.REVIEWER)
+    access = SelectField(_l("Role"), choices=choices(WORDS[Access]), default=Access.REVIEWER)
 
 
 @views.route("/login", methods=["GET", "POST"])

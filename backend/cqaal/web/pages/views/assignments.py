@@ -25,21 +25,23 @@ from cqaal.web.pages.context import (
 from cqaal.web.pages.failures import failures_beside
 from cqaal.web.pages.fields import Form, Needed
 from cqaal.web.pages.sentences import why_assigned, why_waiting
-from cqaal.web.pages.words import choices, member_asked
+from cqaal.web.pages.words import WORDS, choices, member_asked
 
 views = Blueprint("assignments", __name__, url_prefix=f"{IN_PROJECT}/assignments")
 
-_ANY = ("", _l("All"))
+_ANY = {"": _l("All")}
 
 
 class FilterForm(Form):
     state = SelectField(
         _l("State"),
-        choices=[("open", _l("Open")), _ANY, *choices(State), ("withdrawn", _l("Withdrawn notes"))],
+        choices=choices(
+            {"open": _l("Open"), **_ANY, **WORDS[State], "withdrawn": _l("Withdrawn notes")}
+        ),
         default="open",
     )
     annotator = SelectField(_l("Annotator"))
-    purpose = SelectField(_l("Purpose"), choices=[_ANY, *choices(Purpose)])
+    purpose = SelectField(_l("Purpose"), choices=choices({**_ANY, **WORDS[Purpose]}))
     round = StringField(_l("Round"), render_kw={"inputmode": "numeric"})
     note = StringField(_l("Note ID"))
 
@@ -61,8 +63,8 @@ def index() -> ResponseReturnValue:
         withdrawn=form.state.data == "withdrawn",
     )
     found = list_assignments(campaign(), wanted, page_asked())
-    names = dict.fromkeys([*found.annotators, *filter(None, [wanted.annotator])])
-    form.annotator.choices = [_ANY, *((name, name) for name in names)]
+    names = [*found.annotators, *filter(None, [wanted.annotator])]
+    form.annotator.choices = choices(_ANY | {name: name for name in names})
     return render(
         "assignments",
         form=form,

@@ -16,6 +16,7 @@ from cqaal.web.pages.context import IN_PROJECT, actor, campaign, done, project, 
 from cqaal.web.pages.failures import failures_beside, studio_may_be_down
 from cqaal.web.pages.fields import Form, Needed, saved_upload
 from cqaal.web.pages.guard import takes_uploads
+from cqaal.web.pages.words import choices
 
 views = Blueprint("material", __name__, url_prefix=f"{IN_PROJECT}/setup")
 
@@ -35,7 +36,7 @@ class NotesForm(Form):
     )
     format = SelectField(
         _l("Format"),
-        choices=[("", _l("Work it out")), *((name, name) for name in READ_FORMATS)],
+        choices=choices({"": _l("Work it out")} | {name: name for name in READ_FORMATS}),
         default="",
     )
     encoding = StringField(_l("Encoding"), description=_l("For example gb18030 or latin-1"))

@@ -10,20 +10,17 @@ from cqaal.campaign import setup
 from cqaal.campaign.reports.listings import model_versions
 from cqaal.campaign.steering.downloads import write_model
 from cqaal.campaign.steering.models import publish, retrain_now
-from cqaal.taggers.interface import MODEL_NAMES
 from cqaal.web.pages.context import IN_PROJECT, actor, campaign, done, page_asked, project, render
 from cqaal.web.pages.downloads import download, scratch_file
 from cqaal.web.pages.failures import failures_beside
 from cqaal.web.pages.fields import Form
-from cqaal.web.pages.words import MODEL_TITLES
+from cqaal.web.pages.words import MODEL_TITLES, choices
 
 views = Blueprint("models", __name__, url_prefix=f"{IN_PROJECT}/models")
 
 
 class PreAnnotatorForm(Form):
-    pre_annotator = SelectField(
-        _l("Model"), choices=[(name, MODEL_TITLES[name]) for name in MODEL_NAMES]
-    )
+    pre_annotator = SelectField(_l("Model"), choices=choices(MODEL_TITLES))
     bert = StringField(
         _l("BERT to start from"), description=_l("For BERT-CRF: a name, or a folder on the server.")
     )

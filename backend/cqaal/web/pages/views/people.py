@@ -13,13 +13,16 @@ from cqaal.campaign.team import Annotator
 from cqaal.web.pages.context import IN_PROJECT, actor, campaign, done, render, services
 from cqaal.web.pages.failures import failures_beside, studio_may_be_down
 from cqaal.web.pages.fields import Form, Needed, NumberField
+from cqaal.web.pages.words import choices
 
 views = Blueprint("people", __name__, url_prefix=f"{IN_PROJECT}/setup/team")
 
 
 class TermsForm(Form):
     rate = NumberField(_l("Rate"), [Needed()], most=1e9)
-    basis = SelectField(_l("Paid"), choices=[("hour", _l("per hour")), ("task", _l("per note"))])
+    basis = SelectField(
+        _l("Paid"), choices=choices({"hour": _l("per hour"), "task": _l("per note")})
+    )
     capacity = NumberField(
         _l("Capacity"),
         whole=True,

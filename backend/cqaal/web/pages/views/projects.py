@@ -14,11 +14,17 @@ from cqaal.web.pages.context import actor, done, is_manager, link, render, servi
 from cqaal.web.pages.failures import explain, failures_beside
 from cqaal.web.pages.fields import Form, Needed
 from cqaal.web.pages.guard import for_reviewers_too
+from cqaal.web.pages.words import choices
 from cqaal.wiring import remember_studio, studio_access
 
 views = Blueprint("projects", __name__)
 
 _OWN = "own"
+_LABEL_SETS = {
+    "clinical": _l("Clinical entities"),
+    "deidentification": _l("Personal details, for de-identification"),
+    _OWN: _l("My own"),
+}
 
 
 class StudioForm(Form):
@@ -41,11 +47,7 @@ class CreateForm(Form):
     title = StringField(_l("Title"), [Needed(), Length(3, 50)])  # Label Studio's limits
     labels = SelectField(
         _l("Labels"),
-        choices=[
-            ("clinical", _l("Clinical entities")),
-            ("deidentification", _l("Personal details, for de-identification")),
-            (_OWN, _l("My own")),
-        ],
+        choices=choices(_LABEL_SETS),
     )
     own = TextAreaField(_l("My own labels"), description=_l("One on each line."))
 
@@ -128,9 +130,9 @@ def _page(**sent: Form) -> ResponseReturnValue:
     except StudioError as error:
         trouble = explain(error) if access else None
     connected = {project.id for project in projects}
-    forms["connect_form"].project.choices = [
-        (id_, f"{title} (#{id_})") for id_, title in (titles or {}).items() if id_ not in connected
-    ]
+    forms["connect_form"].project.choices = choices(
+        {id_: f"{title} (#{id_})" for id_, title in (titles or {}).items() if id_ not in connected}
+    )
     return render(
         "projects",
         projects=projects,

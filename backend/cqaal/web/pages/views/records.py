@@ -7,21 +7,19 @@ from wtforms import BooleanField, SelectField
 
 from cqaal.campaign.reports.listings import audit_log, note_counts
 from cqaal.campaign.steering.downloads import write_labels
-from cqaal.corpus.formats import WRITE_FORMATS, download_suffix
+from cqaal.corpus.formats import download_suffix
 from cqaal.web.pages.audit_words import ACTIONS, DETAILS
 from cqaal.web.pages.context import IN_PROJECT, actor, campaign, page_asked, render
 from cqaal.web.pages.downloads import download, scratch_file
 from cqaal.web.pages.failures import failures_beside
 from cqaal.web.pages.fields import Form
-from cqaal.web.pages.words import FORMAT_TITLES
+from cqaal.web.pages.words import FORMAT_TITLES, choices
 
 views = Blueprint("records", __name__, url_prefix=IN_PROJECT)
 
 
 class ExportForm(Form):
-    format = SelectField(
-        _l("Format"), choices=[(name, FORMAT_TITLES.get(name, name)) for name in WRITE_FORMATS]
-    )
+    format = SelectField(_l("Format"), choices=choices(FORMAT_TITLES))
     merged = BooleanField(
         _l("Give every note one best answer"),
         default=True,

@@ -9,11 +9,10 @@ from wtforms.validators import Length
 
 from cqaal.campaign import setup
 from cqaal.campaign.jobs import Objective, Policy
-from cqaal.campaign.planning import STRATEGIES
 from cqaal.web.pages.context import IN_PROJECT, actor, campaign, done, project, render
 from cqaal.web.pages.failures import failures_beside
 from cqaal.web.pages.fields import Form, Needed, NumberField
-from cqaal.web.pages.words import STRATEGY_NAMES, choices
+from cqaal.web.pages.words import STRATEGY_NAMES, WORDS, choices
 
 views = Blueprint("rules", __name__, url_prefix=f"{IN_PROJECT}/setup/rules")
 
@@ -37,10 +36,8 @@ class RulesForm(Form):
         _l("Hold each round for my approval"),
         description=_l("Nothing reaches a queue until you approve it under Assignments."),
     )
-    objective = SelectField(_l("Spend it on"), choices=choices(Objective))
-    strategy = SelectField(
-        _l("Strategy"), choices=[(name, STRATEGY_NAMES.get(name, name)) for name in STRATEGIES]
-    )
+    objective = SelectField(_l("Spend it on"), choices=choices(WORDS[Objective]))
+    strategy = SelectField(_l("Strategy"), choices=choices(STRATEGY_NAMES))
     quality_floor = NumberField(
         _l("Quality floor (F1)"),
         most=100,
