@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cqaal.campaign.books import Book
-from cqaal.campaign.planning import varied_sample
+from cqaal.campaign.jobs import Policy, Situation
+from cqaal.campaign.planning import plan_round
 from cqaal.campaign.records import Assignment, Member, Note, Role
 from cqaal.campaign.refusals import Obstacle, RefusalError
 from cqaal.campaign.services import Campaign
 from cqaal.campaign.steering.assignments import check_budget, usual_cost
+from cqaal.campaign.team import Annotator, Team
 from cqaal.corpus import Document, split_by_group
 
 LARGEST_DRAW = 500
@@ -111,12 +113,11 @@ def _sample(book: Book, count: int, people: Sequence[Member]) -> list[Note]:
 
 
 def _varied(notes: Sequence[Note], count: int) -> list[Note]:
+    """What a round with no model picks, where every note costs the same."""
+    situation = Situation([_document(note) for note in notes])
+    plan = plan_round(situation, Team((Annotator("anyone", per_task=1),)), Policy(), max_jobs=count)
     by_id = {note.id: note for note in notes}
-    return (
-        [by_id[each.id] for each in varied_sample([_document(note) for note in notes], count)]
-        if notes
-        else []
-    )
+    return [by_id[job.note_id] for job in plan.jobs]
 
 
 def _document(note: Note) -> Document:
