@@ -16,6 +16,7 @@ from simulators.team.campaign import Campaign, reference_budget
 from simulators.team.scenario import Scenario
 
 SHARES = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.6, 1.0)  # of the reference's spend, after each round
+_FEW_ROUNDS = (0.1, 0.3, 0.6, 1.0)  # for the many campaigns that only pre-annotation links
 REFERENCE = "random"
 BEST_SINGLE = "best-single"  # random notes, all to the one person who turns out best
 CRFSUITE = "crfsuite"
@@ -52,7 +53,6 @@ class Experiment:
     strategies: Sequence[str]
     learner: str
     judges: Sequence[str] = ()
-    shares: Sequence[float] = SHARES
 
     @cached_property
     def data(self) -> str:
@@ -65,10 +65,10 @@ class Experiment:
         rounds = {}
         for strategy in dict.fromkeys([*self.strategies, REFERENCE]):
             if strategy == BEST_SINGLE:
-                alone = (self.campaign([person], REFERENCE, budget, seed) for person in people)
+                alone = (self.campaign([p], REFERENCE, budget, seed, _FEW_ROUNDS) for p in people)
                 rounds[strategy] = max(alone, key=lambda campaign: campaign[-1].f1)
             else:
-                rounds[strategy] = self.campaign(people, strategy, budget, seed)
+                rounds[strategy] = self.campaign(people, strategy, budget, seed, SHARES)
         final, reach = {}, {}
         for judge in dict.fromkeys([self.learner, *self.judges]):
             goal = self._f1(judge, rounds[REFERENCE][-1], seed)
@@ -82,7 +82,12 @@ class Experiment:
         return Outcome(rounds, final, reach)
 
     def campaign(
-        self, people: Sequence[SimulatedAnnotator], strategy: str, budget: float, seed: int
+        self,
+        people: Sequence[SimulatedAnnotator],
+        strategy: str,
+        budget: float,
+        seed: int,
+        shares: Sequence[float],
     ) -> list[Round]:
         def compute() -> list[Round]:
             campaign = Campaign(self.notes, people, strategy, self.learner, seed)
@@ -99,10 +104,10 @@ class Experiment:
                         for i, e in zip(stage.note_ids, stage.examples, strict=True)
                     ],
                 )
-                for stage in campaign.run([budget * share for share in self.shares])
+                for stage in campaign.run([budget * share for share in shares])
             ]
 
-        inputs = [self.data, people, strategy, budget, self.shares, self.learner, seed]
+        inputs = [self.data, people, strategy, budget, shares, self.learner, seed]
         stored: list[Any] = cached("team-campaigns", inputs, compute)
         return [Round(**fields) for fields in stored]
 

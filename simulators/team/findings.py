@@ -11,7 +11,7 @@ from simulators.shared.plots import draw_curves, panels
 from simulators.shared.report import Report
 from simulators.shared.statistics import estimate, paired_difference
 from simulators.team.campaign import REFERENCE_SHARE, TRUSTED_NOTES
-from simulators.team.experiment import REFERENCE, Experiment, Outcome
+from simulators.team.experiment import REFERENCE, SHARES, Experiment, Outcome
 from simulators.team.scenario import Scenario
 
 
@@ -122,7 +122,7 @@ class Findings:
 
     def _curves(self, report: Report) -> None:
         figure, axes = panels(list(self.teams), "% of the reference's spend", "F1")
-        ticks = [100 * share for share in self.experiment.shares]
+        ticks = [100 * share for share in SHARES]
         for panel, seeds in zip(axes, self.outcomes.values(), strict=True):
             curves = {}
             for name in self._first.rounds:

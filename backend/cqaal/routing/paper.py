@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import entr
 
 from cqaal.routing.arrays import Flags, Floats, Integers
 from cqaal.routing.neighbours import Vectors, nearest
@@ -20,24 +19,29 @@ NEIGHBOURS = 50
 
 def uncertainty(probabilities: Floats) -> Floats:
     """1 − p₁, for each row of (decisions, classes)."""
-    return np.asarray(1 - probabilities.max(axis=1))
+    return np.asarray(
+        1 - probabilities[np.arange(len(probabilities)), probabilities.argmax(axis=1)]
+    )
 
 
 def entropy(probabilities: Floats) -> Floats:
     """The entropy of each row over log N, so from 0 to 1. A single class has none."""
     classes = probabilities.shape[1]
-    return np.asarray(entr(probabilities).sum(axis=1) / np.log(max(classes, 2)))
+    logarithms = np.log(probabilities.clip(1e-30))
+    return np.asarray(-np.einsum("ij,ij->i", probabilities, logarithms) / np.log(max(classes, 2)))
 
 
 def margin(probabilities: Floats) -> Floats:
     """p₁ − p₂, for each row."""
-    ranked = np.sort(probabilities, axis=1)
-    return ranked[:, -1] - (ranked[:, -2] if ranked.shape[1] > 1 else 0.0)
+    rows, first = np.arange(len(probabilities)), probabilities.argmax(axis=1)
+    rest = probabilities.copy()
+    rest[rows, first] = 0
+    return np.asarray(probabilities[rows, first] - rest[rows, rest.argmax(axis=1)])
 
 
-def informativeness(probabilities: Floats) -> Floats:
-    """(uncertainty + entropy / log N + 1 − margin) / 3, for each row."""
-    return (uncertainty(probabilities) + entropy(probabilities) + 1 - margin(probabilities)) / 3
+def informativeness(uncertainty: Floats, entropy: Floats, margin: Floats) -> Floats:
+    """(uncertainty + entropy / log N + 1 − (p₁ − p₂)) / 3."""
+    return (uncertainty + entropy + 1 - margin) / 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,9 +55,8 @@ class Doubt:
     @classmethod
     def of_decisions(cls, probabilities: Floats) -> Self:
         """For items that are one class decision each: (items, classes)."""
-        return cls(
-            uncertainty(probabilities), entropy(probabilities), informativeness(probabilities)
-        )
+        unsure, spread = uncertainty(probabilities), entropy(probabilities)
+        return cls(unsure, spread, informativeness(unsure, spread, margin(probabilities)))
 
     @classmethod
     def of_texts(cls, marginals: Iterable[Floats]) -> Self:

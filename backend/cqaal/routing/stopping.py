@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import log_ndtr, ndtri_exp
 
 from cqaal.routing.arrays import Floats
 
@@ -28,25 +29,28 @@ def forecast_gain(spent: Floats, f1: Floats, next_sum: float) -> Forecast | None
         return None
     rng = np.random.default_rng(0)
     now = spent.max()
-    decay = rng.uniform(0.2, 1.0, (_DRAWS, 1))
-    head_start = now * np.exp(rng.uniform(np.log(0.01), np.log(3), (_DRAWS, 1)))
-    noise = np.exp(rng.normal(np.log(0.5), 0.7, _DRAWS))
+    decay = np.exp(rng.uniform(np.log(0.2), np.log(3), (_DRAWS, 1)))
+    head_start = now * np.exp(rng.uniform(np.log(0.01), np.log(5), (_DRAWS, 1)))
+    noise = np.exp(rng.normal(np.log(0.5), 0.7, _DRAWS))  # of today's F1
 
     # Scaled so that a curve's slope is the F1 still to be had beyond today's.
     def progress(money: Floats | float) -> Floats:
         return np.asarray(1 - ((money + head_start) / (now + head_start)) ** -decay)
 
+    errors = (100 - f1).clip(1)
+    headroom = errors[spent.argmax()]
+    steadiness = headroom / errors  # a poor model's F1 varies more
     x = progress(spent)  # (draws, points)
-    x -= x.mean(axis=1, keepdims=True)
-    y = f1 - f1.mean()
-    headroom = max(100 - float(f1[spent.argmax()]), 1.0)
-    precision = (x**2).sum(axis=1) / noise**2 + headroom**-2
-    slope = x @ y / noise**2 / precision
-    fit = slope**2 * precision - y @ y / noise**2 - np.log(precision)
-    likelihood = fit / 2 - (len(y) - 1) * np.log(noise)
-    slope += rng.normal(size=_DRAWS) / np.sqrt(precision)
-    likelihood -= (slope - headroom).clip(0) ** 2  # no curve passes 100
+    x -= np.average(x, axis=1, weights=steadiness, keepdims=True)
+    y = f1 - np.average(f1, weights=steadiness)
+    precision = x**2 @ steadiness / noise**2 + headroom**-2
+    slope, spread = x @ (steadiness * y) / noise**2 / precision, precision**-0.5
+    fit = slope**2 * precision - y**2 @ steadiness / noise**2 - np.log(precision)
+    # No curve passes 100, so slopes are drawn from below that, and a shape weighs by its chance.
+    possible = log_ndtr((headroom - slope) / spread)
+    slope += spread * ndtri_exp(possible - rng.exponential(size=_DRAWS))
+    likelihood = fit / 2 - (len(y) - 1) * np.log(noise) + possible
     weights = np.exp(likelihood - likelihood.max())
-    gains = slope.clip(-headroom, headroom) * progress(now + next_sum)[:, 0]
+    gains = slope * progress(now + next_sum)[:, 0]
     shares = [0.5, (1 - LEVEL) / 2, (1 + LEVEL) / 2]
     return Forecast(*np.quantile(gains, shares, weights=weights, method="inverted_cdf").tolist())

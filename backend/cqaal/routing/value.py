@@ -10,7 +10,8 @@ from cqaal.routing.allowance import Allowance, Choice, Ground
 from cqaal.routing.arrays import Flags, Floats, Integers, ratio
 from cqaal.routing.coverage import Coverage
 
-HARM = 45.0  # labels are worth their F1 to this power: 6 points more are worth twice the price
+HARM = 35.0  # labels are worth their F1 to this power: 6 points more are worth twice the price
+NOTE_HARM = 4.0
 CAUTION = 1.0  # standard errors taken off a skill
 HABIT = 0.0
 DARING = 0.0
@@ -125,7 +126,7 @@ class _Dealer:
             )
             people = np.where(able, wish, -np.inf).argmax(axis=1)
             gains = np.ones(len(notes)) if self._money_price else rows @ market.coverage.weights
-            scores = gains * rate[np.arange(len(notes)), people] * hedge[people]
+            scores = gains * rate[np.arange(len(notes)), people]
             row = int(np.where(able.any(axis=1), scores, -1).argmax())
             note, person = int(notes[row]), int(people[row])
             first = int(np.where(free[row], wish[row], -np.inf).argmax())
@@ -136,7 +137,7 @@ class _Dealer:
             market.coverage.cover(note)
             self._experience[person] += 1
             allowance.charge(person, appraisal.cost[row, person])
-            all_scores = gains[row] * rate[row] * hedge
+            all_scores = scores[row] * np.exp(wish[row] - wish[row, person])
             yield Choice(
                 note, person, float(scores[row]), False, float(gains[row]), all_scores, ground
             )
@@ -144,21 +145,23 @@ class _Dealer:
 
     def _terms(self, appraisal: Appraisal) -> tuple[Floats, Floats, Flags]:
         """For each pair: worth per cost, what a note's people are ranked by, and who will do."""
-        for_model = self._market.corpus_money is None
-        worth = _worth(appraisal, HARM if for_model else _CORPUS_HARM)
-        rate = worth / np.maximum(appraisal.cost, _FREE)
-        if for_model:
-            liking = np.log(rate.clip(1e-300))
-            standing = rate
+        cost = np.maximum(appraisal.cost, _FREE)
+        if self._market.corpus_money is None:
+            worth = _worth(appraisal, HARM)
+            standing = worth / cost
+            # Between notes the full harm would let noise in the estimates drown what they teach.
+            quality = (appraisal.quality - appraisal.ease[:, None]).clip(0.01)
+            rate = (quality**NOTE_HARM - appraisal.existing[:, None] ** NOTE_HARM).clip(0) / cost
         else:
-            standing = worth - self._money_price * appraisal.cost
-            pays = (standing * appraisal.allowed > 0).any(axis=1, keepdims=True)
-            liking = standing = np.where(pays, standing, rate)
+            worth = _worth(appraisal, _CORPUS_HARM)
+            rate, surplus = worth / cost, worth - self._money_price * appraisal.cost
+            pays = (surplus * appraisal.allowed > 0).any(axis=1, keepdims=True)
+            standing = np.where(pays, surplus, rate)
         best = np.where(appraisal.allowed, standing, 0).max(axis=1, keepdims=True)
         suits = standing >= _GOOD_BUY * best
         if not self._market.can_wait:
             suits |= appraisal.as_good_as_the_best()
-        return rate, liking, suits & (worth > 0)
+        return rate, np.log(standing.clip(1e-100)), suits & (worth > 0)
 
     def _takers(self, able: Flags, suits: Flags) -> tuple[Flags, Ground]:
         """The pairs to choose among: those of someone owed work, or else all that will do."""

@@ -27,11 +27,11 @@ def test_margin_is_the_gap_between_the_two_largest():
 
 def test_informativeness_is_the_mean_of_the_three():
     # (0.5 + 0.75 + 0.75) / 3, 0, and (0.75 + 1 + 1) / 3
-    assert paper.informativeness(TOKENS) == approx([2 / 3, 0, 11 / 12])
+    assert Doubt.of_decisions(TOKENS).informativeness == approx([2 / 3, 0, 11 / 12])
 
 
 def test_a_single_class_leaves_no_doubt():
-    assert paper.informativeness(np.ones((2, 1))) == approx([0, 0])
+    assert Doubt.of_decisions(np.ones((2, 1))).informativeness == approx([0, 0])
 
 
 def test_a_text_gets_the_mean_of_its_tokens_and_an_empty_one_nothing():

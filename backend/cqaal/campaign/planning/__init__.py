@@ -13,7 +13,7 @@ from cqaal.campaign.planning.assessment import (
 )
 from cqaal.campaign.planning.labels import merge_annotations, training_examples
 from cqaal.campaign.planning.round import STRATEGIES, check_policy, plan_round
-from cqaal.campaign.planning.survey import Survey, survey_pool, varied_sample
+from cqaal.campaign.planning.survey import Survey, survey_pool
 
 __all__ = [
     "STRATEGIES",
@@ -31,5 +31,4 @@ __all__ = [
     "plan_round",
     "survey_pool",
     "training_examples",
-    "varied_sample",
 ]

@@ -6,9 +6,11 @@ from enum import StrEnum
 
 import numpy as np
 
+from cqaal.routing.arrays import Floats
 from cqaal.routing.stopping import Forecast, forecast_gain
 
 PLATEAU = 0.5  # points of F1
+_PLATEAU_POINTS = 5  # fewer can lie flat by chance, or because hardly anything was spent
 
 
 class Stop(StrEnum):
@@ -51,6 +53,13 @@ def advise(
         stop = Stop.TARGET
     elif left <= 0:
         stop = Stop.BUDGET
-    elif (outlook := forecast_gain(spent, f1, now / 2)) and outlook.high < PLATEAU:
+    elif _has_levelled_off(spent, f1):
         stop = Stop.PLATEAU
     return Advice(next_sum, forecast_gain(spent, f1, next_sum), stop)
+
+
+def _has_levelled_off(spent: Floats, f1: Floats) -> bool:
+    if len(np.unique(spent)) < _PLATEAU_POINTS:
+        return False
+    outlook = forecast_gain(spent, f1, float(spent.max()) / 2)
+    return outlook is not None and outlook.high < PLATEAU

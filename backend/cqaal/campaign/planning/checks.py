@@ -18,6 +18,7 @@ SPOT_CHECK_EVERY = 12  # of a person's tasks
 GROWTH = 0.3
 HORIZON = 20  # notes that a check is expected to route, beyond as many again as are done
 _OPENING_SHARE = {Objective.MODEL: 0.5, Objective.CORPUS: 0.15}  # of a round's money
+_CHECKS_EACH = 4  # close calls stop at so many a person, plus the spot checks' share of all tasks
 _VARIED = 12
 _CHOICES = 200  # notes looked at for one check
 
@@ -112,14 +113,16 @@ class Checks:
         self, hopeful: Flags, all_trusted: bool, close_calls: bool
     ) -> tuple[int, Cause] | None:
         desk = self._desk
-        quota = paper.NEIGHBOURS if all_trusted else 1
-        due = np.flatnonzero(hopeful & (self._calibrations < quota))
+        due = np.flatnonzero(
+            hopeful & (self._calibrations < (paper.NEIGHBOURS if all_trusted else 1))
+        )
         if len(due):
             person = min(due.tolist(), key=lambda p: (self._calibrations[p], desk.price[p]))
             return person, Cause.PAPER_CHECK if all_trusted else Cause.FIRST_CHECK
         # Half of the trusted notes are kept for spot checks.
         hopeful = hopeful & (self._calibrations < len(desk.record.trusted) / 2)
-        if not close_calls or not hopeful.any():
+        quota = _CHECKS_EACH * len(hopeful) + self._tasks.sum() / SPOT_CHECK_EVERY
+        if not close_calls or not hopeful.any() or self._checks.sum() >= quota:
             return None
         price = desk.price.clip(1e-9)
         one_more = task_precision(np.array(desk.entities.mean()), desk.skill.mean)

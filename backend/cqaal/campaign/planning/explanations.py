@@ -44,7 +44,7 @@ _SENTENCES = {
     Cause.MINIMUM_SHARE: "{name} is below the minimum share of the work.",
     Cause.FIRST_CHECK: "{name} has not yet been measured against a trusted answer.",
     Cause.CLOSE_CALL: "One more check could change whether {name} is the best value.",
-    Cause.PAPER_CHECK: "This strategy has everyone label the trusted notes.",
+    Cause.PAPER_CHECK: "This strategy has everyone label the trusted notes, {name} too.",
     Cause.SPOT_CHECK: "A spot check keeps the estimate of {name}'s skill current.",
     Cause.REQUESTED: "A manager asked for a second opinion. {name}'s expected F1 is {quality}.",
     Cause.DOUBLE: "A share of the notes is labelled twice. {name}'s expected F1 is {quality}.",

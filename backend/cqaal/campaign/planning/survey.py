@@ -11,13 +11,11 @@ from cqaal.corpus import Document
 from cqaal.corpus.tokens import tokenize
 from cqaal.progress import Progress, unwatched
 from cqaal.routing.arrays import Floats, Integers
-from cqaal.routing.coverage import Coverage
 from cqaal.routing.paper import Doubt, uncertainty
 from cqaal.routing.phrases import Phrases, phrase_matrix, token_codes
 from cqaal.taggers.interface import Tagger
 
 _CHARACTERS_AT_ONCE = 250_000
-_SAMPLED = 2000
 LEAST_DOUBT = 0.01  # a learner can be sure and wrong
 
 
@@ -80,15 +78,6 @@ def survey_pool(
         parts.append(_read(notes[start:end], learner))
         progress(end, len(notes))
     return parts[0] if len(parts) == 1 else Survey._joined(parts)
-
-
-def varied_sample(notes: Sequence[Document], count: int) -> list[Document]:
-    """Notes that cover the commonest phrases between them, with no lookalikes while others last."""
-    order = np.random.default_rng(0).permutation(len(notes))[: max(_SAMPLED, 4 * count)]
-    some = [notes[index] for index in order]
-    nothing = np.zeros(0, dtype=int)
-    coverage = Coverage(survey_pool(some, None).phrases, nothing, np.zeros(0), nothing)
-    return [some[index] for index in coverage.varied_order(np.arange(len(some)), count)]
 
 
 def _read(notes: Sequence[Document], learner: Tagger | None) -> Survey:

@@ -8,10 +8,10 @@ import ahocorasick
 import numpy as np
 
 from cqaal.corpus import Spans
+from cqaal.corpus.tokens import tokenize
 from cqaal.routing.agreement import Votes
 
-CONTEXT = 1  # characters on either side, without which a short mention is too ambiguous
-_EDGE = "\n" * CONTEXT
+_SHORTEST = 2  # a single character means too many things
 
 
 class Ballot(NamedTuple):
@@ -25,32 +25,34 @@ class Ballot(NamedTuple):
 
 def collect_votes(ballots: Sequence[Ballot], columns: Mapping[str, int]) -> Votes:
     """For each phrase that anyone marked, what every ballot did wherever its text holds it."""
-    items: defaultdict[str, dict[str, int]] = defaultdict(dict)  # by phrase and label
-    count = 0
-    for ballot in ballots:
-        padded = _EDGE + ballot.text + _EDGE
-        for start, end, label in ballot.spans:
-            labels = items[padded[start : end + 2 * CONTEXT]]
-            if label not in labels:
-                labels[label] = count
-                count += 1
-    rows = np.array(list(_rows(ballots, items, columns)), dtype=int).reshape(-1, 5)
-    item, label_column, voter, task, marked = rows.T
-    return Votes(item, label_column, voter, task, marked.astype(float))
-
-
-def _rows(
-    ballots: Sequence[Ballot], items: Mapping[str, Mapping[str, int]], columns: Mapping[str, int]
-) -> Iterator[tuple[int, int, int, int, bool]]:
-    if not items:
-        return
+    known = dict.fromkeys(
+        (ballot.text[start:end], label)
+        for ballot in ballots
+        for start, end, label in ballot.spans
+        if end - start >= _SHORTEST
+    )
+    items: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)  # by phrase
     finder = ahocorasick.Automaton()
-    for phrase, labels in items.items():
-        finder.add_word(phrase, (len(phrase), tuple(labels.items())))
+    for item, (phrase, label) in enumerate(known):
+        items[phrase].append((item, label))
+        finder.add_word(phrase, len(phrase))
     finder.make_automaton()
-    for voter, task, text, spans in ballots:
+    rows = []
+    for voter, task, text, spans in ballots if known else ():
         marked = set(spans)
-        for last, (length, labels) in finder.iter(_EDGE + text + _EDGE):
-            start, end = last + 1 - length, last + 1 - 2 * CONTEXT
-            for label, item in labels:
-                yield item, columns[label], voter, task, (start, end, label) in marked
+        for start, end in _places(text, spans, finder):
+            for item, label in items[text[start:end]]:
+                rows.append((item, columns[label], voter, task, (start, end, label) in marked))
+    table = np.array(rows, dtype=int).reshape(-1, 5).T
+    return Votes(table[0], table[1], table[2], table[3], table[4].astype(float))
+
+
+def _places(text: str, spans: Spans, finder: ahocorasick.Automaton) -> Iterator[tuple[int, int]]:
+    """Where the text holds a phrase as whole tokens, other than as part of a longer entity."""
+    starts, ends = map(set, tokenize(text).T.tolist())
+    covering = {place: span[:2] for span in spans for place in range(span.start, span.end)}
+    for last, length in finder.iter(text):
+        place = start, end = last + 1 - length, last + 1
+        around = covering.get(start, place)
+        if start in starts and end in ends and (around == place or end > around[1]):
+            yield place

@@ -1,0 +1,88 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from cqaal.campaign.planning import STRATEGIES
+from cqaal.cli import app
+from cqaal.corpus.formats import write_corpus
+from cqaal.errors import InputError
+from tests.support.planning import learner, notes_with
+
+TEAM = """currency = "EUR"
+[[annotator]]
+name = "Ana@example.org"
+hourly_rate = 60
+[[annotator]]
+name = "博"
+per_task = 1.5
+"""
+
+
+@pytest.fixture
+def plan(tmp_path):
+    def run(notes, *options):
+        corpus, team = tmp_path / "notes.jsonl", tmp_path / "team.toml"
+        team.write_text(TEAM, encoding="utf-8")
+        if isinstance(notes, dict):
+            corpus.write_text(json.dumps(notes))
+        else:
+            write_corpus(notes, "jsonl", corpus)
+        result = CliRunner().invoke(app, list(map(str, ["plan", corpus, "--team", team, *options])))
+        if result.exception:
+            raise result.exception
+        return [json.loads(line) for line in result.stdout_bytes.splitlines()], result.stderr
+
+    return run
+
+
+def test_plan_prints_one_line_a_job_within_the_spend_and_says_why_the_rest_wait(plan):
+    jobs, summary = plan(notes_with(6, 40), "--spend", "12,5")
+    assert {tuple(job) for job in jobs} == {
+        ("id", "annotator", "purpose", "estimated_cost", "reason")
+    }
+    assert {job["annotator"] for job in jobs} == {"Ana@example.org", "博"}
+    assert {job["purpose"] for job in jobs} == {"label", "calibration"}
+    assert 11 < sum(job["estimated_cost"] for job in jobs) <= 12.5
+    assert not any("Cold start" in job["reason"] for job in jobs)
+    assert "EUR" in summary
+    assert "the money is used up" in summary
+
+
+def test_plan_uses_a_saved_model_where_it_would_have_started_cold(plan, tmp_path):
+    learner().save(tmp_path / "model")
+    cold, _ = plan(notes_with(0, 30), "--spend", 5)
+    guided, _ = plan(notes_with(0, 30), "--spend", 5, "--model", tmp_path / "model")
+    assert {job["reason"].startswith("Cold start") for job in cold} == {True}
+    assert {job["reason"].startswith("The model is unsure") for job in guided} == {True}
+
+
+def test_plan_matches_names_whatever_their_case(plan):
+    jobs, _ = plan({"text": "fever", "eligible": ["ana@EXAMPLE.org"]}, "--spend", 5)
+    assert [job["annotator"] for job in jobs] == ["Ana@example.org"]
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [(("--strategy", "x"), "use value, cqaal"), (("--minimum-share", "0.6"), "2 people cannot")],
+)
+def test_plan_refuses_impossible_options(plan, option, message):
+    with pytest.raises(InputError, match=message):
+        plan(notes_with(0, 3), "--spend", 5, *option)
+
+
+def test_the_help_names_every_strategy():
+    words = CliRunner().invoke(app, ["plan", "--help"]).output.replace(",", " ").replace(".", " ")
+    assert set(STRATEGIES) <= set(words.split())
+
+
+def test_merge_prints_the_labelled_notes_with_their_best_spans_and_other_keys(tmp_path):
+    fever = [[0, 5, "symptom"]]
+    lines = [
+        {"id": "1", "text": "fever", "annotations": {"a": fever, "b": fever, "c": []}, "ward": 3},
+        {"id": "2", "text": "unlabelled"},
+        {"id": "3", "text": "fever gone", "spans": []},
+    ]
+    (tmp_path / "n.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    printed = CliRunner().invoke(app, ["merge", str(tmp_path / "n.jsonl")]).stdout_bytes
+    assert list(map(json.loads, printed.splitlines())) == [lines[0] | {"spans": fever}, lines[2]]
