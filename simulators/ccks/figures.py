@@ -15,7 +15,7 @@ def write_rounds(report: Report, outcomes: Outcomes) -> None:
         draw_curves(panel, {name: (range(len(y)), y) for name, y in f1.items()}, intervals=False)
         panel.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     caption = "Figure 2. The learner's F1 on the test notes, as a mean over the seeds"
-    report.figure(f"ccks-{outcomes.setting}-rounds", caption, figure)
+    report.figure(f"{outcomes.setting}-rounds", caption, figure)
 
 
 def write_costs(report: Report, outcomes: Outcomes) -> None:
@@ -29,4 +29,4 @@ def write_costs(report: Report, outcomes: Outcomes) -> None:
     }
     draw_curves(panel, curves, intervals=False)
     caption = "F1 against cumulative cost, as a mean over the seeds"
-    report.figure(f"ccks-{outcomes.setting}-cost", caption, figure)
+    report.figure(f"{outcomes.setting}-cost", caption, figure)

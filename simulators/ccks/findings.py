@@ -48,6 +48,7 @@ def write_protocol(report: Report, experiment: Experiment, runs: Sequence[Run]) 
         "figures come from the official CCKS-2017 test set. On any other, compare the order of "
         "the strategies with the paper's, and not the size of the scores."
     )
+    report.heading("The split")
     tables.write_entities(report, data, len({run.cell.seed for run in runs}))
     settings = [
         Outcomes(setting, own, data)

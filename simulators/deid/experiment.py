@@ -1,7 +1,7 @@
 """One seed of the protocol: fit a forest, let it pick a batch, fit again, test."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -69,7 +69,10 @@ def run_seed(table: TokenTable, trials: Sequence[Trial], seed: int) -> dict[Tria
 
 def choose(trial: Trial, probabilities: Floats, seed: int) -> Integers:
     """The batch, from nothing but the forest's probabilities for the pool."""
-    doubt, rng = Doubt.of_decisions(probabilities), np.random.default_rng([seed, 1])
+    rng = np.random.default_rng([seed, 1])
+    doubt = Doubt.of_decisions(probabilities)
+    # The same votes for other classes have the same entropy, and must tie despite rounding.
+    doubt = replace(doubt, entropy=doubt.entropy.round(12))
     groups = probabilities.argmax(axis=1) * trial.balanced
     chosen = []
     for group, quota in enumerate(even_quotas(np.bincount(groups), trial.batch)):
@@ -77,7 +80,7 @@ def choose(trial: Trial, probabilities: Floats, seed: int) -> Integers:
         offer = Offer(doubt.take(members), price=np.ones(1), skill=np.ones(1))
         choices = select(trial.strategy, offer, Allowance(1, jobs=quota), rng)
         chosen += [members[choice.note] for choice in choices]
-    return np.array(chosen, dtype=int)
+    return np.sort(chosen)
 
 
 def even_quotas(available: Integers, total: int) -> list[int]:

@@ -7,7 +7,9 @@ from cqaal.corpus.invented.grammar import compounds, listed
 from cqaal.corpus.tokens import tokenize
 from simulators.deid.tokens import NO_CLASS, Token
 
-_NOTES = 600
+_NOTES = 300
+_SLIPS = 0.12  # of capitals and of parts of speech, or the forest would make no mistakes
+_PARTS_OF_SPEECH = ("ADP", "NOUN", "NUM", "PROPN", "VERB")
 _SENTENCES = listed("""
     Seen by Dr <last-name> at <care-unit> on <full-date> .
     <first-name> <last-name> , aged <age> , lives in <location> .
@@ -36,7 +38,7 @@ def invented_columns() -> list[list[Token]]:
     for note in invented_notes(_NOTES, "en"):
         words = [(note.text[start:end], NO_CLASS) for start, end in tokenize(note.text)]
         words = [*_identifying_sentence(rng), *words, *_identifying_sentence(rng)]
-        documents.append([Token(w, _part_of_speech(w), label) for w, label in words if w.strip()])
+        documents.append([_token(word, label, rng) for word, label in words if word.strip()])
     return documents
 
 
@@ -47,6 +49,12 @@ def _identifying_sentence(rng: random.Random) -> list[tuple[str, str]]:
         filling = slot if label == NO_CLASS else rng.choice(_WORDS[label])
         words += [(word, label) for word in filling.split()]
     return words
+
+
+def _token(word: str, label: str, rng: random.Random) -> Token:
+    word = word.lower() if rng.random() < _SLIPS else word
+    mistagged = rng.random() < _SLIPS
+    return Token(word, rng.choice(_PARTS_OF_SPEECH) if mistagged else _part_of_speech(word), label)
 
 
 def _part_of_speech(word: str) -> str:

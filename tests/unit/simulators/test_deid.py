@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -152,6 +153,14 @@ def test_batches_follow_the_entropy_and_a_balanced_one_the_predicted_class_too()
     assert set(choose(Trial("uncertain", 2), probabilities, 0)) == {1, 3}
     assert set(choose(Trial("certain", 2), probabilities, 0)) == {0, 4}
     assert set(choose(Trial("uncertain", 2, balanced=True), probabilities, 0)) == {1, 5}
+
+
+def test_equal_entropies_are_ordered_at_random_whichever_class_has_which_votes():
+    probabilities = np.array(list(permutations([0.07, 0.13, 0.29, 0.51])))
+    picks = {choose(Trial("certain", 12), probabilities, seed).tobytes() for seed in range(3)}
+    same_rows = np.tile(probabilities[0], (len(probabilities), 1))
+    assert picks == {choose(Trial("certain", 12), same_rows, seed).tobytes() for seed in range(3)}
+    assert len(picks) == 3
 
 
 @given(st.lists(st.integers(0, 30), min_size=1, max_size=9), st.integers(0, 100))
