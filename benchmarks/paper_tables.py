@@ -9,8 +9,6 @@ import re
 import shutil
 from pathlib import Path
 
-import typer
-
 from cqaal.cli.console import run
 from cqaal.errors import InputError
 from simulators.shared.options import new_app
