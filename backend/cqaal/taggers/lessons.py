@@ -25,7 +25,6 @@ from cqaal.taggers.notes import MIXER, Notes, Trait
 # A warm start studies each new window beside this many old ones, and at least this share of them.
 _OLD_PER_NEW = 2.0
 _LEAST_OLD_SHARE = 0.05
-_RATE_POWER = 0.5
 # Where a recipe asks for a least number of steps, a small corpus is cut finer and studied longer.
 _STEPS_PER_EPOCH = 40
 _MOST_EPOCHS = 40
@@ -130,7 +129,7 @@ class Timetable:
         wanted = max(_OLD_PER_NEW * news, _LEAST_OLD_SHARE * len(self._old))
         self._revised = min(math.ceil(wanted), len(self._old))
         share = (len(self._new) + self._revised) / len(known)
-        self.rate_share: float = share**_RATE_POWER
+        self.rate_share = math.sqrt(share)  # little news must not shake what is known
         tokens = int(self._lengths.sum())
         smaller = max(tokens // _STEPS_PER_EPOCH, batch_tokens // 4)
         self.batch_tokens = min(batch_tokens, smaller) if least_steps else batch_tokens

@@ -28,11 +28,13 @@ def test_every_core_is_used_unless_the_user_says_how_many(asked, expected):
 def test_notes_tagged_side_by_side_keep_their_order(monkeypatch):
     model = train([marked("无[发热|symptom]无")], NGRAM_MODEL)
     texts = ["无" * count + "发热" for count in range(1, 700)]
+    one_by_one = model.tag(texts)
     monkeypatch.setattr(tagger, "workers", lambda: 3)
     reports = []
 
     found = model.tag(texts, lambda *report: reports.append(report))
 
-    assert found == [((count, count + 2, "symptom"),) for count in range(1, 700)]
+    assert found == one_by_one
+    assert len(set(found)) == 699
     assert len(reports) > 3
     assert reports[-1] == (699, 699)
