@@ -12,7 +12,7 @@ from cqaal.routing.arrays import Floats, Integers
 BUCKETS = 1 << 18
 LENGTHS = (2, 3)  # in tokens
 _DIMENSIONS = 1024
-TOPICS = 8
+TOPICS = 6
 _TOPIC_SAMPLE = 1000
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -92,11 +92,16 @@ class Phrases:
         owner = np.repeat(np.arange(len(notes)), sizes)
         return np.bincount(owner, alone[rows.indices], len(notes)) / sizes.clip(1)
 
-    def vectors(self, notes: Integers) -> Floats:
-        """Each note's phrases weighted by rarity and folded, with signs, into a unit vector."""
+    def vectors(self, notes: Integers, *, shared: bool = False) -> Floats:
+        """Each note's phrases weighted by rarity and folded, with signs, into a unit vector.
+
+        With `shared`, a phrase also weighs by how many other notes hold it, which brings out the
+        kind of a note instead of its particulars.
+        """
         rows = self.matrix[notes]
-        rarity = np.log((1 + self.matrix.shape[0]) / self.frequency[rows.indices])
-        signed = np.where(rows.indices & _DIMENSIONS, rarity, -rarity).astype(np.float32)
+        frequency = self.frequency[rows.indices]
+        weight = np.log((1 + self.matrix.shape[0]) / frequency) * (frequency - 1 if shared else 1)
+        signed = np.where(rows.indices & _DIMENSIONS, weight, -weight).astype(np.float32)
         folded = sparse.csr_array(
             (signed, rows.indices % _DIMENSIONS, rows.indptr), shape=(len(notes), _DIMENSIONS)
         ).toarray()
@@ -110,7 +115,8 @@ class Topics:
         self._phrases = phrases
         count = phrases.matrix.shape[0]
         rng = np.random.default_rng(0)
-        sample = phrases.vectors(rng.choice(count, min(count, _TOPIC_SAMPLE), replace=False))
+        some = rng.choice(count, min(count, _TOPIC_SAMPLE), replace=False)
+        sample = phrases.vectors(some, shared=True)
         self._centre = sample.mean(axis=0)
         sample -= self._centre
         axes = rng.standard_normal((_DIMENSIONS, TOPICS), dtype=np.float32)
@@ -120,7 +126,7 @@ class Topics:
 
     def of(self, notes: Integers) -> Floats:
         """(notes, topics): unit vectors."""
-        return _unit((self._phrases.vectors(notes) - self._centre) @ self._axes)
+        return _unit((self._phrases.vectors(notes, shared=True) - self._centre) @ self._axes)
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -19,7 +19,7 @@ HALF_LIFE = 15.0  # in a person's own tasks
 _TASK_SPREAD = 0.03  # between one person's tasks, however long
 _AGREEMENT_SPREAD = 0.025  # how far any amount of agreement may be from true skill
 LABEL_SPREAD = 0.05
-LOCAL_SPREAD = 0.05
+LOCAL_SPREAD = 0.06
 SLOPE = 0.75
 
 
