@@ -68,7 +68,7 @@ def _admit() -> ResponseReturnValue | None:
         return None
     view = current_app.view_functions[request.endpoint or ""]
     g.account = accounts().logged_in(session["login"]) if "login" in session else None
-    # The login comes first, so that a stranger's upload is never read.
+    # The login comes first, so that a stranger's upload is never parsed.
     if not getattr(view, "public", False):
         if g.account is None:
             wanted = request.full_path.rstrip("?") if request.method == "GET" else "/"

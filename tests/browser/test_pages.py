@@ -1,0 +1,104 @@
+"""What only a browser shows of the pages: accessibility, layout, and Review's script."""
+
+import threading
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+from werkzeug.serving import make_server
+
+from cqaal.corpus import Document, Span
+from tests.support.browser import LAPTOP, PHONE
+from tests.support.campaigns import ANA, BO
+from tests.support.pages import PASSWORD, page_paths, pages_of, run_campaign
+
+TEXT = "🤒 Chest pain,\r\nfever 𠮷 and cough. No cough at night."
+PAIN, CHEST = Span(2, 12, "symptom"), Span(2, 7, "body")
+FEVER, NIGHT_COUGH = Span(15, 20, "symptom"), Span(37, 42, "symptom")
+
+
+@pytest.fixture
+def site(live):
+    server = make_server("127.0.0.1", 0, pages_of(live), threaded=True)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield f"http://127.0.0.1:{server.port}"
+    server.shutdown()
+
+
+def log_in(page, name):
+    page.fill("#name", name)
+    page.fill("#password", PASSWORD)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+
+
+def faults_of(page):
+    violations = Axe().run(page).response["violations"]
+    faults = [(each["id"], each["nodes"][0]["html"]) for each in violations]
+    too_wide = page.evaluate("document.documentElement.scrollWidth > innerWidth")
+    return faults + ["scrolls sideways"] * too_wide
+
+
+@pytest.mark.parametrize(
+    ("full", "language", "viewport"), [(True, "en", LAPTOP), (False, "zh", PHONE)]
+)
+def test_every_page_is_accessible_and_fits(live, site, new_page, full, language, viewport):
+    if full:
+        run_campaign(live, language)
+    page = new_page(viewport=viewport, locale=language, base_url=site)
+    complaints = []
+    page.on("pageerror", lambda error: complaints.append(error))
+    page.on("console", lambda line: "Security Policy" in line.text and complaints.append(line.text))
+    page.goto("/login")
+    faults = {"login": faults_of(page)}
+    log_in(page, "maria")
+    for name, path in page_paths(live).items():
+        assert page.goto(path).status == (404 if name == "missing" else 200)
+        faults[name] = faults_of(page)
+    assert {name: found for name, found in faults.items() if found} == {}
+    assert complaints == []
+
+
+@pytest.fixture
+def reviewer(live, site, new_page):
+    live.add([Document("n", TEXT, annotations={ANA: (PAIN,), BO: (CHEST, FEVER)})])
+    page = new_page(base_url=site)
+    page.goto(f"/projects/{live.id}/review/{live.note('n').key}")
+    log_in(page, "rui")
+    expect(page.locator(".answer mark")).to_have_text(["Chest pain"])
+    return page
+
+
+def test_a_note_is_settled_by_keyboard_alone(live, reviewer):
+    def press(*keys, and_see):
+        for key in keys:
+            reviewer.keyboard.press(key)
+        expect(reviewer.locator(".answer mark")).to_have_text(and_see)
+
+    press("b", and_see=["Chest", "fever"])
+    press("j", "ArrowUp", and_see=["Chest pain", "fever"])
+    press("/", *"COUGH", "Tab", "ArrowDown", "Enter", "1", and_see=["Chest pain", "fever", "cough"])
+    press("2", "Shift+Tab", "Delete", and_see=["Chest pain", "cough"])
+    reviewer.keyboard.press("Control+Enter")
+    expect(reviewer.locator("main")).to_contain_text("Nothing to review")
+    assert live.note("n").spans == (PAIN, NIGHT_COUGH)
+
+
+def test_words_selected_with_the_mouse_get_their_offsets_in_code_points(live, reviewer):
+    box = reviewer.locator(".answer span").last.evaluate(
+        """(span) => {
+            const range = new Range(), at = span.textContent.indexOf(" cough at");
+            range.setStart(span.firstChild, at);
+            range.setEnd(span.firstChild, at + 7);
+            return range.getBoundingClientRect().toJSON();
+        }"""
+    )
+    middle = box["top"] + box["height"] / 2
+    reviewer.mouse.move(box["left"] + 1, middle)
+    reviewer.mouse.down()
+    reviewer.mouse.move(box["right"] - 1, middle, steps=3)
+    reviewer.mouse.up()
+    reviewer.locator(".tools").get_by_role("button", name="symptom").click()
+    reviewer.get_by_role("button", name="Save as the trusted answer").click()
+    expect(reviewer.locator("main")).to_contain_text("Nothing to review")
+    assert live.note("n").spans == (PAIN, NIGHT_COUGH)
