@@ -14,7 +14,7 @@ from cqaal.corpus import Document
 from cqaal.corpus.invented import invented_notes
 from cqaal.settings import Settings
 from cqaal.studio.label_config import ready_config
-from cqaal.taggers import LEARNER, NGRAM_MODEL, train
+from cqaal.taggers import LEARNER, NGRAM_MODEL, Example, train
 from cqaal.wiring import build_services
 from tests.support.fakes import Clock, FakeStudio
 
@@ -129,3 +129,11 @@ def fits(monkeypatch):
 @pytest.fixture
 def live(live_settings, fits):
     return LiveProject(live_settings, FakeStudio(Clock(), (ANA, BO, CAI)))
+
+
+@pytest.fixture
+def users_model(live, tmp_path):
+    """As with `cqaal serve --model`."""
+    train([Example(note.text, note.spans) for note in NOTES[40:]], NGRAM_MODEL).save(tmp_path / "m")
+    live.settings = live.settings.model_copy(update={"model": tmp_path / "m"})
+    live.restart()

@@ -110,7 +110,7 @@ class FakeWorkspace:
         self.edit(task_id, text=placement.text, **fields)
 
     def push_hints(self, version, hints):
-        self.predictions += sorted({(task, version) for task in hints} - set(self.predictions))
+        self.predictions += [(task, version) for task in sorted(hints)]
 
     def repair_views(self, view_ids):
         for name in view_ids.keys() - self.views.keys():

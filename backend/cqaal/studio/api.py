@@ -93,7 +93,7 @@ class Api:
         if response.is_error and (is_json or response.is_server_error):
             detail = _detail(response, call) if is_json else response.reason_phrase
             raise RefusedError(f"Label Studio answered {status} to {call}: {detail}", status)
-        if not is_json and status != httpx.codes.NO_CONTENT:
+        if not is_json and (response.content or not response.is_success):
             raise self._stranger()
 
     def _stranger(self) -> StudioError:

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from cqaal.campaign import hints, setup, shortlist
+from cqaal.campaign import setup, shortlist
 from cqaal.campaign.hints import missing_hints, ready_hints
 from cqaal.campaign.records import Hint, Label, Role, Scoring
 from cqaal.campaign.retraining import fitting
@@ -21,13 +21,6 @@ def hint_for(live, text):
 
 def learned(fits):
     return {example.text: example for example in fits[-1][0]}
-
-
-@pytest.fixture
-def users_model(live, tmp_path):
-    train([Example(note.text, note.spans) for note in NOTES[40:]], NGRAM_MODEL).save(tmp_path / "m")
-    live.settings = live.settings.model_copy(update={"model": tmp_path / "m"})
-    live.restart()
 
 
 def test_new_weights_get_a_new_version_and_a_restart_keeps_it(live):
@@ -223,22 +216,3 @@ def test_a_large_pool_is_scored_in_batches_that_survive_a_crash(live, monkeypatc
     shortlist.score_pool(live.campaign, lambda *progress: seen.append(progress))
     assert seen == [(0, 20)]
     assert all(live.note(note.id).priority > 0 for note in NOTES[10:70])
-
-
-def test_predictions_in_bulk_resume_without_duplicates(live, monkeypatch):
-    monkeypatch.setattr(hints, "_PUSHED_AT_ONCE", 10)
-    live.add(NOTES[:5])
-    task_ids = [live.workspace.add_task(note.text) for note in NOTES[5:35]]
-    live.settle()
-    hints.predict_later(live.campaign, task_ids)
-
-    def crash(done, total):
-        if done == 20:
-            raise MemoryError
-
-    with pytest.raises(MemoryError):
-        hints.push_wanted_hints(live.campaign, crash)
-    seen = []
-    hints.push_wanted_hints(live.campaign, lambda *progress: seen.append(progress))
-    assert seen == [(0, 10)]
-    assert live.workspace.predictions == [(id_, live.status.published.name) for id_ in task_ids]

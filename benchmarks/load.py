@@ -1,0 +1,121 @@
+"""Simulated annotators work in a real Label Studio while a fit runs. Does any call time out?
+
+python -m benchmarks.load [--studio-database postgresql://user:password@127.0.0.1:5432/empty]
+
+On SQLite, Label Studio itself fails with "database is locked" long before 50 annotators.
+"""
+
+import re
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+
+import typer
+from sqlalchemy import make_url
+
+from benchmarks.live import always_fitting, long_notes
+from cqaal.campaign import setup
+from cqaal.campaign.intake import import_notes
+from cqaal.campaign.services import Campaign
+from cqaal.campaign.status import Status, read_status
+from cqaal.campaign.team import Annotator, Team
+from cqaal.corpus import Spans
+from cqaal.demo.processes import free_port, wait_for
+from cqaal.demo.servers import local_backend, local_studio, new_admin, sign_up
+from cqaal.demo.workbench import Workbench
+from cqaal.errors import StudioError
+from cqaal.settings import Settings
+from cqaal.studio.api import Api
+from cqaal.studio.label_config import ready_config
+from cqaal.wiring import build_services, remember_studio
+
+_SECONDS_A_TASK = 10
+_TRUSTED, _POOL = 500, 2000
+_FAILED_CALL = re.compile(r"timed out|ConnectionError", re.IGNORECASE)
+
+
+def main(annotators: int = 50, seconds: int = 90, studio_database: str | None = None) -> None:
+    notes = long_notes(_TRUSTED + _POOL)
+    with ExitStack() as stack:
+        folder, admin = Path(stack.enter_context(tempfile.TemporaryDirectory())), new_admin()
+        env = _database_settings(studio_database) if studio_database else None
+        studio = stack.enter_context(local_studio(folder / "studio", free_port(), admin, env))
+        settings = Settings.model_construct(home=folder / "cqaal", port=free_port())
+        remember_studio(settings, studio.url, admin.token)
+        services = build_services(settings)
+        stack.enter_context(local_backend(settings.home, settings.port))
+        project_id = services.studio().create_project("Load", ready_config("clinical"))
+        campaign = setup.connect(services, project_id, "benchmark")
+        pool = [replace(note, spans=None) for note in notes[_TRUSTED:]]
+        import_notes(campaign, "benchmark", [*notes[:_TRUSTED], *pool])
+        logins = [sign_up(studio.url, f"{number}@example.org") for number in range(annotators)]
+        team = Team(tuple(Annotator(login.email, hourly_rate=60) for login in logins))
+        setup.set_team(campaign, "benchmark", team)
+        status = _settled(campaign)
+        views = {each.name: each.member.view_id or 0 for each in status.people if each.member}
+        benches = [
+            Workbench(Api(studio.url, login.token), project_id, views[login.email])
+            for login in logins
+        ]
+        answers = {note.text: note.spans or () for note in notes}
+        with always_fitting(campaign) as is_fitting, ThreadPoolExecutor(annotators) as threads:
+            start = time.monotonic()
+            shifts = [
+                threads.submit(
+                    _work, bench, answers, start + _SECONDS_A_TASK * n / annotators, seconds
+                )
+                for n, bench in enumerate(benches)
+            ]
+            events = sum((shift.result() for shift in shifts), Counter[str]())
+            elapsed = time.monotonic() - start
+        wait_for(lambda: _recorded(read_status(campaign)) >= events["submitted"], "the sync")
+        failures = _FAILED_CALL.findall(studio.log.read_text(errors="replace"))
+    print(f"{annotators} annotators for {elapsed:.0f} s; a fit ran {fmean(is_fitting):.0%} of it.")
+    print(f"Submissions a second, all recorded: {events['submitted'] / elapsed:.2f}")
+    print(f"Failed or timed-out calls in Label Studio's log: {len(failures)}")
+    print(dict(events))
+
+
+def _work(
+    bench: Workbench, answers: Mapping[str, Spans], start: float, seconds: int
+) -> Counter[str]:
+    events = Counter[str]()
+    for offset in range(0, seconds, _SECONDS_A_TASK):
+        time.sleep(max(start + offset - time.monotonic(), 0))
+        try:
+            if task := bench.next_task():
+                events["served with no prediction"] += task.prediction_id is None
+                bench.submit(task, answers[task.text], _SECONDS_A_TASK)
+            events["submitted" if task else "found the queue empty"] += 1
+        except StudioError:
+            events["refused by Label Studio"] += 1
+    return events
+
+
+def _settled(campaign: Campaign) -> Status:
+    def caught_up() -> Status | None:
+        status = read_status(campaign)
+        return status if status.is_settled and status.project.attached else None
+
+    return wait_for(caught_up, "the first queues", 900)
+
+
+def _recorded(status: Status) -> int:
+    return sum(person.tally.submitted for person in status.people)
+
+
+def _database_settings(address: str) -> dict[str, str]:
+    url = make_url(address)
+    parts = {"NAME": url.database, "USER": url.username, "PASSWORD": url.password}
+    parts |= {"HOST": url.host, "PORT": str(url.port or 5432)}
+    return {"DJANGO_DB": "default"} | {f"POSTGRE_{k}": v or "" for k, v in parts.items()}
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,87 @@
+"""A clinician's day, in a real browser."""
+
+from playwright.sync_api import expect
+
+from cqaal.campaign.setup import set_terms
+from cqaal.corpus import Document
+
+TEXT, MARKED = ".lsf-htx-richtext", ".htx-highlight"
+WORDS = ("Monday", "Tuesday", "Friday")
+
+_BOX_OF_A_WORD = """([selector, word]) => {
+    const walker = document.createTreeWalker(document.querySelector(selector), NodeFilter.SHOW_TEXT);
+    while (walker.nextNode()) {
+        const at = walker.currentNode.data.indexOf(word);
+        if (at < 0) continue;
+        const range = document.createRange();
+        range.setStart(walker.currentNode, at);
+        range.setEnd(walker.currentNode, at + word.length);
+        return range.getBoundingClientRect().toJSON();
+    }
+}"""
+
+
+def note(word, owner):
+    return Document(
+        f"{word}-{owner}", f"Has wheeze and takes zorvex since {word}.", eligible=(owner,)
+    )
+
+
+def mark(page, word, label):
+    page.locator(".lsf-label", has_text=label).first.click()
+    box = page.evaluate(_BOX_OF_A_WORD, [TEXT, word])
+    middle = box["top"] + box["height"] / 2
+    page.mouse.move(box["left"] + 1, middle)
+    page.mouse.down()
+    page.mouse.move(box["right"] - 1, middle, steps=5)
+    page.mouse.up()
+
+
+def submit(page):
+    with page.expect_response(lambda response: "next_task" in response.url):
+        page.get_by_test_id("bottombar-submit-button").click()
+
+
+def test_an_annotator_corrects_a_note_and_the_model_learns_it(
+    backend, label_studio, new_page, tmp_path
+):
+    project = label_studio.new_project()
+    ana, bo = label_studio.new_user("ana"), label_studio.new_user("bo")
+    links = backend.connect(project, ana, bo)
+    set_terms(backend.services.campaign(project), "test", {"wheeze": "symptom"})
+    others = [Document(f"bo-{n}", f"Not for Ana, {n}.", eligible=(bo.email,)) for n in range(3)]
+    backend.import_notes(project, [*others, *(note(word, ana.email) for word in WORDS)])
+    backend.settled(project, lambda status: status.published and status.notes.queued == 6)
+    data = [task["data"] for task in label_studio.tasks(project)]
+    queue = [d["text"] for d in sorted(data, key=lambda d: d["rank"]) if d["assignee"] == ana.email]
+    assert len(queue) == 3
+
+    expect.set_options(timeout=60_000)
+    page = new_page()
+    page.goto(f"{label_studio.url}/user/login/")
+    page.fill("#email", ana.email)
+    page.fill("#password", ana.password)
+    page.click("button[type=submit]")
+    page.goto(links[ana.email])
+    expect(page.locator(TEXT)).to_have_text(queue[0])
+    expect(page.locator(MARKED)).to_have_text(["wheeze"])
+    page.screenshot(path=tmp_path / "1-pre-annotated.png")
+
+    mark(page, "zorvex", "treatment")
+    expect(page.locator(MARKED)).to_have_text(["wheeze", "zorvex"])
+    page.screenshot(path=tmp_path / "2-corrected.png")
+    submit(page)
+    expect(page.locator(TEXT)).to_have_text(queue[1])
+    backend.settled(project, lambda status: status.published.notes == 1)
+    assert backend.export(project)[0]["annotations"] == {
+        ana.email: [[4, 10, "symptom"], [21, 27, "treatment"]]
+    }
+
+    if page.locator(MARKED).count() == 1:  # it was served before the fit had ended
+        mark(page, "zorvex", "treatment")
+    submit(page)
+    expect(page.locator(TEXT)).to_have_text(queue[2])
+    expect(page.locator(MARKED)).to_have_text(["wheeze", "zorvex"])
+    page.screenshot(path=tmp_path / "3-learned.png")
+    submit(page)
+    expect(page.get_by_text("No More Tasks Left in Queue")).to_be_visible()
