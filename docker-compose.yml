@@ -17,6 +17,8 @@ x-cqaal: &cqaal
   build:
     context: .
     dockerfile: backend/Dockerfile
+    args:
+      TORCH_INDEX: ${TORCH_INDEX:-}
   init: true
   read_only: true
   cap_drop: [ALL]

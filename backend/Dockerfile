@@ -3,12 +3,16 @@ FROM python:3.11.15-slim-bookworm AS base
 ENV PATH=/opt/cqaal/bin:$PATH PIP_NO_CACHE_DIR=1 PYTHONUNBUFFERED=1
 
 FROM base AS build
-# PyTorch's usual build brings several GB of CUDA libraries. This index has the one for CPUs.
-ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+# A package index that has PyTorch's build for CPUs. The usual one brings several GB of CUDA.
+ARG TORCH_INDEX
 WORKDIR /source
 COPY constraints.txt .
 RUN python -m venv /opt/cqaal \
-    && pip install --no-deps --index-url "$TORCH_INDEX" --constraint constraints.txt torch
+    && if [ -n "$TORCH_INDEX" ]; then \
+        pip install --no-deps --index-url "$TORCH_INDEX" --constraint constraints.txt torch; \
+    else \
+        echo "warning: without TORCH_INDEX, the image is several GB larger" >&2; \
+    fi
 COPY . .
 RUN pip install --constraint constraints.txt ".[postgres,redis]"
 

@@ -25,18 +25,18 @@ class Mishaps:
         self._random = random
         # Each with its share of a long run.
         self._outages = {
-            self.kill_worker: 2,
-            self.kill_worker_lane: 2,
-            self.kill_server: 3,
+            self.kill_worker: 3,
+            self.kill_worker_lane: 3,
+            self.kill_server: 4,
             self.kill_label_studio: 1,
-            self.stop_postgresql: 2,
-            **({self.stop_redis: 2} if rig.redis else {}),
+            self.stop_postgresql: 3,
+            **({self.stop_redis: 4} if rig.redis else {}),
         }
         self._others = {
-            self.drop_webhooks: 2,
-            self.repeat_webhooks: 2,
-            self.reorder_webhooks: 2,
-            self.lose_reply_to_write: 1,
+            self.drop_webhooks: 4,
+            self.repeat_webhooks: 4,
+            self.reorder_webhooks: 4,
+            self.lose_reply_to_write: 2,
             self.kill_worker_at_write: 1,
             self.kill_worker_saving_model: 1,
             self.fill_disk: 2,
@@ -208,4 +208,4 @@ def _limit_files(processes, size):
 
 
 def _tells_of_failed_write(log):
-    return any(sign in log for sign in ("File too large", "disk I/O error", "SafetensorError"))
+    return any(sign in log for sign in ("File too large", "disk I/O error"))

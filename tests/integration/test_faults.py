@@ -1,0 +1,109 @@
+"""A campaign struck again and again. FAULTS says how often, and FAULT_SEED in what order."""
+
+import json
+import os
+import time
+from contextlib import suppress
+from random import Random
+
+import pytest
+
+from cqaal.campaign.status import read_status
+from cqaal.demo.processes import free_port, wait_for
+from cqaal.demo.servers import local_studio, new_admin
+from cqaal.errors import CqaalError
+from cqaal.wiring import build_services
+from tests.support.faults.annotators import Annotators, seconds_for
+from tests.support.faults.ledger import in_label_studio, in_our_store, stored_texts
+from tests.support.faults.mishaps import PATIENCE_SECONDS, Mishaps
+from tests.support.faults.rig import StoppableStudio, running_rig
+from tests.support.label_studio import RunningStudio
+from tests.support.services import Postgres
+
+FAULTS = int(os.environ.get("FAULTS", 0))  # at the least, each kind strikes once
+SEED = int(os.environ.get("FAULT_SEED", 0))
+
+
+@pytest.fixture(scope="module")
+def studio(tmp_path_factory):
+    """A Label Studio of this test's own, on PostgreSQL."""
+    folder, admin = tmp_path_factory.mktemp("label-studio"), new_admin()
+    with (
+        Postgres() as postgres,
+        local_studio(folder, free_port(), admin, postgres.studio_env()) as server,
+    ):
+        yield StoppableStudio(server, RunningStudio(server.url, admin), postgres)
+
+
+@pytest.mark.parametrize("shared", [True, False], ids=["postgresql", "sqlite"])
+def test_faults_lose_nothing_and_pay_nothing_twice(studio, shared, tmp_path):
+    with running_rig(studio, tmp_path, shared=shared, notes=100 + 4 * FAULTS, seed=SEED) as rig:
+        annotators = Annotators(rig, Random(SEED + 1))
+        mishaps = Mishaps(rig, annotators, Random(SEED))
+
+        def after_each(faults):
+            print(time.strftime("%X"), mishaps.struck.total(), *(f.__name__ for f in faults))
+            check_published_model(rig)
+
+        wait_for(lambda: read_status(rig.campaign).published, "a first model")
+        mishaps.run(FAULTS, after_each)
+        check_labels_and_queues(rig)
+        check_pay(rig, annotators)
+        check_texts(rig)
+        check_published_model(rig)
+        check_log(rig)
+        assert mishaps.struck.total() >= FAULTS
+        print(f"{len(annotators.submitted_on)} submissions; {dict(mishaps.struck)}")
+
+
+def check_labels_and_queues(rig):
+    def has_caught_up():
+        return read_status(rig.campaign).is_settled and in_our_store(rig) == in_label_studio(rig)
+
+    with suppress(CqaalError):  # the assertions say what differs
+        wait_for(lambda: has_caught_up() or time.sleep(2), "the worker", PATIENCE_SECONDS / 2)
+    ours, theirs = in_our_store(rig), in_label_studio(rig)
+    assert ours.answers == theirs.answers
+    assert ours.texts == theirs.texts
+    assert ours.queues == theirs.queues
+    assert read_status(rig.campaign).is_settled
+
+
+def check_pay(rig, annotators):
+    """Work that was deleted before it was ever seen may go unpaid. All other has one price."""
+    terms = {annotator.name: annotator for annotator in rig.team.values()}
+    standing = {work for work, spans in in_label_studio(rig).answers.items() if spans is not None}
+    with rig.campaign.reading() as book:
+        texts, spent = stored_texts(book), book.annotations.spent()
+        paid = {
+            (each.annotator, texts[each.note_key]): each.amount
+            for each in book.annotations.of_notes(texts)
+            if each.amount
+        }
+    assert standing <= paid.keys() <= standing | annotators.deleted
+    assert paid == {(name, text): terms[name].price(seconds_for(text)) for name, text in paid}
+    assert spent == pytest.approx(sum(paid.values()))
+    for work, task_ids in annotators.submitted_on.items():
+        assert len(task_ids) == 1 or work in annotators.deleted, "a note was given out twice"
+
+
+def check_texts(rig):
+    imported = sorted(note.text for note in rig.notes)
+    with rig.campaign.reading() as book:
+        assert sorted(stored_texts(book).values()) == imported
+    assert set(in_label_studio(rig).texts.values()) <= set(imported)
+
+
+def check_published_model(rig):
+    with rig.campaign.reading() as book:
+        project = book.project
+    models = build_services(rig.settings).models.load(project.id, project.published)
+    assert any(models.learner.tag([note.text for note in rig.notes[:10]]))
+
+
+def check_log(rig):
+    private = [rig.settings.reveal(name) for name in ("secret", "webhook_secret")]
+    private += [rig.studio.client.admin.token, rig.studio.postgres.password]
+    private += [note.text[:12] for note in rig.notes]
+    log = rig.log.read_text()
+    assert not [each for each in private if each in log or json.dumps(each)[1:-1] in log]
