@@ -6,10 +6,12 @@ from cqaal.campaign.setup import set_terms
 from cqaal.corpus import Document
 
 TEXT, MARKED = ".lsf-htx-richtext", ".htx-highlight"
+TERMS = {"wheeze": "disease"}  # wrong on purpose
 WORDS = ("Monday", "Tuesday", "Friday")
 
 _BOX_OF_A_WORD = """([selector, word]) => {
-    const walker = document.createTreeWalker(document.querySelector(selector), NodeFilter.SHOW_TEXT);
+    const text = document.querySelector(selector);
+    const walker = document.createTreeWalker(text, NodeFilter.SHOW_TEXT);
     while (walker.nextNode()) {
         const at = walker.currentNode.data.indexOf(word);
         if (at < 0) continue;
@@ -37,6 +39,15 @@ def mark(page, word, label):
     page.mouse.up()
 
 
+def correct(page):
+    """Give the pre-marked span its right label, and add the one that is missing."""
+    page.locator(MARKED).click()
+    page.locator(".lsf-label", has_text="symptom").first.click()
+    page.keyboard.press("Escape")
+    mark(page, "zorvex", "treatment")
+    expect(page.locator(MARKED)).to_have_text(["wheeze", "zorvex"])
+
+
 def submit(page):
     with page.expect_response(lambda response: "next_task" in response.url):
         page.get_by_test_id("bottombar-submit-button").click()
@@ -48,7 +59,7 @@ def test_an_annotator_corrects_a_note_and_the_model_learns_it(
     project = label_studio.new_project()
     ana, bo = label_studio.new_user("ana"), label_studio.new_user("bo")
     links = backend.connect(project, ana, bo)
-    set_terms(backend.services.campaign(project), "test", {"wheeze": "symptom"})
+    set_terms(backend.services.campaign(project), "test", TERMS)
     others = [Document(f"bo-{n}", f"Not for Ana, {n}.", eligible=(bo.email,)) for n in range(3)]
     backend.import_notes(project, [*others, *(note(word, ana.email) for word in WORDS)])
     backend.settled(project, lambda status: status.published and status.notes.queued == 6)
@@ -67,21 +78,20 @@ def test_an_annotator_corrects_a_note_and_the_model_learns_it(
     expect(page.locator(MARKED)).to_have_text(["wheeze"])
     page.screenshot(path=tmp_path / "1-pre-annotated.png")
 
-    mark(page, "zorvex", "treatment")
-    expect(page.locator(MARKED)).to_have_text(["wheeze", "zorvex"])
+    correct(page)
     page.screenshot(path=tmp_path / "2-corrected.png")
     submit(page)
     expect(page.locator(TEXT)).to_have_text(queue[1])
     backend.settled(project, lambda status: status.published.notes == 1)
-    assert backend.export(project)[0]["annotations"] == {
-        ana.email: [[4, 10, "symptom"], [21, 27, "treatment"]]
-    }
 
     if page.locator(MARKED).count() == 1:  # it was served before the fit had ended
-        mark(page, "zorvex", "treatment")
+        correct(page)
     submit(page)
     expect(page.locator(TEXT)).to_have_text(queue[2])
     expect(page.locator(MARKED)).to_have_text(["wheeze", "zorvex"])
     page.screenshot(path=tmp_path / "3-learned.png")
     submit(page)
     expect(page.get_by_text("No More Tasks Left in Queue")).to_be_visible()
+    backend.settled(project, lambda status: status.notes.annotated == 3)
+    right = {ana.email: [[4, 10, "symptom"], [21, 27, "treatment"]]}
+    assert [each["annotations"] for each in backend.export(project)] == [right] * 3

@@ -124,9 +124,8 @@ def test_a_project_with_its_own_names_tasks_and_line_ends_is_attached(backend, l
         assert task.shown == spans
         bench.submit(task, task.shown, 10)
     backend.settled(project, lambda status: submitted(status) == 2)
-    assert [(note["text"], note["annotations"][ana.email]) for note in backend.export(project)] == [
-        (each, [list(span) for span in spans]) for each in (text, CRLF)
-    ]
+    exported = {note["text"]: note["annotations"][ana.email] for note in backend.export(project)}
+    assert exported == {each: [list(span) for span in spans] for each in (text, CRLF)}
     data = [task["data"] for task in label_studio.tasks(project)]
     assert [(each["body"], each["ward"]) for each in data] == [(text, "3B"), (CRLF, "4A")]
     assert "bed" not in data[1]

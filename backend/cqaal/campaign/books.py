@@ -188,6 +188,9 @@ class Store(Protocol):
 
     def add_project(self, project: Project) -> None: ...
 
+    def remove_project(self, project_id: int) -> None:
+        """Erase it with all its records."""
+
     def reading(self, project_id: int) -> AbstractContextManager[Book]:
         """A consistent view that waits for nobody and saves nothing."""
 

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from cqaal.campaign.books import Book
 from cqaal.campaign.doubts import reassess
-from cqaal.campaign.records import Annotation, Note, Role, digest_of
+from cqaal.campaign.records import Annotation, Note, Role, digest_of, is_storable
 from cqaal.campaign.services import Campaign
 from cqaal.campaign.setup import label_spellings
 from cqaal.corpus.documents import Document, Span, Spans, trimmed, without_overlaps
@@ -69,8 +69,8 @@ def _find_or_add(book: Book, documents: list[Document], intake: Intake) -> list[
 def _check_storable(document: Document) -> None:
     if not document.text.strip():
         raise InputError(f"note {document.id!r} has no text to label")
-    if any("\0" in value for value in (document.text, document.id, document.group or "")):
-        raise InputError(f"note {document.id!r} holds a NUL character, which cannot be stored")
+    if not all(map(is_storable, (document.text, document.id, document.group or ""))):
+        raise InputError(f"note {document.id!r} holds a NUL or half of a surrogate pair")
 
 
 def _describe(note: Note, document: Document) -> None:

@@ -1,6 +1,7 @@
 """What a live project remembers. The store maps these classes, so changing one changes its row."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -16,6 +17,11 @@ from cqaal.corpus import Scores, Spans
 def digest_of(text: str) -> str:
     """Stands for a text where the text itself need not be: twins have the same digest."""
     return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=16).hexdigest()
+
+
+def is_storable(text: str) -> bool:
+    """PostgreSQL takes no NUL, and UTF-8 no lone surrogate."""
+    return not re.search("[\\0\ud800-\udfff]", text)
 
 
 @dataclass(frozen=True, slots=True)

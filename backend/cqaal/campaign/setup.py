@@ -8,7 +8,7 @@ from typing import Any
 
 from cqaal.campaign.books import Book
 from cqaal.campaign.options import Options
-from cqaal.campaign.records import Member, Project, Rate
+from cqaal.campaign.records import Lane, Member, Project, Rate
 from cqaal.campaign.services import Campaign, Services
 from cqaal.campaign.team import Annotator, Team
 from cqaal.errors import InputError, NotFoundError
@@ -43,6 +43,16 @@ def connect(services: Services, project_id: int, actor: str) -> Campaign:
         with campaign.changing() as book:
             campaign.audit(book, actor, "connect")
     return campaign
+
+
+def disconnect(campaign: Campaign) -> None:
+    """Erase the project's notes, labels, pay records and models here. Label Studio keeps its own."""
+    services, project_id = campaign.services, campaign.project_id
+    with services.store.claim(project_id, Lane.TRAINING) as claimed:
+        if not claimed:  # the fit would save its model after we had gone
+            raise InputError(f"project {project_id} is being trained; try again in a moment")
+        services.store.remove_project(project_id)
+        services.models.keep_only(project_id, ())
 
 
 def attach_backend(campaign: Campaign) -> None:

@@ -1,4 +1,4 @@
-"""The commands of a live project: `connect`, `import`, `status` and `export`."""
+"""The commands of a live project, from `connect` to `disconnect`."""
 
 import json
 from pathlib import Path
@@ -130,6 +130,23 @@ def export(
 
     merged = merge or to.lower() in ONE_ANSWER_FORMATS
     write(export_documents(open_campaign(project), merged=merged, unlabelled=unlabelled), to, out)
+
+
+@app.command()
+def disconnect(
+    project: Annotated[int, typer.Option(metavar="ID", help="Its id in Label Studio.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+) -> None:
+    """Erase a project's notes, labels, pay records and models here. Label Studio keeps its own."""
+    from cqaal.campaign import setup
+
+    campaign = open_campaign(project)
+    with campaign.reading() as book:
+        title = book.project.title
+    if not yes:
+        typer.confirm(f"Erase all that cqaal holds of {title!r}?", abort=True, err=True)
+    setup.disconnect(campaign)
+    messages.print(f"Project {project} is erased.")
 
 
 def open_services() -> "Services":

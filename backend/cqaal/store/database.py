@@ -62,6 +62,11 @@ class Database:
         with self.transaction() as session:
             session.add(project)
 
+    def remove_project(self, project_id: int) -> None:
+        with self.transaction() as session:
+            session.delete(_open_book(session, project_id, lock=True).project)
+            session.info[ERASED] = True
+
     @contextmanager
     def reading(self, project_id: int) -> Iterator[SqlBook]:
         with self.snapshot() as session:

@@ -73,7 +73,7 @@ def test_predictions_come_in_order_under_the_version_of_setup(caller, live, with
         [(2, 8, "disease")],
     ]
     assert {each["model_version"] for each in results} == {caller.version()}
-    versions = caller.client.get("/versions", json={"project": caller.project}, auth=LOGIN).json
+    versions = caller.client.get("/versions", auth=LOGIN).json
     assert versions == {"versions": [live.status.published.name]}
 
 

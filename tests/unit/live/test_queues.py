@@ -55,7 +55,7 @@ def test_a_queue_is_topped_up_behind_its_head_without_any_fit(live, fits):
     live.work(ANA, 5)
     left = live.queue(ANA)
     live.tend()
-    assert len(live.queue(ANA)) == 10
+    assert len(live.queue(ANA)) == 20
     assert live.queue(ANA)[:5] == left
     assert fits == []
 

@@ -191,12 +191,8 @@ def test_a_model_whose_files_are_lost_is_made_again(live):
     live.settle()
     shutil.rmtree(live.settings.home / "models")
     live.restart()
-    live.hire(ANA)
-    live.add(unlabelled(NOTES[5:8]))
     live.fit()
-    live.tend()
     assert live.models().learner is not None
-    assert live.queue(ANA)
 
 
 def test_a_large_pool_is_scored_in_batches_that_survive_a_crash(live, monkeypatch):

@@ -5,8 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import text
+from sqlalchemy import select, text
 
+from cqaal.campaign import setup
 from cqaal.campaign.records import Lane
 from cqaal.errors import InputError, NotFoundError, StorageError
 from cqaal.settings import Settings, load_settings
@@ -14,7 +15,7 @@ from cqaal.store import request_tables, tables
 from cqaal.store.database import Database
 from cqaal.wiring import build_services
 from cqaal.worker.loop import LaneWorker
-from tests.support.campaigns import ANA, NOTES, unlabelled
+from tests.support.campaigns import ANA, NOTES, LiveProject, unlabelled
 
 HOLD_A_CLAIM = """
 import sys
@@ -97,6 +98,26 @@ def test_an_erased_note_is_in_no_file(live):
     del live.workspace.tasks[task]
     live.tend()
     assert not is_on_disk()
+
+
+def test_disconnecting_erases_one_project_and_leaves_the_other(live):
+    other = LiveProject(live.settings, live.studio)
+    for project in (live, other):
+        project.hire(ANA)
+        project.add([*NOTES[:2], *unlabelled(NOTES[2:4])])
+        project.settle()
+    folder = live.services.models.folder(live.id, live.status.published.name)
+    setup.disconnect(live.campaign)
+    with live.services.store.engine.connect() as connection:
+        owners = {
+            owner
+            for table in tables.metadata.sorted_tables
+            if "project_id" in table.c
+            for owner in connection.scalars(select(table.c.project_id))
+        }
+    assert owners == {other.id}
+    assert not folder.exists()
+    assert other.models().learner is not None
 
 
 def test_generated_secrets_differ_last_and_are_private(tmp_path):

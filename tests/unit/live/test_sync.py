@@ -123,13 +123,14 @@ def test_a_rewritten_task_is_a_new_note_and_the_old_text_is_gone(live, task):
 def test_tasks_already_in_label_studio_become_notes_and_keep_their_data(live):
     first = live.workspace.add_task(NOTES[0].text, data={"id": "n1", "ward": "3B"})
     live.workspace.add_task(NOTES[1].text, data={"id": "n1"})
-    live.workspace.add_task(None)
+    for unusable in (None, "a\0b", "\ud83e"):
+        live.workspace.add_task(unusable)
     live.hire(ANA)
     live.tend()
     ids = [each.id for each in export_documents(live.campaign, unlabelled=True)]
     assert ids == ["n1", f"task-{first + 1}"]
     assert len(live.queue(ANA)) == 2
-    assert len(live.workspace.tasks) == 3
+    assert len(live.workspace.tasks) == 5
     assert live.workspace.tasks[first].data == {"id": "n1", "ward": "3B"}
 
 

@@ -26,7 +26,13 @@ def retrain(campaign: Campaign, progress: Progress = unwatched) -> bool:
     """Fit a version if what it would learn has changed. Returns whether anything had."""
     with campaign.reading() as book:
         project = book.project
-        if project.trained_revision == project.revision and not project.retrain_requested:
+        is_lost = (
+            project.published is not None
+            and not campaign.services.models.folder(project.id, project.published).is_dir()
+        )
+        if project.trained_revision == project.revision and not (
+            project.retrain_requested or is_lost
+        ):
             return False
         material, latest = Material.read(book), book.versions.latest()
         tainted = tainted_versions(campaign, book, material)

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from cqaal.campaign.books import Book
 from cqaal.campaign.doubts import reassess
-from cqaal.campaign.records import OPEN_STATES, Note, State, Task, digest_of
+from cqaal.campaign.records import OPEN_STATES, Note, State, Task, digest_of, is_storable
 from cqaal.campaign.workspace import TaskState
 
 
@@ -56,7 +56,7 @@ def forget_tasks(book: Book, tasks: Sequence[Task], now: datetime) -> None:
 
 
 def _is_usable(text: str | None) -> bool:
-    return text is not None and bool(text.strip()) and "\0" not in text
+    return text is not None and bool(text.strip()) and is_storable(text)
 
 
 def _find_or_add_notes(book: Book, states: Sequence[TaskState]) -> dict[int, int]:

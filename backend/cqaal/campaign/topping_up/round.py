@@ -22,6 +22,8 @@ from cqaal.progress import Progress, unwatched
 
 log = logging.getLogger(__name__)
 
+_IDLE_QUEUE = 2  # the second task lasts until the first has shown that they are back
+
 Surveys = dict[int, tuple[str, Survey]]
 """By project, the last survey and the model version that made it."""
 
@@ -64,7 +66,7 @@ def _means(book: Book) -> _Means:
     present = [member for member in book.members().values() if not member.away]
     room = {}
     for member in present:
-        length = 1 if member.idle else options.queue_length
+        length = min(options.queue_length, _IDLE_QUEUE) if member.idle else options.queue_length
         length = length if member.capacity is None else min(length, member.capacity)
         room[member.name] = length - held[member.name] if held[member.name] <= length // 2 else 0
     committed = math.fsum(assignment.estimated_cost for assignment in assignments)

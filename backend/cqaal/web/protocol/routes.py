@@ -86,13 +86,11 @@ class _Protocol:
         return {"status": "queued"}
 
     def versions(self) -> Json:
-        """The stored versions of the project that is named, the newest first."""
-        body = bodies.json_body() if request.content_length else {}
-        names = []
-        if (project := body.get("project", request.args.get("project"))) is not None:
-            campaign = self._services.campaign(bodies.project_key(project).id)
-            with suppress(NotFoundError), campaign.reading() as book:
-                names = [version.name for version in reversed(book.versions.stored())]
+        """Label Studio's request names no project, so it gets every project's versions."""
+        names: list[str] = []
+        for project in self._services.store.projects():
+            with self._services.campaign(project.id).reading() as book:
+                names += (version.name for version in reversed(book.versions.stored()))
         return {"versions": names or [self._services.models.default_version()]}
 
 
