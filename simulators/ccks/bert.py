@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterator, MutableMapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from simulators.shared.cache import cached_folder
 
 States = NDArray[np.float16]
 
-_TINY = {
+_TINY: dict[str, Any] = {
     "hidden_size": 48,
     "num_hidden_layers": 2,
     "num_attention_heads": 2,
@@ -76,7 +77,7 @@ def _save_tiny_bert(folder: Path) -> None:
     pieces += [f"##{character}" for character in characters if character.isascii()]
     vocabulary = {piece: number for number, piece in enumerate(pieces)}
     transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder)
-    transformers.logging.disable_progress_bar()
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
         configuration = transformers.BertConfig(vocab_size=len(pieces), **_TINY)

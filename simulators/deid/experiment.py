@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
@@ -50,7 +51,7 @@ def sizes_for(tokens: int) -> Sizes:
     return Sizes(*(min(size, size * tokens // sum(study)) for size in study))
 
 
-def split(table: TokenTable, seed: int) -> list[Integers]:
+def split(table: TokenTable, seed: int) -> Sequence[Integers]:
     """Shuffle whole documents, then cut the stream of tokens into initial, pool and test."""
     sizes = sizes_for(len(table.labels))
     places = np.random.default_rng(seed).permutation(table.document[-1] + 1)
@@ -100,7 +101,7 @@ class _Experiment:
         if len(np.unique(table.labels[self._test])) < 2:
             raise InputError(f"the test tokens of seed {seed} are all of one class")
 
-    def run(self, trial: Trial) -> dict[str, object]:
+    def run(self, trial: Trial) -> dict[str, Any]:
         labels = self._table.labels
         batch = self._pool[choose(trial, self._pool_probabilities, self._seed)]
         probabilities = self._probabilities(np.concatenate([self._initial, batch]), self._test)

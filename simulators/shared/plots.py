@@ -4,9 +4,11 @@ import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from cqaal.routing.arrays import Floats
 from simulators.shared.statistics import Estimate
 
 _COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#888888")
@@ -65,7 +67,7 @@ def draw_bars(
 
 def add_legend(figure: Figure) -> None:
     """One legend under all the panels."""
-    entries = {}
+    entries: dict[str, Artist] = {}
     for panel in figure.axes:
         handles, names = panel.get_legend_handles_labels()
         entries.update(zip(names, handles, strict=True))
@@ -78,6 +80,6 @@ def _style(place: int) -> tuple[str, str]:
     return _COLOURS[place % len(_COLOURS)], _MARKERS[place % len(_MARKERS)]
 
 
-def _means_and_margins(estimates: Sequence[Estimate]) -> tuple[np.ndarray, np.ndarray]:
+def _means_and_margins(estimates: Sequence[Estimate]) -> tuple[Floats, Floats]:
     margins = np.array([each.margin for each in estimates])
     return np.array([each.mean for each in estimates]), np.where(np.isinf(margins), 0, margins)

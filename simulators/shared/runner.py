@@ -68,11 +68,12 @@ class Runner:
         except ImportError:
             raise InputError("--scheduler needs Dask: pip install 'cqaal[dask]'") from None
         try:
-            client = Client(self.scheduler, timeout=_CONNECT_SECONDS)
+            client = Client(self.scheduler, timeout=_CONNECT_SECONDS)  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
             raise InputError(f"--scheduler {self.scheduler}: no Dask scheduler ({error})") from None
         with client:
-            for future in as_completed([client.submit(call, pure=False) for call in calls]):
+            futures = [client.submit(call, pure=False) for call in calls]
+            for future in as_completed(futures):  # type: ignore[no-untyped-call]
                 yield future.result()
 
 
