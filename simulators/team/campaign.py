@@ -1,4 +1,4 @@
-"""One labelling campaign, planned by the product's own round code and worked by simulated people."""
+"""One campaign, planned by the product's own round code and worked by simulated people."""
 
 import random
 from collections import Counter

@@ -35,7 +35,7 @@ class _Errors(_Strict):
 
 
 class Person(_Strict):
-    """`specialties` are labels, by name or by rank (1 is the commonest). `topics` are kinds of note."""
+    """`specialties` are labels, by name or by rank from the commonest. `topics` are note kinds."""
 
     name: str = Field(min_length=1)
     hourly_rate: Positive | None = None

@@ -11,7 +11,7 @@ import numpy as np
 from cqaal.routing.arrays import Floats, Integers, ratio
 
 TRUSTED = -1
-PEER = 0.25
+_PEER = 0.25  # the best annotator's vote, where a trusted answer's is 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,11 +45,13 @@ class Agreement:
         Their ratio is an F1. Agreement is about the product of the two sides' skills, so it is
         divided by that of the others, who count by their `say`, from 0 to 1.
         """
-        weight = np.append(say * (skill / skill.max(initial=0)) ** 4 * PEER, 1.0)[self._voter]
+        weight = np.append(say * (skill / skill.max(initial=0)) ** 4 * _PEER, 1.0)[self._voter]
         others = self._of_others(weight)
         consensus = ratio(self._of_others(weight * self._share), others)[self._pair]
         their_skill = ratio(self._of_others(weight * np.append(skill, 1)[self._voter]), others, 1)
-        evidence = (self._novelty * others / (others + PEER * weight.max(initial=PEER)))[self._pair]
+        evidence = (self._novelty * others / (others + _PEER * weight.max(initial=_PEER)))[
+            self._pair
+        ]
         marked = self._votes.marked
         agreed = 2 * marked * consensus / their_skill.clip(0.3)[self._pair]
         return self._by_task(evidence * agreed), self._by_task(evidence * (marked + consensus))

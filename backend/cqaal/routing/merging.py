@@ -4,8 +4,8 @@ import numpy as np
 
 from cqaal.routing.arrays import Flags, Floats, Integers
 
-POWER = 1.5
-THRESHOLD = 0.5
+# Two at an F1 of 0.8 outvote one at 0.9, and one at 0.9 outvotes three at 0.6.
+_SHARPNESS = 1.5
 
 
 def combine(bounds: Integers, marked: Flags, skill: Floats) -> list[int]:
@@ -16,7 +16,7 @@ def combine(bounds: Integers, marked: Flags, skill: Floats) -> list[int]:
     still agree that it is there, so it stays if half of the vote marked anything over it, in the
     form with the most support.
     """
-    vote = (-np.log1p(-skill.clip(0.01, 0.98))) ** POWER
+    vote = (-np.log1p(-skill.clip(0.01, 0.98))) ** _SHARPNESS
     vote /= vote.sum(axis=1, keepdims=True)
     starts, ends = bounds.T
     support = (vote * marked).sum(axis=1)
@@ -27,7 +27,7 @@ def combine(bounds: Integers, marked: Flags, skill: Floats) -> list[int]:
             continue
         overlapping = (starts < ends[span]) & (ends > starts[span]) & ~blocked
         present = vote[span] @ marked[overlapping].any(axis=0)
-        if present >= THRESHOLD - 1e-9:
+        if present >= 0.5 - 1e-9:
             kept.append(span)
             blocked |= overlapping
     return sorted(kept)

@@ -15,12 +15,12 @@ from cqaal.routing.arrays import Flags, Floats, Integers, ratio
 
 USUAL_SKILL = 0.8
 USUAL_SPREAD = 0.1  # between people
+LABEL_SPREAD = 0.05  # between one person's labels
+LOCAL_SPREAD = 0.06  # between one person's kinds of note
 HALF_LIFE = 15.0  # in a person's own tasks
 _TASK_SPREAD = 0.03  # between one person's tasks, however long
 _AGREEMENT_SPREAD = 0.025  # how far any amount of agreement may be from true skill
-LABEL_SPREAD = 0.05
-LOCAL_SPREAD = 0.06
-SLOPE = 0.75
+_AGREEMENT_SLOPE = 0.75  # the part of a difference in skill that shows in agreement
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +49,7 @@ class Skill:
     at_the_time: Floats  # (tasks,): the annotator's skill around the time of each task
     tasks: Tasks
     weight: Floats  # (tasks,): the precision of what each says about its annotator today
-    shown: Floats  # (tasks,): its F1 against the team's, with its note and labels allowed for
+    lead: Floats  # (tasks,): its F1 against the team's, with its note and labels allowed for
     team: float
     between: float  # the spread of skill in the team
 
@@ -78,7 +78,7 @@ class SkillMap:
             own = skill.tasks.person == person
             weighted = features[own].T * skill.weight[own]
             self._covariance[person] = np.linalg.inv(np.eye(size) + weighted @ features[own])
-            self._coefficients[person] = self._covariance[person] @ weighted @ skill.shown[own]
+            self._coefficients[person] = self._covariance[person] @ weighted @ skill.lead[own]
 
     def on_notes(self, mix: Floats, topics: Floats) -> Estimate:
         """(notes, people), from each note's shares of the labels and its topic vector."""
@@ -101,47 +101,39 @@ def task_precision(entities: Floats, skill: Floats | float = USUAL_SKILL) -> Flo
 def estimate_skill(people: int, tasks: Tasks, votes: Votes, say: Floats) -> Skill:
     """Fit the model in this module's description. `say` is how far each person's votes count."""
     agreement = Agreement(votes, people, tasks.agreed.shape)
-    note = np.unique(tasks.note, return_inverse=True)[1]
     person, checked = tasks.person, tasks.checked
-    slope = np.where(checked, 1, SLOPE)
+    slope = np.where(checked, 1, _AGREEMENT_SLOPE)
     near_check = _near_a_check(tasks)
     recency = 0.5 ** (tasks.age / HALF_LIFE)
-    overall = Estimate(np.full(people, USUAL_SKILL), np.full(people, USUAL_SPREAD))
     team, between = USUAL_SKILL, USUAL_SPREAD
-    lasting = overall.mean  # over all of a person's tasks, old ones too
+    lasting: Floats = np.full(people, team)  # over all of a person's tasks, old ones too
 
+    # Agreement is read in the light of the others' skill, so each is found from the other in turn.
     for _ in range(10):
         agreed, marked = agreement.counts(lasting, say)
         agreed[checked], marked[checked] = tasks.agreed[checked], tasks.marked[checked]
         f1 = ratio(agreed.sum(axis=1), marked.sum(axis=1))
         precision = task_precision(marked.sum(axis=1) / 2, lasting[person]) * slope**2
         weight = _capped(precision, tasks, people)
-        ease = _ease(
-            f1 - team - slope * (lasting[person] - team), weight, note, checked, near_check, team
-        )
-        shown = (f1 - ease - team) / slope
+        surprise = f1 - team - slope * (lasting[person] - team)
+        lead = (f1 - _ease(surprise, weight, tasks, near_check, team) - team) / slope
         # Half a step at a time, or two people who only have each other would swing for ever.
-        lasting = (lasting + _by_person(shown, weight, person, people, team, between).mean) / 2
+        lasting = (lasting + _by_person(lead, weight, person, people, team, between).mean) / 2
         tested = np.bincount(person, weight, people) > 0.25 / USUAL_SPREAD**2
         weight = _capped(precision * recency, tasks, people)
-        overall = _by_person(shown, weight, person, people, team, between)
+        overall = _by_person(lead, weight, person, people, team, between)
         team, between = _team(lasting[tested], overall.spread[tested])
 
-    # What a task's labels say is counted against the task's own F1, so its ease drops out.
+    # A label's F1 is counted against its task's own, so the note's ease drops out.
     by_label = ratio(agreed, marked) - f1[:, None]
-    label_weight = task_precision(marked / 2, team) * (ratio(weight, precision))[:, None]
-    label_ease = _shrunk((label_weight * by_label).sum(0), label_weight.sum(0), LABEL_SPREAD).mean
+    label_weight = task_precision(marked / 2, team) * ratio(weight, precision)[:, None]
     mix = ratio(marked, marked.sum(axis=1, keepdims=True))
-    left = shown + team - overall.mean[person]
-    edges = by_label + left[:, None] - label_ease + (mix @ label_ease)[:, None]
-    edge = _shrunk(
-        _summed(label_weight * edges, person, people),
-        _summed(label_weight, person, people),
-        LABEL_SPREAD,
-    )
-    then = _at_the_time(shown, precision, tasks, team, between)
-    shown -= (mix * edge.mean[person]).sum(axis=1)
-    return Skill(overall, tested, label_ease, edge, then, tasks, weight, shown, team, between)
+    ease = _shrunk((label_weight * by_label).sum(0), label_weight.sum(0), LABEL_SPREAD).mean
+    edges = by_label - ease + (lead + team - overall.mean[person] + mix @ ease)[:, None]
+    edge = _grouped(edges, label_weight, person, people, LABEL_SPREAD)
+    then = _at_the_time(lead, precision, tasks, team, between)
+    lead -= (mix * edge.mean[person]).sum(axis=1)
+    return Skill(overall, tested, ease, edge, then, tasks, weight, lead, team, between)
 
 
 def _entity_variance(skill: Floats | float) -> Floats:
@@ -154,17 +146,20 @@ def _shrunk(weighted_sum: Floats, weight: Floats, prior_spread: float) -> Estima
     return Estimate(weighted_sum / precision, precision**-0.5)
 
 
-def _summed(values: Floats, person: Integers, people: int) -> Floats:
-    total = np.zeros((people, *values.shape[1:]))
-    np.add.at(total, person, values)
-    return total
+def _grouped(
+    values: Floats, weight: Floats, group: Integers, groups: int, prior_spread: float
+) -> Estimate:
+    """`_shrunk` for the rows of each group."""
+    sums, weights = np.zeros((2, groups, *values.shape[1:]))
+    np.add.at(sums, group, weight * values)
+    np.add.at(weights, group, weight)
+    return _shrunk(sums, weights, prior_spread)
 
 
 def _by_person(
-    shown: Floats, weight: Floats, person: Integers, people: int, team: float, between: float
+    lead: Floats, weight: Floats, person: Integers, people: int, team: float, between: float
 ) -> Estimate:
-    sums = (np.bincount(person, values, people) for values in (weight * shown, weight))
-    edge = _shrunk(next(sums), next(sums), between)
+    edge = _grouped(lead, weight, person, people, between)
     return Estimate((team + edge.mean).clip(0.01, 0.99), edge.spread)
 
 
@@ -175,16 +170,15 @@ def _capped(weight: Floats, tasks: Tasks, people: int) -> Floats:
 
 
 def _ease(
-    residual: Floats, weight: Floats, note: Integers, checked: Flags, near: Floats, team: float
+    surprise: Floats, weight: Floats, tasks: Tasks, near_check: Floats, team: float
 ) -> Floats:
     """What all of a note's tasks have in common, and what sets agreement apart from checks."""
-    offset = np.zeros(len(note))
-    if weight[checked].any():
-        indirect = weight * ~checked * near
-        offset = ~checked * _shrunk(indirect @ residual, indirect.sum(), USUAL_SPREAD).mean
-    shared = np.bincount(note)[note] > 1
-    sums = (np.bincount(note, values)[note] for values in (weight * (residual - offset), weight))
-    return offset + shared * _shrunk(next(sums), next(sums), 0.6 * team * (1 - team)).mean
+    indirect = weight * ~tasks.checked * near_check
+    offset = ~tasks.checked * _shrunk(indirect @ surprise, indirect.sum(), USUAL_SPREAD).mean
+    _, note, counts = np.unique(tasks.note, return_inverse=True, return_counts=True)
+    # Notes differ most where the work is hardest.
+    common = _grouped(surprise - offset, weight, note, len(counts), 0.6 * team * (1 - team)).mean
+    return np.asarray(offset + (common * (counts > 1))[note])
 
 
 def _near_a_check(tasks: Tasks) -> Floats:
@@ -205,11 +199,11 @@ def _team(skill: Floats, spread: Floats) -> tuple[float, float]:
 
 
 def _at_the_time(
-    shown: Floats, precision: Floats, tasks: Tasks, team: float, between: float
+    lead: Floats, precision: Floats, tasks: Tasks, team: float, between: float
 ) -> Floats:
-    skill = np.zeros(len(shown))
+    skill = np.zeros(len(lead))
     for person in np.unique(tasks.person):
         own = np.flatnonzero(tasks.person == person)
         near = 0.5 ** (abs(tasks.age[own, None] - tasks.age[own]) / HALF_LIFE) * precision[own]
-        skill[own] = team + _shrunk(near @ shown[own], near.sum(axis=1), between).mean
+        skill[own] = team + _shrunk(near @ lead[own], near.sum(axis=1), between).mean
     return skill.clip(0.01, 0.99)

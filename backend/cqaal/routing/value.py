@@ -1,4 +1,4 @@
-"""The default strategy: what a note would teach, times the worth of its labels, over their cost."""
+"""The default strategy: what a note would teach, times its labels' worth, over their cost."""
 
 import math
 from collections.abc import Callable, Generator, Iterator
@@ -10,17 +10,16 @@ from cqaal.routing.allowance import Allowance, Choice, Ground
 from cqaal.routing.arrays import Flags, Floats, Integers, ratio
 from cqaal.routing.coverage import Coverage
 
-HARM = 35.0  # labels are worth their F1 to this power: 6 points more are worth twice the price
-NOTE_HARM = 4.0
+HARM = 35.0  # labels are worth their F1 to this power: 2 points more are worth twice the price
 CAUTION = 1.0  # standard errors taken off a skill
-HABIT = 0.0
-DARING = 0.0
-TRIAL = 1  # notes that a newcomer gets whatever their price
+_NOTE_HARM = 4.0  # between notes, where the full power would let noise drown what they teach
 _CORPUS_HARM = 2.0
+_HABIT = 0.4  # the part of a person's faults that mixing in other people's labels would cancel
 _GOOD_BUY = 0.5  # of the best person's worth for the money
 _AS_GOOD = 0.03  # in F1
 _SHORTLIST = 2000
 _PICKS_PER_SHORTLIST = 500
+_IDLE_WORTH = 1e-60  # not nothing, or a project with nobody else would stall
 _FREE = 1e-9  # stands in for a volunteer's price
 
 
@@ -102,66 +101,48 @@ class _Dealer:
     def deal(self, notes: Integers) -> Generator[Choice, None, list[int]]:
         market, allowance = self._market, self._allowance
         appraisal = market.appraise(notes)
-        rate, liking, suits = self._terms(appraisal)
-        rows = market.coverage.phrases.matrix[notes]
-        luck = DARING * HARM * appraisal.spread * np.random.default_rng(0).normal(size=rate.shape)
-        free = appraisal.allowed.copy()
+        rate, standing = self._terms(appraisal)
+        accurate = appraisal.as_good_as_the_best() & (not market.can_wait)
+        phrases = market.coverage.phrases.matrix[notes]
+        free = appraisal.allowed & (rate > 0) & (standing > -np.inf)
         taken: list[int] = []
         while len(taken) < _PICKS_PER_SHORTLIST and allowance.is_open:
-            able, ground = self._takers(free & allowance.able(appraisal.cost), suits)
+            liking = np.where(free, standing - self._overuse(appraisal), -np.inf)
+            good_buy = liking >= liking.max(axis=1, keepdims=True) + math.log(_GOOD_BUY)
+            able, ground = self._takers(free & allowance.able(appraisal.cost), good_buy | accurate)
             if not able.any():
                 break
-            hedge = self._hedge()
-            # Of equals, whoever has had the least.
-            wish = (
-                liking
-                + luck
-                - HABIT
-                * HARM
-                * (1 - appraisal.quality)
-                * allowance.dealt
-                / (allowance.dealt.sum() + 5)
-                + np.log(hedge)
-                - 1e-9 * allowance.dealt
-            )
-            people = np.where(able, wish, -np.inf).argmax(axis=1)
-            gains = np.ones(len(notes)) if self._money_price else rows @ market.coverage.weights
+            people = np.where(able, liking, -np.inf).argmax(axis=1)
+            gains = np.ones(len(notes)) if self._money_price else phrases @ market.coverage.weights
             scores = gains * rate[np.arange(len(notes)), people]
             row = int(np.where(able.any(axis=1), scores, -1).argmax())
             note, person = int(notes[row]), int(people[row])
-            first = int(np.where(free[row], wish[row], -np.inf).argmax())
-            if ground is Ground.BEST and person != first:
+            if ground is Ground.BEST and person != liking[row].argmax():
                 ground = Ground.NEXT_BEST
             free[row] = False
             taken.append(note)
             market.coverage.cover(note)
             self._experience[person] += 1
             allowance.charge(person, appraisal.cost[row, person])
-            all_scores = scores[row] * np.exp(wish[row] - wish[row, person])
-            yield Choice(
-                note, person, float(scores[row]), False, float(gains[row]), all_scores, ground
-            )
+            rivals = scores[row] * np.exp(liking[row] - liking[row, person])
+            yield Choice(note, person, scores[row], False, gains[row], rivals, ground)
         return taken
 
-    def _terms(self, appraisal: Appraisal) -> tuple[Floats, Floats, Flags]:
-        """For each pair: worth per cost, what a note's people are ranked by, and who will do."""
+    def _terms(self, appraisal: Appraisal) -> tuple[Floats, Floats]:
+        """For each pair: what ranks the note, and the logarithm of what ranks the person."""
         cost = np.maximum(appraisal.cost, _FREE)
         if self._market.corpus_money is None:
-            worth = _worth(appraisal, HARM)
-            standing = worth / cost
-            # Between notes the full harm would let noise in the estimates drown what they teach.
+            standing = _worth(appraisal, HARM) / cost
             quality = (appraisal.quality - appraisal.ease[:, None]).clip(0.01)
-            rate = (quality**NOTE_HARM - appraisal.existing[:, None] ** NOTE_HARM).clip(0) / cost
+            rate = (quality**_NOTE_HARM - appraisal.existing[:, None] ** _NOTE_HARM).clip(0) / cost
         else:
             worth = _worth(appraisal, _CORPUS_HARM)
             rate, surplus = worth / cost, worth - self._money_price * appraisal.cost
             pays = (surplus * appraisal.allowed > 0).any(axis=1, keepdims=True)
             standing = np.where(pays, surplus, rate)
-        best = np.where(appraisal.allowed, standing, 0).max(axis=1, keepdims=True)
-        suits = standing >= _GOOD_BUY * best
-        if not self._market.can_wait:
-            suits |= appraisal.as_good_as_the_best()
-        return rate, np.log(standing.clip(1e-100)), suits & (worth > 0)
+        # Someone owed work may be given any new note, so only a repair can be worth nothing.
+        useful = (standing > 0) | (appraisal.existing == 0)[:, None]
+        return rate, np.where(useful, np.log(standing.clip(1e-100)), -np.inf)
 
     def _takers(self, able: Flags, suits: Flags) -> tuple[Flags, Ground]:
         """The pairs to choose among: those of someone owed work, or else all that will do."""
@@ -169,20 +150,29 @@ class _Dealer:
         everyone = np.arange(len(anything))
         if (owed := self._allowance.owed(anything)) is not None:
             return able & (everyone == owed), Ground.SHARE
-        new = np.where(anything, self._experience, math.inf)
-        if new.min() < TRIAL:
-            return able & (everyone == new.argmin()), Ground.TRIAL
+        if (new := anything & (self._experience == 0)).any():
+            return able & (everyone == new.argmax()), Ground.TRIAL
         return able & suits, Ground.BEST
 
-    def _hedge(self) -> Floats:
-        """Someone untested looks worse with each task, which splits the money among such people."""
-        unproven = np.isfinite(self._experience) & (self._market.corpus_money is None)
-        return 1 / np.where(unproven, np.maximum(self._experience, 1), 1)
+    def _overuse(self, appraisal: Appraisal) -> Floats:
+        """What to take off a standing for the work that the person has had already.
+
+        A model learns the faults of whoever labels most of its notes, where several people's would
+        cancel. And nobody untested should get much more than anyone else.
+        """
+        dealt = self._allowance.dealt
+        tie_break = 1e-9 * dealt
+        if self._market.corpus_money is not None:
+            return tie_break
+        faults = (1 - appraisal.quality).clip(0, 0.1)
+        habits = _HABIT * HARM * faults * dealt / (dealt.sum() + 5)
+        unproven = np.where(np.isfinite(self._experience), self._experience, 1).clip(1)
+        return np.asarray(habits + (2 * np.log(unproven) + tie_break))
 
 
 def _worth(appraisal: Appraisal, harm: float) -> Floats:
     gain = (appraisal.cautious**harm - appraisal.existing[:, None] ** harm).clip(0)
-    return gain * ~appraisal.idle
+    return np.where(appraisal.idle, _IDLE_WORTH * (appraisal.existing == 0)[:, None], gain)
 
 
 def _price_of_money(appraisal: Appraisal, money: float) -> float:

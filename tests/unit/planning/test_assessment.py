@@ -85,6 +85,16 @@ def test_someone_who_only_presses_submit_is_noticed_benched_and_not_learned_from
     assert max(weights[1::2]) < 0.1 * min(weights[::2])
 
 
+def test_someone_benched_for_idling_gets_a_second_chance_and_never_stalls_a_project():
+    project = Project(person("ana"), person("idle", errors=Errors(1)))
+    project.work("idle", *project.ids[:5]).work("ana", *project.ids[6:40])
+    assert "idle" not in {job.annotator for job in project.plan(max_jobs=6).jobs}
+    jobs = project.work("ana", *project.ids[40:60]).plan(max_jobs=6).jobs
+    assert [job.purpose for job in jobs if job.annotator == "idle"] == ["calibration"]
+    project.team = Team(project.team.annotators[1:])
+    assert labelling(project.plan(max_jobs=6))["idle"] > 0
+
+
 def test_leaving_right_pre_annotations_alone_is_not_idling():
     project = Project(person("ana", errors=Errors()), person("bo", errors=Errors()))
     for number, key in enumerate(project.ids[:60]):

@@ -15,10 +15,10 @@ from cqaal.routing.checking import worth_of_checks
 from cqaal.routing.skill import task_precision
 
 SPOT_CHECK_EVERY = 12  # of a person's tasks
-GROWTH = 0.3
-HORIZON = 20  # notes that a check is expected to route, beyond as many again as are done
+_HORIZON, _HORIZON_GROWTH = 20, 0.3  # notes that a check will help to route, and more for each done
 _OPENING_SHARE = {Objective.MODEL: 0.5, Objective.CORPUS: 0.15}  # of a round's money
 _CHECKS_EACH = 4  # close calls stop at so many a person, plus the spot checks' share of all tasks
+_BENCHED_FOR = 50  # of the team's tasks
 _VARIED = 12
 _CHOICES = 200  # notes looked at for one check
 
@@ -37,14 +37,14 @@ class Checks:
 
     def __init__(self, desk: Desk, allowance: Allowance) -> None:
         self._desk, self._allowance = desk, allowance
-        record = desk.record
-        self._tasks = desk.of_members(record.count()) + desk.in_queue
-        shared = np.array([len(desk.holders[t.note]) > 1 for t in record.tasks], dtype=bool)
-        self._checks = desk.of_members(record.count(record.checked | shared))
-        self._calibrations = desk.of_members(record.count(record.checked))
+        self._tasks, self._checks, self._since_check = np.zeros((3, len(desk.names)))
+        self._calibrations = np.zeros(len(desk.names))
         self._pending = np.zeros(len(desk.names))  # the precision that queued checks will add
+        for task in desk.record.tasks:
+            if task.person < len(desk.names):
+                self._count(task.note, task.person, done=True)
         for job in desk.queued:
-            if job.annotator in desk.members and job.purpose is not Purpose.LABEL:
+            if job.annotator in desk.members:
                 self._count(desk.index[job.note_id], desk.members[job.annotator])
         held = [note for note in desk.holders if desk.notes[note].spans is None]
         self._singles = [note for note in held if len(desk.holders[note]) == 1]
@@ -61,7 +61,7 @@ class Checks:
                 yield from self._second_opinion([note], Cause.REQUESTED)
 
     def opening(self, *, all_trusted: bool, close_calls: bool) -> Iterator[Check]:
-        """Calibration, in at most half of the round: for newcomers, and where it is worth its price.
+        """Calibration, in at most half of the round: for newcomers, and where it will repay.
 
         The paper's rule needs everyone to label `all_trusted` notes.
         """
@@ -84,13 +84,8 @@ class Checks:
 
     def after_label(self, note: int, person: int, *, spot_checks: bool) -> Iterator[Check]:
         """What falls due once this person is given this note."""
-        self._tasks[person] += 1
-        if len(self._desk.holders[note]) == 1:
-            self._singles.append(note)
-        elif note in self._singles:
-            self._singles.remove(note)
-            self._doubles += 1
-        if spot_checks and self._tasks[person] >= SPOT_CHECK_EVERY * max(self._checks[person], 1):
+        self._hold(note, person)
+        if spot_checks and self._needs_spot_check(person):
             check = self._take(self._trusted, person, Cause.SPOT_CHECK)
             if check is None and self._desk.policy.objective is Objective.MODEL:
                 check = self._take(self._well_labelled, person, Cause.SPOT_CHECK)
@@ -108,6 +103,22 @@ class Checks:
             if not checks:
                 return
             yield from checks
+
+    def _needs_spot_check(self, person: int) -> bool:
+        # A file does not say which work came last, so the total has a ceiling as well.
+        ceiling = 2 * _CHECKS_EACH + self._tasks[person] / SPOT_CHECK_EVERY
+        due = self._since_check[person] + 1 >= SPOT_CHECK_EVERY
+        return bool(due and self._checks[person] < ceiling)
+
+    def second_chances(self) -> Iterator[Check]:
+        """Now and then a check for someone who was benched for accepting everything."""
+        desk = self._desk
+        history = desk.situation.history
+        active = {work.annotator for work in history[-_BENCHED_FOR:]}
+        for person in np.flatnonzero(desk.idle & (desk.in_queue == 0)).tolist():
+            rested = len(history) > _BENCHED_FOR and desk.names[person] not in active
+            if rested and (check := self._take(self._trusted, person, Cause.SPOT_CHECK)):
+                yield check
 
     def _next_to_calibrate(
         self, hopeful: Flags, all_trusted: bool, close_calls: bool
@@ -131,7 +142,9 @@ class Checks:
             for extra in (0, one_more)
         )
         going_rate = price[(desk.skill.mean**value.HARM / price).argmax()]
-        payback = (then - now) * (HORIZON + GROWTH * self._tasks.sum()) * going_rate / price
+        payback = (
+            (then - now) * (_HORIZON + _HORIZON_GROWTH * self._tasks.sum()) * going_rate / price
+        )
         person = int(np.where(hopeful & ~desk.idle, payback, 0).argmax())
         worthwhile = hopeful[person] and not desk.idle[person] and payback[person] > 1
         return (person, Cause.CLOSE_CALL) if worthwhile else None
@@ -190,15 +203,25 @@ class Checks:
 
     def _charged(self, check: Check, cost: float) -> Check:
         self._allowance.charge(check.person, cost)
-        self._desk.holders[check.note].add(self._desk.names[check.person])
-        self._tasks[check.person] += 1
-        self._count(check.note, check.person)
-        if check.note in self._singles:
-            self._singles.remove(check.note)
-            self._doubles += 1
+        self._hold(check.note, check.person)
         return check
 
-    def _count(self, note: int, person: int) -> None:
-        self._checks[person] += 1
-        self._calibrations[person] += self._desk.notes[note].spans is not None
-        self._pending[person] += task_precision(self._desk.entities[note])
+    def _hold(self, note: int, person: int) -> None:
+        holders = self._desk.holders[note]
+        holders.add(self._desk.names[person])
+        self._count(note, person)
+        if len(holders) == 1 and self._desk.notes[note].spans is None:
+            self._singles.append(note)
+        elif note in self._singles:
+            self._singles.remove(note)
+            self._doubles += 1
+
+    def _count(self, note: int, person: int, *, done: bool = False) -> None:
+        trusted = self._desk.notes[note].spans is not None
+        self._tasks[person] += 1
+        self._since_check[person] += 1
+        if trusted or len(self._desk.holders[note]) > 1:
+            self._checks[person] += 1
+            self._since_check[person] = 0
+            self._calibrations[person] += trusted
+            self._pending[person] += 0 if done else task_precision(self._desk.entities[note])

@@ -133,6 +133,6 @@ def _causes(desk: Desk, choice: Choice) -> tuple[Cause, Cause]:
         why_note = Cause.COLD_START
     elif by_value and desk.policy.objective is Objective.CORPUS:
         why_note = Cause.FITS_CORPUS
-    if by_value and not desk.tested[choice.person]:
+    if by_value and len(desk.names) > 1 and not desk.tested[choice.person]:
         why_person = Cause.UNTESTED
     return why_note, _BY_GROUND.get(choice.ground, why_person)

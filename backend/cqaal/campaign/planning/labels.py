@@ -13,7 +13,6 @@ from cqaal.routing.merging import combine
 from cqaal.taggers.interface import Example
 
 WEIGHT_POWER = 6.0
-BOUGHT = 1.0
 _LEAST_WEIGHT = 0.01
 
 
@@ -42,7 +41,7 @@ def _best_labels(
             yield note, note.spans, 1.0
         elif tasks := tasks_of.get(index):
             quality = min(float(record.quality[tasks].max()) / best, 1.0)
-            yield note, _combined(record, tasks), max(BOUGHT * quality**WEIGHT_POWER, _LEAST_WEIGHT)
+            yield note, _combined(record, tasks), max(quality**WEIGHT_POWER, _LEAST_WEIGHT)
 
 
 def _combined(record: Record, tasks: list[int]) -> Spans:

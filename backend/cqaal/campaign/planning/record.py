@@ -21,8 +21,6 @@ _RECENT_TASKS = 80  # of each person, and as many of their checked ones
 _RECENT_HABITS = 20
 _TRUSTED_VOTERS = 500
 _IDLE_QUALITY = 0.05
-AGREEMENT = True
-RECENCY = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,10 +106,10 @@ class Record:
             for span in set(task.spans) & set(note.spans):
                 agreed[row, self.labels[span.label]] += 2
         # Work from a file has no dates, so none of it is older than the rest.
-        age = self._tasks_since(self._dated)[studied] * RECENCY
+        age = self._tasks_since(self._dated)[studied]
         notes = np.array([task.note for task in tasks], dtype=int)
         table = Tasks(self.person[studied], notes, age, self.checked[studied], agreed, marked)
-        votes = collect_votes(ballots if AGREEMENT else [], self.labels)
+        votes = collect_votes(ballots, self.labels)
         return estimate_skill(len(self.people), table, votes, say=1.0 - self.idle)
 
     @cached_property

@@ -102,6 +102,7 @@ def _picks(
         watchful = not last and (len(desk.names) > 1 or policy.quality_floor > 0)
         if len(desk.pool):
             yield from checks.opening(all_trusted=False, close_calls=watchful)
+            yield from checks.second_chances()
         corpus_money = all_money - allowance.spent if policy.objective is Objective.CORPUS else None
         roomy = not last and len(desk.pool) >= _NOTES_PER_TRIAL * (~desk.tested).sum()
         trials = roomy or top_up or not desk.tested.any()
@@ -116,7 +117,6 @@ def _picks(
         choices = (choice._replace(note=int(desk.pool[choice.note])) for choice in chosen)
     yield from checks.doubles()
     for choice in choices:
-        desk.holders[choice.note].add(desk.names[choice.person])
         yield choice
         yield from checks.after_label(choice.note, choice.person, spot_checks=watchful)
 

@@ -1,0 +1,79 @@
+"""What each part of the default strategy earns: campaigns with that part switched off.
+
+It uses the quick n-gram learner and a quarter of the training patients for scoring, never the test
+notes. Parts are switched off by patching, so that the product needs no option for each.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+from unittest.mock import patch
+
+import numpy as np
+import typer
+
+from cqaal.campaign.jobs import DEFAULT_STRATEGY
+from cqaal.campaign.planning.votes import collect_votes
+from cqaal.corpus import Document, score_spans, split_by_group
+from cqaal.corpus.formats import read_corpus
+from cqaal.taggers import NGRAM_MODEL
+from simulators.shared.cache import cached
+from simulators.shared.statistics import paired_difference
+from simulators.team.campaign import Campaign, reference_budget
+from simulators.team.scenario import read_scenario
+
+TEAMS = ("specialists", "cheap-careless", "decliner")
+SHARES = (0.06, 0.16, 0.32)
+WHOLE = "Nothing"
+
+_ROUTING, _PLANNING = "cqaal.routing", "cqaal.campaign.planning"
+WITHOUT: Mapping[str, Callable[[], AbstractContextManager[Any]]] = {
+    WHOLE: nullcontext,
+    "The harm of wrong labels (power 1)": partial(patch, f"{_ROUTING}.value.HARM", 1.0),
+    "The discount for what the batch covers": partial(patch, f"{_ROUTING}.coverage._REPEAT", 1.0),
+    "The model's doubt": partial(patch, f"{_PLANNING}.survey.LEAST_DOUBT", 1000.0),
+    "Agreement as evidence": partial(
+        patch, f"{_PLANNING}.record.collect_votes", lambda _, labels: collect_votes([], labels)
+    ),
+    "Calibration after the first, and spot checks": partial(
+        patch.multiple, f"{_PLANNING}.checks", _CHECKS_EACH=0, SPOT_CHECK_EVERY=np.inf
+    ),
+    "Mixing annotators": partial(patch, f"{_ROUTING}.value._HABIT", 0.0),
+    "Caution": partial(patch, f"{_ROUTING}.value.CAUTION", 0.0),
+    "Skill by topic and label": partial(
+        patch.multiple, f"{_ROUTING}.skill", LOCAL_SPREAD=0.0, LABEL_SPREAD=1e-6
+    ),
+    "Forgetting old work": partial(patch, f"{_ROUTING}.skill.HALF_LIFE", np.inf),
+    "Weighing doubtful labels less": partial(patch, f"{_PLANNING}.labels.WEIGHT_POWER", 0.0),
+}
+
+
+def final_f1(notes: Sequence[Document], without: str, team: str, seed: int) -> float:
+    pool, scored = split_by_group(notes, (0.75, 0.25), seed)
+    people = read_scenario(team).people(pool, seed)
+    totals = [share * reference_budget(pool, people, seed) for share in SHARES]
+    with WITHOUT[without]():
+        *_, last = Campaign(pool, people, DEFAULT_STRATEGY, NGRAM_MODEL, seed).run(totals)
+    found = last.learner.tag([note.text for note in scored])
+    return score_spans((note.spans or () for note in scored), found).overall.f1
+
+
+def main(
+    data: Annotated[Path, typer.Option(help="The folder that holds train.jsonl.")], seeds: int = 3
+) -> None:
+    notes = read_corpus(data / "train.jsonl")
+    print(f"| Switched off | {' | '.join(TEAMS)} | Change in F1 |\n{'|---' * (len(TEAMS) + 2)}|")
+    scores = {}
+    for without in WITHOUT:
+        runs = [(notes, without, team, seed) for team in TEAMS for seed in range(seeds)]
+        scores[without] = [cached("ablation", run, partial(final_f1, *run)) for run in runs]
+        means = np.reshape(scores[without], (len(TEAMS), seeds)).mean(axis=1)
+        change = f"{paired_difference(scores[without], scores[WHOLE]):+.1f}"
+        cells = [without, *(f"{mean:.1f}" for mean in means), "" if without == WHOLE else change]
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)
