@@ -98,7 +98,7 @@ def run_campaign(live, language="en", notes=90, rounds=3, queue_length=4):
         for person in people:
             for position, task in enumerate(live.queue(person.name)):
                 spans, seconds = person.annotate(by_text[task.text])
-                flagged = (number, position, person.name) == (1, 0, CAI)
+                flagged = (number, position, person.name) == (1, 0, BO)
                 live.workspace.submit(task.id, person.name, spans, seconds, flagged=flagged)
     live.settle()
 

@@ -40,7 +40,9 @@ class AssignmentDetail:
 
     @property
     def takes_second_opinion(self) -> bool:
-        return takes_second_opinion(self.note)
+        jobs = (self.assignment, *self.others)
+        awaited = self.note.wants_second_opinion or any(job.state in OPEN_STATES for job in jobs)
+        return takes_second_opinion(self.note) and not awaited
 
 
 def list_assignments(campaign: Campaign, wanted: AssignmentFilter, number: int) -> AssignmentList:

@@ -1,6 +1,16 @@
 """What the audit log calls each action and each of its details. Others show as they are stored."""
 
+from collections.abc import Mapping
+from typing import Any
+
+from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
+
+from cqaal.campaign.accounts import Access
+from cqaal.campaign.jobs import Objective
+from cqaal.campaign.records import AuditEntry
+from cqaal.web.pages.display import NOTHING
+from cqaal.web.pages.words import SHARES, STRATEGY_NAMES, WORDS
 
 ACTIONS = {
     "add-account": _l("Added an account"),
@@ -65,3 +75,26 @@ DETAILS = {
     "trusted": _l("Trusted answers"),
     "version": _l("Version"),
 }
+
+_NAMED_VALUES: Mapping[str, Mapping[Any, object]] = {
+    "access": WORDS[Access],
+    "objective": WORDS[Objective],
+    "strategy": STRATEGY_NAMES,
+}
+
+
+def details_of(entry: AuditEntry) -> list[str]:
+    """An empty detail is worth showing only where it says that a rule was lifted."""
+    return [
+        _("%(name)s: %(value)s", name=DETAILS.get(name, name), value=_shown(name, value))
+        for name, value in entry.detail.items()
+        if value is not None or entry.action == "set-options"
+    ]
+
+
+def _shown(name: str, value: object) -> object:
+    if isinstance(value, bool):
+        return _("yes") if value else _("no")
+    if isinstance(value, int | float):
+        return f"{100 * value:g}%" if name in SHARES else f"{value:.12g}"
+    return _NAMED_VALUES[name].get(value, value) if name in _NAMED_VALUES else value or NOTHING

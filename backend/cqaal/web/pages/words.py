@@ -128,6 +128,9 @@ WORDS: Mapping[type[Enum], Mapping[Any, object]] = {
     },
 }
 
+SHARES = ("quality_floor", "minimum_share", "double_share")
+"""The fields of a policy that are kept from 0 to 1, and shown as percentages."""
+
 STRATEGY_NAMES = {
     DEFAULT_STRATEGY: _l("Best value for money (recommended)"),
     "cqaal": _l("cqaal: the paper's rule"),

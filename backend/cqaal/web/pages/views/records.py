@@ -8,7 +8,7 @@ from wtforms import BooleanField, SelectField
 from cqaal.campaign.reports.listings import audit_log, note_counts
 from cqaal.campaign.steering.downloads import write_labels
 from cqaal.corpus.formats import download_suffix
-from cqaal.web.pages.audit_words import ACTIONS, DETAILS
+from cqaal.web.pages.audit_words import ACTIONS, details_of
 from cqaal.web.pages.context import IN_PROJECT, actor, campaign, page_asked, render
 from cqaal.web.pages.downloads import download, scratch_file
 from cqaal.web.pages.failures import failures_beside
@@ -49,4 +49,4 @@ def export() -> ResponseReturnValue:
 @views.get("/audit")
 def audit() -> ResponseReturnValue:
     page = audit_log(campaign(), page_asked())
-    return render("audit", page=page, actions=ACTIONS, details=DETAILS)
+    return render("audit", page=page, actions=ACTIONS, details_of=details_of)

@@ -12,11 +12,10 @@ from cqaal.campaign.jobs import Objective, Policy
 from cqaal.web.pages.context import IN_PROJECT, actor, campaign, done, project, render
 from cqaal.web.pages.failures import failures_beside
 from cqaal.web.pages.fields import Form, Needed, NumberField
-from cqaal.web.pages.words import STRATEGY_NAMES, WORDS, choices
+from cqaal.web.pages.words import SHARES, STRATEGY_NAMES, WORDS, choices
 
 views = Blueprint("rules", __name__, url_prefix=f"{IN_PROJECT}/setup/rules")
 
-_PERCENTAGES = ("quality_floor", "minimum_share", "double_share")
 _OPTIONS = (
     "budget",
     "queue_length",
@@ -73,7 +72,7 @@ class RulesForm(Form):
     )
 
     def policy(self) -> Policy:
-        shares = {name: (self[name].data or 0) / 100 for name in _PERCENTAGES}
+        shares = {name: (self[name].data or 0) / 100 for name in SHARES}
         return Policy(self.strategy.data, Objective(self.objective.data), **shares)
 
 
@@ -84,7 +83,7 @@ def index() -> ResponseReturnValue:
         obj=options,
         strategy=options.policy.strategy,
         objective=options.policy.objective,
-        **{name: 100 * getattr(options.policy, name) for name in _PERCENTAGES},
+        **{name: 100 * getattr(options.policy, name) for name in SHARES},
     )
     if form.validate_on_submit():
         with failures_beside(form.strategy):
