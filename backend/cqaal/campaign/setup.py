@@ -46,7 +46,7 @@ def connect(services: Services, project_id: int, actor: str) -> Campaign:
 
 
 def disconnect(campaign: Campaign) -> None:
-    """Erase the project's notes, labels, pay records and models here. Label Studio keeps its own."""
+    """Erase the project's records and models here. Label Studio keeps its own."""
     services, project_id = campaign.services, campaign.project_id
     with services.store.claim(project_id, Lane.TRAINING) as claimed:
         if not claimed:  # the fit would save its model after we had gone

@@ -49,7 +49,7 @@ class HueyChores:
             log.warning("the job queue took no request: %s", error)
 
     def take(self, lane: Lane) -> list[int]:
-        huey, asked = self.queues[lane], []
+        huey, asked = self.queues[lane], list[int]()
         while len(asked) < _MOST_TAKEN_AT_ONCE and (task := huey.dequeue()):
             asked.append(huey.execute(task))
             huey.ack(task)
@@ -65,7 +65,7 @@ def _open(name: str, file: Path, redis_url: str | None) -> Huey:
     try:
         from redis import ConnectionPool
 
-        pool = ConnectionPool.from_url(
+        pool = ConnectionPool.from_url(  # type: ignore[no-untyped-call]
             redis_url, socket_timeout=_PATIENCE_SECONDS, socket_connect_timeout=_PATIENCE_SECONDS
         )
     except ImportError:

@@ -224,7 +224,7 @@ class SqlAnnotations(_Shelf[Annotation]):
             func.max(annotations.c.updated),
         )
         rows = self._session.execute(query.where(self._ours).group_by(annotations.c.annotator))
-        return {name: Tally(*figures) for name, *figures in rows}
+        return {row[0]: Tally(*row[1:]) for row in rows}
 
     def spent(self) -> float:
         return self._session.scalar(select(func.sum(annotations.c.amount)).where(self._ours)) or 0.0

@@ -55,7 +55,7 @@ def test_a_queue_is_topped_up_behind_its_head_without_any_fit(live, fits):
     live.work(ANA, 5)
     left = live.queue(ANA)
     live.tend()
-    assert len(live.queue(ANA)) == 20
+    assert len(live.queue(ANA)) == 10
     assert live.queue(ANA)[:5] == left
     assert fits == []
 
@@ -113,13 +113,24 @@ def test_an_abandoned_queue_returns_to_the_pool_but_for_a_draft(live):
     assert not live.status.people[0].member.idle
 
 
+def test_notes_do_not_wait_for_a_best_buy_who_has_stopped_working(live):
+    live.hire(Annotator(ANA, per_task=1), Annotator(BO, per_task=100))
+    live.add(unlabelled(NOTES[:40]))
+    live.tend()
+    live.clock.advance(hours=73)
+    live.work(BO, 10)
+    live.tend()
+    assert (len(live.queue(ANA)), len(live.queue(BO))) == (2, 10)
+    assert not set(texts(live.queue(ANA))) & set(texts(live.queue(BO)))
+
+
 def test_a_team_of_one_still_has_work_after_a_long_break(live):
     live.hire(ANA)
     live.add(unlabelled(NOTES[:3]))
     live.tend()
     live.clock.advance(days=30)
     live.tend()
-    assert len(live.queue(ANA)) == 1
+    assert len(live.queue(ANA)) == 2
 
 
 @pytest.mark.parametrize("leaves", [False, True])

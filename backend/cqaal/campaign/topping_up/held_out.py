@@ -1,21 +1,18 @@
 """Dealing out the gold and evaluation notes that still lack an answer. No model has a say."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
 
 from cqaal.campaign.books import Book
 from cqaal.campaign.jobs import Job, Purpose, Situation
 from cqaal.campaign.planning import estimate_cost
 from cqaal.campaign.records import Note, Role
 from cqaal.campaign.situation import Dossier, barred
-from cqaal.campaign.team import Annotator
+from cqaal.campaign.topping_up.means import Means
 
 _OPINIONS_WANTED = {Role.GOLD: 2, Role.EVALUATION: 1}
 
 
-def held_out_jobs(
-    book: Book, team: Sequence[Annotator], room: Mapping[str, int], money: float
-) -> list[Job]:
+def held_out_jobs(book: Book, means: Means) -> list[Job]:
     """Each goes to whoever has the most room, as far as the room and the money go."""
     notes = [
         note
@@ -28,13 +25,13 @@ def held_out_jobs(
     holders = defaultdict(set)
     for assignment in book.assignments.open():
         holders[assignment.note_key].add(assignment.annotator)
-    room = dict(room)
+    room, money = dict(means.room), means.money
     jobs = []
     for note in notes:
         had_it = holders[note.key] | {each.annotator for each in dossier.submitted(note)}
         able = [
             person
-            for person in sorted(team, key=lambda person: -room[person.name])
+            for person in sorted(means.team, key=lambda person: -room[person.name])
             if room[person.name] > 0 and note.allows(person.name)
             if person.name not in had_it and person.name not in excluded.get(note.key, ())
         ]
