@@ -7,7 +7,7 @@ from itertools import islice
 from cqaal.corpus.documents import Document, Span, Spans
 from cqaal.taggers.interface import Prediction, Tagger
 
-THRESHOLD = 0.02
+THRESHOLD = 0.005
 """The recall setting. `python -m benchmarks.redaction` chooses it on validation notes."""
 
 _NOTES_AT_ONCE = 256
