@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cqaal.routing.arrays import Floats, Integers, ratio
+from cqaal.routing.arrays import Floats, Integers, ratio, totals
 
 TRUSTED = -1
 _PEER = 0.25  # the best annotator's vote, where a trusted answer's is 1
@@ -28,9 +28,9 @@ class Votes:
 class Agreement:
     """Compares each vote with the consensus of all the other voters."""
 
-    def __init__(self, votes: Votes, people: int, shape: tuple[int, int]) -> None:
+    def __init__(self, votes: Votes, people: int, tasks: int, labels: int) -> None:
         self._votes = votes
-        self._shape = shape  # (tasks, labels)
+        self._shape = tasks, labels
         voter = np.where(votes.voter == TRUSTED, people, votes.voter)
         pairs, self._pair, repeats = np.unique(
             votes.item * (people + 1) + voter, return_inverse=True, return_counts=True
@@ -63,4 +63,4 @@ class Agreement:
         tasks, labels = self._shape
         own = self._votes.voter != TRUSTED
         cells = (self._votes.task * labels + self._votes.label)[own]
-        return np.bincount(cells, values[own], tasks * labels).reshape(self._shape).astype(float)
+        return totals(cells, values[own], tasks * labels).reshape(self._shape)

@@ -1,4 +1,4 @@
-"""Names for the arrays that routing passes around."""
+"""Names for the arrays that routing passes around, and sums over them."""
 
 from typing import Any
 
@@ -9,8 +9,15 @@ Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
+FREE = 1e-9  # stands in for a volunteer's price wherever prices divide
+
 
 def ratio(part: Floats, whole: Floats | float, otherwise: Floats | float = 0.0) -> Floats:
     """`part / whole`, and `otherwise` where the whole is nothing."""
     some = np.greater(whole, 0)
     return np.where(some, part / np.where(some, whole, 1.0), otherwise)
+
+
+def totals(group: Integers, values: Floats | Flags, groups: int) -> Floats:
+    """(groups,): the sum of the values in each group."""
+    return np.bincount(group, values, groups).astype(float)

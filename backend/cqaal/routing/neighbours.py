@@ -1,11 +1,13 @@
 """The most similar texts, by cosine."""
 
+from typing import TypeAlias
+
 import numpy as np
 from scipy import sparse
 
 from cqaal.routing.arrays import Floats, Integers, ratio
 
-Vectors = Floats | sparse.csr_matrix | sparse.csr_array
+Vectors: TypeAlias = Floats | sparse.csr_matrix | sparse.csr_array
 """(texts, dimensions), dense or sparse, of any length."""
 
 _COSINES_AT_ONCE = 2_000_000
@@ -28,7 +30,7 @@ def nearest(texts: Vectors, anchors: Vectors, count: int) -> tuple[Integers, Flo
         products = texts[block] @ anchors.T
         if not isinstance(products, np.ndarray):
             products = products.toarray()
-        similar = ratio(products, np.outer(_lengths(texts[block]), anchor_lengths)).clip(0, 1)
+        similar = ratio(products, _lengths(texts[block])[:, None] * anchor_lengths).clip(0, 1)
         top = np.sort(np.argpartition(-similar, count - 1, axis=1)[:, :count], axis=1)
         order = np.argsort(-np.take_along_axis(similar, top, axis=1), axis=1, kind="stable")
         indices[block] = np.take_along_axis(top, order, axis=1)

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from cqaal.routing.arrays import Flags, Floats, Integers
+from cqaal.routing.arrays import FREE, Flags, Floats, Integers
 from cqaal.routing.neighbours import Vectors, nearest
 
 NEIGHBOURS = 50
@@ -95,4 +95,4 @@ def costs_by_rank(skill: Floats, costs: Iterable[float] = (1.0, 1.2, 1.5)) -> Fl
 
 def effectiveness(informativeness: Floats, quality: Floats, cost: Floats) -> Floats:
     """E(x, i) = informativeness(x) · quality_i(x) / cost_i, as (texts, labellers)."""
-    return informativeness[:, None] * quality / np.maximum(cost, 1e-9)  # volunteers cost nothing
+    return np.asarray(informativeness[:, None] * quality / np.maximum(cost, FREE))

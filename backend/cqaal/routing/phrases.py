@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from cqaal.routing.arrays import Floats, Integers
+from cqaal.routing.arrays import Floats, Integers, ratio, totals
 
 BUCKETS = 1 << 18
-LENGTHS = (2, 3)  # in tokens
+_LENGTHS = (2, 3)  # in tokens
 _DIMENSIONS = 1024
-TOPICS = 6
+_TOPICS = 6
 _TOPIC_SAMPLE = 1000
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -41,12 +41,13 @@ def phrase_matrix(codes: Integers, sizes: Integers, doubt: Floats) -> sparse.csr
     """
     owner = np.repeat(np.arange(len(sizes)), sizes)
     keys, values = [], []
-    hashes, total = np.zeros(len(codes), np.uint64), np.zeros(len(codes))
-    for length in range(1, max(LENGTHS) + 1):
+    hashes: Integers = np.zeros(len(codes), np.uint64)
+    total: Floats = np.zeros(len(codes))
+    for length in range(1, max(_LENGTHS) + 1):
         count = max(len(codes) - length + 1, 0)
         hashes = _mixed(hashes[:count] + codes[length - 1 :].astype(np.uint64))
         total = total[:count] + doubt[length - 1 :]
-        if length in LENGTHS:
+        if length in _LENGTHS:
             inside = owner[:count] == owner[length - 1 :]
             buckets = (hashes % np.uint64(BUCKETS)).astype(np.int64)
             keys.append((owner[:count] * BUCKETS + buckets)[inside])
@@ -82,7 +83,7 @@ class Phrases:
     def count(self, notes: Integers, weights: Floats) -> Floats:
         """(BUCKETS,): the summed weights of the given notes that hold each phrase."""
         rows = self.matrix[notes]
-        return np.bincount(rows.indices, np.repeat(weights, np.diff(rows.indptr)), BUCKETS)
+        return totals(rows.indices, np.repeat(weights, np.diff(rows.indptr)), BUCKETS)
 
     def share_unique(self, notes: Integers, among: Integers) -> Floats:
         """(notes,): the share of each one's phrases that no second note of `among` holds."""
@@ -90,7 +91,7 @@ class Phrases:
         rows = self.matrix[notes]
         sizes = np.diff(rows.indptr)
         owner = np.repeat(np.arange(len(notes)), sizes)
-        return np.bincount(owner, alone[rows.indices], len(notes)) / sizes.clip(1)
+        return ratio(totals(owner, alone[rows.indices], len(notes)), sizes)
 
     def vectors(self, notes: Integers, *, shared: bool = False) -> Floats:
         """Each note's phrases weighted by rarity and folded, with signs, into a unit vector.
@@ -119,7 +120,7 @@ class Topics:
         sample = phrases.vectors(some, shared=True)
         self._centre = sample.mean(axis=0)
         sample -= self._centre
-        axes = rng.standard_normal((_DIMENSIONS, TOPICS), dtype=np.float32)
+        axes = rng.standard_normal((_DIMENSIONS, _TOPICS), dtype=np.float32)
         for _ in range(3):  # subspace iteration
             axes = np.linalg.qr(sample.T @ (sample @ axes))[0]
         self._axes = axes

@@ -70,7 +70,7 @@ def choose(
     strategy = PUBLISHED[name]
     shape = len(offer.doubt.entropy), len(offer.price)
     chance = rng.random(shape[0])
-    merit = chance
+    merit: Floats = chance
     if strategy.measure is not None:
         merit = strategy.measure(offer.doubt) if offer.merit is None else offer.merit
     cost = np.broadcast_to(offer.price if offer.cost is None else offer.cost, shape)

@@ -100,7 +100,7 @@ def task_precision(entities: Floats, skill: Floats | float = USUAL_SKILL) -> Flo
 
 def estimate_skill(people: int, tasks: Tasks, votes: Votes, say: Floats) -> Skill:
     """Fit the model in this module's description. `say` is how far each person's votes count."""
-    agreement = Agreement(votes, people, tasks.agreed.shape)
+    agreement = Agreement(votes, people, *tasks.agreed.shape)
     person, checked = tasks.person, tasks.checked
     slope = np.where(checked, 1, _AGREEMENT_SLOPE)
     near_check = _near_a_check(tasks)
@@ -183,7 +183,7 @@ def _ease(
 
 def _near_a_check(tasks: Tasks) -> Floats:
     """From 0 to 1. Only there can a gap between agreement and checks not be a change of skill."""
-    near = np.zeros(len(tasks.person))
+    near: Floats = np.zeros(len(tasks.person))
     for person in np.unique(tasks.person[tasks.checked]):
         own = tasks.person == person
         distance = abs(tasks.age[own, None] - tasks.age[own & tasks.checked]).min(axis=1)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cqaal.routing.allowance import Allowance, Choice, Ground
-from cqaal.routing.arrays import Flags, Floats, Integers, ratio
+from cqaal.routing.arrays import FREE, Flags, Floats, Integers, ratio
 from cqaal.routing.coverage import Coverage
 
 HARM = 35.0  # labels are worth their F1 to this power: 2 points more are worth twice the price
@@ -20,7 +20,6 @@ _AS_GOOD = 0.03  # in F1
 _SHORTLIST = 2000
 _PICKS_PER_SHORTLIST = 500
 _IDLE_WORTH = 1e-60  # not nothing, or a project with nobody else would stall
-_FREE = 1e-9  # stands in for a volunteer's price
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,14 +35,19 @@ class Appraisal:
     existing: Floats  # (notes,): the quality of the labels that a note has, 0 for none
 
     @property
+    def own_part(self) -> Floats:
+        """The quality with the note's ease left out, since a hard note is no worse a buy."""
+        return np.asarray(self.quality - self.ease[:, None]).clip(0.01)
+
+    @property
     def cautious(self) -> Floats:
-        return (self.quality - self.ease[:, None] - CAUTION * self.spread).clip(0.01, 1)
+        return np.asarray(self.own_part - CAUTION * self.spread).clip(0.01, 1)
 
     def as_good_as_the_best(self) -> Flags:
         """Who may be as accurate as the best person allowed on each note."""
         willing = self.allowed & ~self.idle
         best = np.where(willing, self.quality, 0).max(axis=1, keepdims=True)
-        return willing & (self.quality + self.spread >= best - _AS_GOOD)
+        return np.asarray(willing & (self.quality + self.spread >= best - _AS_GOOD))
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,14 +106,15 @@ class _Dealer:
         market, allowance = self._market, self._allowance
         appraisal = market.appraise(notes)
         rate, standing = self._terms(appraisal)
-        accurate = appraisal.as_good_as_the_best() & (not market.can_wait)
         phrases = market.coverage.phrases.matrix[notes]
         free = appraisal.allowed & (rate > 0) & (standing > -np.inf)
+        suits = _good_buys(np.where(free, standing, -np.inf))
+        suits |= appraisal.as_good_as_the_best() & (not market.can_wait)
         taken: list[int] = []
         while len(taken) < _PICKS_PER_SHORTLIST and allowance.is_open:
             liking = np.where(free, standing - self._overuse(appraisal), -np.inf)
-            good_buy = liking >= liking.max(axis=1, keepdims=True) + math.log(_GOOD_BUY)
-            able, ground = self._takers(free & allowance.able(appraisal.cost), good_buy | accurate)
+            affordable = free & allowance.able(appraisal.cost)
+            able, ground = self._takers(affordable, suits | _good_buys(liking))
             if not able.any():
                 break
             people = np.where(able, liking, -np.inf).argmax(axis=1)
@@ -130,10 +135,10 @@ class _Dealer:
 
     def _terms(self, appraisal: Appraisal) -> tuple[Floats, Floats]:
         """For each pair: what ranks the note, and the logarithm of what ranks the person."""
-        cost = np.maximum(appraisal.cost, _FREE)
+        cost = np.maximum(appraisal.cost, FREE)
         if self._market.corpus_money is None:
             standing = _worth(appraisal, HARM) / cost
-            quality = (appraisal.quality - appraisal.ease[:, None]).clip(0.01)
+            quality = appraisal.own_part
             rate = (quality**_NOTE_HARM - appraisal.existing[:, None] ** _NOTE_HARM).clip(0) / cost
         else:
             worth = _worth(appraisal, _CORPUS_HARM)
@@ -146,7 +151,7 @@ class _Dealer:
 
     def _takers(self, able: Flags, suits: Flags) -> tuple[Flags, Ground]:
         """The pairs to choose among: those of someone owed work, or else all that will do."""
-        anything = able.any(axis=0)
+        anything = np.asarray(able.any(axis=0))
         everyone = np.arange(len(anything))
         if (owed := self._allowance.owed(anything)) is not None:
             return able & (everyone == owed), Ground.SHARE
@@ -168,6 +173,10 @@ class _Dealer:
         habits = _HABIT * HARM * faults * dealt / (dealt.sum() + 5)
         unproven = np.where(np.isfinite(self._experience), self._experience, 1).clip(1)
         return np.asarray(habits + (2 * np.log(unproven) + tie_break))
+
+
+def _good_buys(standing: Floats) -> Flags:
+    return np.asarray(standing >= standing.max(axis=1, keepdims=True) + math.log(_GOOD_BUY))
 
 
 def _worth(appraisal: Appraisal, harm: float) -> Floats:

@@ -58,9 +58,10 @@ def test_odd_notes_and_volunteers_are_planned_for(plan):
     assert len(plan(notes, learner=None).jobs) == 4
 
 
-def test_unequal_capacities_hold_and_the_plan_says_why_the_rest_wait(plan):
+@pytest.mark.parametrize("top_up", [False, True])
+def test_unequal_capacities_hold_and_the_plan_says_why_the_rest_wait(plan, top_up):
     team = Team((Annotator("ana", 60, capacity=2), Annotator("bo", 60, capacity=5)))
-    planned = plan(notes_with(0, 10), team)
+    planned = plan(notes_with(0, 10), team, top_up=top_up)
     assert labelling(planned) == {"ana": 2, "bo": 5}
     assert (planned.waiting, planned.shortfall) == (3, Shortfall.CAPACITY)
 

@@ -10,7 +10,7 @@ import numpy as np
 from cqaal.campaign.jobs import Cause, Objective, Purpose
 from cqaal.campaign.planning.desk import Desk
 from cqaal.routing import Allowance, paper, value
-from cqaal.routing.arrays import Flags, Integers
+from cqaal.routing.arrays import FREE, Flags, Integers
 from cqaal.routing.checking import worth_of_checks
 from cqaal.routing.skill import task_precision
 
@@ -135,7 +135,7 @@ class Checks:
         quota = _CHECKS_EACH * len(hopeful) + self._tasks.sum() / SPOT_CHECK_EVERY
         if not close_calls or not hopeful.any() or self._checks.sum() >= quota:
             return None
-        price = desk.price.clip(1e-9)
+        price = desk.price.clip(FREE)
         one_more = task_precision(np.array(desk.entities.mean()), desk.skill.mean)
         now, then = (
             worth_of_checks(desk.skill, price, value.HARM, self._pending + extra)
@@ -176,7 +176,8 @@ class Checks:
             order.append(int(telling.argmax()))
             telling *= 1 - (topics @ topics[order[-1]]).clip(0, 1) / 2
             telling[order] = -1
-        return rows[order + np.argsort(-telling, kind="stable")[: len(rows) - len(order)].tolist()]
+        rest = np.argsort(-telling, kind="stable")[: len(rows) - len(order)]
+        return np.concatenate([rows[order], rows[rest]])
 
     def _take(
         self, notes: Integers, person: int, cause: Cause, money: float = math.inf
@@ -197,7 +198,7 @@ class Checks:
         able = appraisal.as_good_as_the_best() & self._allowance.able(appraisal.cost)
         if able.any():
             row = int(able.any(axis=1).argmax())
-            rate = appraisal.cautious[row] ** value.HARM / appraisal.cost[row].clip(1e-9)
+            rate = appraisal.cautious[row] ** value.HARM / appraisal.cost[row].clip(FREE)
             person = int(np.where(able[row], rate, -1).argmax())
             yield self._charged(Check(notes[row], person, cause), appraisal.cost[row, person])
 

@@ -1,12 +1,13 @@
 """What each kind of strategy is shown of a round."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from cqaal.campaign.planning.desk import Desk
 from cqaal.routing import PUBLISHED, Offer, paper
-from cqaal.routing.arrays import Floats
+from cqaal.routing.arrays import Floats, Integers
 from cqaal.routing.coverage import Coverage
 from cqaal.routing.published import Dealing
 from cqaal.routing.value import Market
@@ -60,7 +61,7 @@ def _coverage(desk: Desk) -> Coverage:
     return Coverage(desk.survey.phrases, labelled, desk.existing[labelled] ** 4, queued)
 
 
-def _paper_quality(desk: Desk, blocks: list[np.ndarray]) -> Floats | None:
+def _paper_quality(desk: Desk, blocks: Sequence[Integers]) -> Floats | None:
     """The paper's quality, over the trusted notes that somebody has labelled, if any."""
     checked = [desk.notes[n] for n in desk.record.trusted if desk.notes[n].annotations]
     if not checked:

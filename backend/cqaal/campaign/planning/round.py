@@ -17,6 +17,7 @@ from cqaal.campaign.team import Team
 from cqaal.errors import InputError
 from cqaal.progress import Progress, unwatched
 from cqaal.routing import PUBLISHED, Allowance, Choice
+from cqaal.routing.arrays import Floats, Integers
 from cqaal.routing.published import Dealing, choose
 from cqaal.routing.value import choose_by_value
 from cqaal.taggers.interface import Tagger
@@ -83,10 +84,10 @@ def check_policy(policy: Policy) -> None:
             raise InputError(f"the {name.replace('_', ' ')} must be from 0 to 1, not {share}")
 
 
-def _recent_jobs(desk: Desk) -> np.ndarray:
+def _recent_jobs(desk: Desk) -> Floats:
     recent = desk.situation.history[-_SHARE_MEMORY * len(desk.names) :]
     finished = Counter(work.annotator for work in recent)
-    return np.array([finished[name] for name in desk.names]) + desk.in_queue
+    return desk.in_queue + np.array([finished[name] for name in desk.names], dtype=np.float64)
 
 
 def _picks(
@@ -128,7 +129,7 @@ def _can_finish(desk: Desk, allowance: Allowance) -> bool:
     return float(np.median(desk.cost(desk.pool).sum(axis=0))) <= allowance.money * (1 + 1e-6)
 
 
-def _shortfall(desk: Desk, allowance: Allowance, left: np.ndarray) -> Shortfall:
+def _shortfall(desk: Desk, allowance: Allowance, left: Integers) -> Shortfall:
     if not len(left):
         return Shortfall.POOL
     if allowance.jobs < 1:

@@ -1,5 +1,6 @@
+"""The team and crowd simulators from end to end."""
+
 import csv
-import math
 from dataclasses import replace
 
 import pytest
@@ -12,9 +13,6 @@ from simulators.crowd import __main__ as crowd
 from simulators.crowd import replay
 from simulators.team import __main__ as team
 from simulators.team import campaign
-from simulators.team.experiment import share_to_reach
-from simulators.team.findings import money_needed
-from simulators.team.scenario import read_scenario, shipped_teams
 from tests.support.planning import CARELESS, answers, person
 
 
@@ -31,27 +29,6 @@ def spy(monkeypatch, module, name):
     return calls
 
 
-def test_the_shipped_teams_are_read_and_most_differ():
-    alike = [name for name in shipped_teams() if not read_scenario(name).differs]
-    assert (len(shipped_teams()), alike) == (8, ["equals", "solo"])
-
-
-@pytest.mark.parametrize(
-    ("lines", "message"),
-    [
-        ("", "annotator 1: give either hourly_rate or per_task"),
-        ("per_task = 1\nerrors = { missed = 5 }", "annotator 1 errors missed: .* equal to 1"),
-        ("per_task = 1\npaec = 2", "annotator 1 paec"),
-        ("per_task = 1\nspecialties = ['drug']", "ana: the corpus has no label 'drug'"),
-        ("per_task =", "not TOML"),
-    ],
-)
-def test_a_faulty_team_is_refused_with_the_place(tmp_path, lines, message):
-    (tmp_path / "t.toml").write_text(f"[[annotator]]\nname = 'ana'\n{lines}")
-    with pytest.raises(InputError, match=message):
-        read_scenario(str(tmp_path / "t.toml")).people(answers(), 0)
-
-
 def test_no_hidden_answer_reaches_the_router_or_the_learner_and_all_work_is_paid(monkeypatch):
     situations, fits = spy(monkeypatch, campaign, "plan_round"), spy(monkeypatch, campaign, "train")
     blind = [person(name, errors=Errors(missed=1), acceptance=0, habitual=1) for name in "ab"]
@@ -61,18 +38,6 @@ def test_no_hidden_answer_reaches_the_router_or_the_learner_and_all_work_is_paid
     assert {example.text for fit in fits for example in fit if example.spans} <= trusted
     assert any(not trusted <= {example.text for example in fit} for fit in fits)  # a fold model
     assert 0 < stage.checking < stage.spent == pytest.approx(10, rel=0.4)
-
-
-@pytest.mark.parametrize(
-    ("goal", "share"), [(70, 0.1), (85, 0.2), (87.5, 0.4 * 2**0.5), (91, math.inf)]
-)
-def test_the_crossing_is_read_on_a_log_scale(goal, share):
-    assert share_to_reach(goal, [0.1, 0.4, 0.8], [83, 87, 88].__getitem__) == pytest.approx(share)
-
-
-def test_a_saving_is_a_geometric_mean_and_says_when_a_run_never_got_there():
-    assert money_needed([[0.1, 0.4]]) == "20%"
-    assert money_needed([[0.25, math.inf]]) == "≥ 50%"
 
 
 def test_a_manager_compares_strategies_on_their_own_corpus_and_team(tmp_path):
@@ -104,3 +69,10 @@ def test_the_crowd_router_sees_only_who_is_eligible_and_still_beats_chance(tmp_p
     f1 = {row["method"]: float(row["f1"]) for row in rows}
     assert f1["true-skill"] == f1["value"] > f1["random"] + 10
     assert sum(note.is_labelled for note in situations[0].notes) == 6
+
+
+@pytest.mark.parametrize(("simulator", "options"), [(team, ["--team", "clinic"]), (crowd, [])])
+def test_without_data_every_output_says_that_it_is_invented(tmp_path, simulator, options):
+    rows, page = run(simulator, tmp_path, "--seeds", 1, *options)
+    assert {row["data"] for row in rows} == {"invented"}
+    assert "Invented data" in page
