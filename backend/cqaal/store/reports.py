@@ -33,7 +33,6 @@ from cqaal.store.reports_tables import team_reports
 from cqaal.store.tables import annotations, assignments, audit_entries, model_versions, notes, terms
 
 R = TypeVar("R")
-Conditions = list[ColumnElement[bool]]
 
 _WORST_FIRST = (notes.c.doubt_weight.desc(), notes.c.key.desc())
 
@@ -61,6 +60,9 @@ class SqlReports:
             conditions.append(columns.note_key.in_(our_notes.where(notes.c.id == wanted.note_id)))
         if wanted.withdrawn:
             conditions.append(columns.note_key.in_(our_notes.where(notes.c.held)))
+        if wanted.note_id is None and not wanted.withdrawn:
+            # Left out where the notes imply it: SQLite would scan by project, not seek by note.
+            conditions.append(self._ours(assignments))
         only_open = wanted.states and set(wanted.states) <= set(OPEN_STATES)
         order = columns.key if only_open else columns.key.desc()
         return self._page(Assignment, assignments, conditions, [order], page)
@@ -80,16 +82,16 @@ class SqlReports:
         return {annotator: Load(*figures) for annotator, *figures in rows}
 
     def doubted(self, doubt: Doubt | None, page: int) -> Page[Note]:
-        return self._page(Note, notes, _doubted(doubt), _WORST_FIRST, page)
+        return self._page(Note, notes, [self._ours(notes), _doubted(doubt)], _WORST_FIRST, page)
 
     def doubt_counts(self) -> dict[Doubt, int]:
-        query = select(notes.c.doubt, func.count()).where(self._ours(notes), *_doubted(None))
+        query = select(notes.c.doubt, func.count()).where(self._ours(notes), _doubted(None))
         return dict(self._session.execute(query.group_by(notes.c.doubt)).all())
 
     def next_doubted(self, doubt: Doubt | None, after: Note) -> int | None:
         others = (
             select(notes.c.key)
-            .where(self._ours(notes), *_doubted(doubt), notes.c.key != after.key)
+            .where(self._ours(notes), _doubted(doubt), notes.c.key != after.key)
             .order_by(*_WORST_FIRST)
             .limit(1)
         )
@@ -120,15 +122,14 @@ class SqlReports:
         return sorted(self._session.scalars(query))[-limit:]
 
     def work_since(self, moment: datetime) -> Spell:
-        columns = annotations.c
+        columns = annotations.c  # only those of the index, so that no row is read
         query = select(
-            func.count(), func.coalesce(func.sum(columns.amount), 0), func.min(columns.created)
+            func.count(), func.coalesce(func.sum(columns.amount), 0), func.min(columns.updated)
         ).where(
             self._ours(annotations),
             columns.outcome == Outcome.SUBMITTED,
-            columns.updated >= moment,  # follows from the next line, but is in the index
-            columns.created >= moment,
-            columns.studio_id.is_not(None),
+            columns.updated >= moment,
+            columns.paid_seconds > 0,  # an imported annotation has none
         )
         return Spell(*self._session.execute(query).one())
 
@@ -159,10 +160,23 @@ class SqlReports:
         return ((annotation, note_id) for annotation, note_id in rows)
 
     def audit(self, page: int) -> Page[AuditEntry]:
-        return self._page(AuditEntry, audit_entries, [], [audit_entries.c.key.desc()], page)
+        return self._latest_first(AuditEntry, audit_entries, page)
 
     def versions(self, page: int) -> Page[ModelVersion]:
-        return self._page(ModelVersion, model_versions, [], [model_versions.c.key.desc()], page)
+        return self._latest_first(ModelVersion, model_versions, page)
+
+    def learning_curve(self, most: int) -> list[ModelVersion]:
+        columns = model_versions.c
+        query = select(columns.key, columns.spent, columns.scoring).where(
+            self._ours(model_versions), columns.scores.is_not(None), ~columns.rejected
+        )
+        scored = self._session.execute(query.order_by(columns.key)).all()
+        keys = list(
+            {row.spent: row.key for row in scored if row.scoring is scored[-1].scoring}.values()
+        )
+        if len(keys) > most:
+            keys = [keys[index * (len(keys) - 1) // (most - 1)] for index in range(most)]
+        return self._in_order(ModelVersion, model_versions, keys)
 
     def term_counts(self) -> dict[str, int]:
         query = select(terms.c.label, func.count()).where(self._ours(terms))
@@ -180,16 +194,19 @@ class SqlReports:
     def _ours(self, table: Table) -> ColumnElement[bool]:
         return table.c.project_id == self._project_id
 
+    def _latest_first(self, record: type[R], table: Table, number: int) -> Page[R]:
+        return self._page(record, table, [self._ours(table)], [table.c.key.desc()], number)
+
     def _page(
         self,
         record: type[R],
         table: Table,
-        conditions: Conditions,
+        conditions: Sequence[ColumnElement[bool]],
         order: Sequence[ColumnElement[Any]],
         number: int,
     ) -> Page[R]:
         """Only the keys are sorted and skipped, which spares reading the long columns."""
-        where = and_(self._ours(table), *conditions)
+        where = and_(*conditions)
         total = self._session.scalar(select(func.count()).where(where)) or 0
         number, offset = nearest_page(number, total)
         keys = select(table.c.key).where(where).order_by(*order)
@@ -202,5 +219,5 @@ class SqlReports:
         return [found[key] for key in keys]
 
 
-def _doubted(doubt: Doubt | None) -> Conditions:
-    return [notes.c.doubt.is_not(None) if doubt is None else notes.c.doubt == doubt]
+def _doubted(doubt: Doubt | None) -> ColumnElement[bool]:
+    return notes.c.doubt.is_not(None) if doubt is None else notes.c.doubt == doubt

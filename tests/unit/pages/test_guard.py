@@ -129,6 +129,18 @@ def test_changing_a_password_takes_the_old_one_and_ends_other_logins(app, manage
     assert elsewhere.get("/accounts").status_code == 302
 
 
+def test_a_failure_gets_a_page_of_ours_that_quotes_nothing(app, manager, monkeypatch):
+    def fail(_campaign):
+        raise RuntimeError("Chest pain since Monday.")
+
+    app.testing = False
+    monkeypatch.setattr("cqaal.web.pages.views.overview.read_overview", fail)
+    page = manager.get("/projects/1")
+    assert page.status_code == 500
+    assert "Something failed on the server" in page.text
+    assert "Chest pain" not in page.text
+
+
 def test_odd_addresses_get_a_page_and_no_failure(started, manager):
     for path, status in {
         "/projects/2": 404,

@@ -6,7 +6,7 @@ from openpyxl import load_workbook
 from sklearn.metrics import cohen_kappa_score
 
 from cqaal.campaign import setup
-from cqaal.campaign.records import OPEN_STATES, State
+from cqaal.campaign.records import OPEN_STATES, ModelVersion, Scoring, State
 from cqaal.campaign.reports.agreement import Answer, Comparison
 from cqaal.campaign.reports.assignments import list_assignments
 from cqaal.campaign.reports.overview import read_overview
@@ -14,7 +14,7 @@ from cqaal.campaign.reports.source import AssignmentFilter
 from cqaal.campaign.reports.team import refresh_team_report
 from cqaal.campaign.steering.assignments import withdraw
 from cqaal.campaign.team import Annotator
-from cqaal.corpus import Document, Span
+from cqaal.corpus import Document, Span, score_spans
 from cqaal.web.pages.charts import chart
 from tests.support.campaigns import ANA, BO, CAI, NOTES
 from tests.support.pages import words
@@ -151,13 +151,25 @@ def test_the_spreadsheet_has_raw_and_capped_time_at_each_job_s_own_rate(live, ma
     assert rows("?first=2030-01-02")[1] == []
 
 
+def test_a_long_learning_curve_is_thinned_and_keeps_its_ends(live):
+    def version(number, spent, scoring=Scoring.EVALUATION, **fields):
+        same = {"created": live.clock(), "fingerprint": "", "pre_annotator": "bigru-crf"}
+        fields = {"scores": score_spans([], []), **fields}
+        return ModelVersion(name=f"v{number}", spent=spent, scoring=scoring, **same, **fields)
+
+    with live.campaign.writing() as book:
+        book.add(version(0, 0, Scoring.CROSS_VALIDATION))
+        book.add(*(version(number, 1 + number // 2) for number in range(1, 20)))
+        book.add(version(20, 20, rejected=True), version(21, 21, scores=None))
+        assert [each.name for each in book.reports.learning_curve(4)] == ["v1", "v7", "v13", "v19"]
+
+
 @pytest.mark.parametrize(
     "curve",
-    [[(0, 0)], [(0, 100)], [(0.004, 50), (0.03, 50)], [(n * 1e4, n / 10) for n in range(999)]],
+    [[(0, 0)], [(0, 100)], [(0.004, 50), (0.03, 50)], [(n * 1e6, n) for n in range(40)]],
 )
 def test_any_curve_fits_its_chart(curve):
     drawn = chart(curve, goal=90)
     assert drawn.dots[-1][2:] == curve[-1]
-    assert len(drawn.dots) <= 121
     assert all(0 <= at <= 100 for dot in drawn.dots for at in (dot.x, dot.y, drawn.goal))
     assert (drawn.up[0].at, drawn.up[-1].at) == (100, 0)

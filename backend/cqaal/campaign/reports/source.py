@@ -74,7 +74,7 @@ class Labour(NamedTuple):
 
 
 class Spell(NamedTuple):
-    """The jobs submitted in Label Studio over some time."""
+    """The timed jobs that were submitted in Label Studio, or edited there, over some time."""
 
     jobs: int
     amount: float
@@ -170,6 +170,12 @@ class Reports(Protocol):
 
     def versions(self, page: int) -> Page[ModelVersion]:
         """The latest first."""
+
+    def learning_curve(self, most: int) -> list[ModelVersion]:
+        """The last version at each sum spent, of those that are scored as the latest one is.
+
+        A longer curve is thinned evenly, and keeps its first and last version.
+        """
 
     def term_counts(self) -> dict[str, int]:
         """By label."""

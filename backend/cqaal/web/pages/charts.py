@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-_MOST_POINTS = 120
+_STEPS = 4  # on an axis, roughly
 
 
 class Tick(NamedTuple):
@@ -28,13 +28,11 @@ class Chart:
     goal: float | None
 
 
-def chart(curve: Sequence[tuple[float, float]], goal: float | None = None, ticks: int = 4) -> Chart:
+def chart(curve: Sequence[tuple[float, float]], goal: float | None = None) -> Chart:
     """F1 against money, from (spent, F1) pairs."""
-    stride = math.ceil(len(curve) / _MOST_POINTS)
-    curve = [*curve[:-1:stride], curve[-1]]
     scores = [f1 for _, f1 in curve] + ([] if goal is None else [goal])
-    xs = _round_steps(0, max(spent for spent, _ in curve) or 1, ticks)
-    ys = _round_steps(max(min(scores) - 1, 0), min(max(scores) + 1, 100), ticks)
+    xs = _round_steps(0, max(spent for spent, _ in curve) or 1)
+    ys = _round_steps(max(min(scores) - 1, 0), min(max(scores) + 1, 100))
 
     def x(value: float) -> float:
         return round(100 * value / xs[-1], 2)
@@ -50,9 +48,9 @@ def chart(curve: Sequence[tuple[float, float]], goal: float | None = None, ticks
     )
 
 
-def _round_steps(low: float, high: float, about: int) -> list[float]:
+def _round_steps(low: float, high: float) -> list[float]:
     """Even steps of 1, 2 or 5 times a power of ten, that reach both ends."""
-    least = (high - low) / about
+    least = (high - low) / _STEPS
     power = 10.0 ** math.floor(math.log10(least))
     step = next(power * size for size in (1, 2, 5, 10) if power * size >= least)
     return [step * index for index in range(math.floor(low / step), math.ceil(high / step) + 1)]
