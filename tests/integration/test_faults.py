@@ -41,19 +41,23 @@ def test_faults_lose_nothing_and_pay_nothing_twice(studio, shared, tmp_path):
         annotators = Annotators(rig, Random(SEED + 1))
         mishaps = Mishaps(rig, annotators, Random(SEED))
 
+        loaded = set()
+
         def after_each(faults):
             print(time.strftime("%X"), mishaps.struck.total(), *(f.__name__ for f in faults))
-            check_published_model(rig)
+            if (version := published(rig)) not in loaded:
+                check_model(rig, version)
+                loaded.add(version)
 
-        wait_for(lambda: read_status(rig.campaign).published, "a first model")
+        wait_for(lambda: published(rig), "a first model", PATIENCE_SECONDS)
         mishaps.run(FAULTS, after_each)
         check_labels_and_queues(rig)
         check_pay(rig, annotators)
         check_texts(rig)
-        check_published_model(rig)
+        check_model(rig, published(rig))
         check_log(rig)
         assert mishaps.struck.total() >= FAULTS
-        print(f"{len(annotators.submitted_on)} submissions; {dict(mishaps.struck)}")
+        print(len(annotators.submitted_on), "submissions,", len(loaded), "models,", mishaps.struck)
 
 
 def check_labels_and_queues(rig):
@@ -94,10 +98,13 @@ def check_texts(rig):
     assert set(in_label_studio(rig).texts.values()) <= set(imported)
 
 
-def check_published_model(rig):
+def published(rig):
     with rig.campaign.reading() as book:
-        project = book.project
-    models = build_services(rig.settings).models.load(project.id, project.published)
+        return book.project.published
+
+
+def check_model(rig, version):
+    models = build_services(rig.settings).models.load(rig.campaign.project_id, version)
     assert any(models.learner.tag([note.text for note in rig.notes[:10]]))
 
 

@@ -15,6 +15,7 @@ from tests.support.faults.rig import kill
 
 PATIENCE_SECONDS = 600
 _DOUBLE_OUTAGES = 0.25
+_IDLE_SECONDS = 3  # of an annotator who found no work
 
 
 class Mishaps:
@@ -25,7 +26,7 @@ class Mishaps:
         self._random = random
         # Each with its share of a long run.
         self._outages = {
-            self.kill_worker: 3,
+            self.kill_worker: 2,
             self.kill_worker_lane: 3,
             self.kill_server: 4,
             self.kill_label_studio: 1,
@@ -39,7 +40,7 @@ class Mishaps:
             self.lose_reply_to_write: 2,
             self.kill_worker_at_write: 1,
             self.kill_worker_saving_model: 1,
-            self.fill_disk: 2,
+            self.fill_disk: 1,
         }
 
     def schedule(self, count):
@@ -62,7 +63,8 @@ class Mishaps:
             else:
                 faults[0]()
             self.struck.update(fault.__name__ for fault in faults)
-            self._recover()
+            if not faults[0].__name__.endswith("webhooks"):  # those stop nothing
+                self._recover()
             after_each(faults)
 
     def kill_worker(self):
@@ -101,19 +103,13 @@ class Mishaps:
 
     def kill_worker_at_write(self):
         """After Label Studio has stored a task, and before the worker hears of it."""
-        self._cut_next_write(self._kill_workers)
+        self._cut_next_write(lambda: self._rig.kill_lane(Lane.QUEUES))
 
     def kill_worker_saving_model(self):
         folder = self._rig.settings.home / "models" / str(self._rig.campaign.project_id)
         earlier = set(folder.glob(".draft-*"))
-        deadline, next_act = time.monotonic() + PATIENCE_SECONDS, 0.0
-        while set(folder.glob(".draft-*")) <= earlier:
-            assert time.monotonic() < deadline, "no model was saved"
-            if time.monotonic() > next_act:
-                self._annotators.act()
-                next_act = time.monotonic() + 15
-            time.sleep(0.001)
-        self._kill_workers()
+        self._act_until(lambda: set(folder.glob(".draft-*")) - earlier, pause=30)
+        self._rig.kill_lane(Lane.TRAINING)
 
     def fill_disk(self):
         """No file can grow past a limit, so some writes fail whole and some half-way."""
@@ -121,7 +117,7 @@ class Mishaps:
         writers = [rig.server.process, *(lane for w in rig.workers for lane in w.lanes())]
         logged = len(rig.log.read_text())
         _limit_files(writers, limit)
-        self._act_until(lambda: _tells_of_failed_write(rig.log.read_text()[logged:]), pause=10)
+        self._act_until(lambda: _tells_of_failed_write(rig.log.read_text()[logged:]), pause=30)
         _limit_files(writers, psutil.RLIM_INFINITY)
 
     def _outage(self, faults):
@@ -132,7 +128,8 @@ class Mishaps:
                 time.sleep(self._random.uniform(0, 1.5) ** 2)
                 fault()
             acting.result()
-        self._annotators.act()
+        if self._random.random() < 0.5:
+            self._annotators.act()
 
     def _recover(self):
         """The campaign must go on by itself: a worker finishes a round, and people have work."""
@@ -145,16 +142,19 @@ class Mishaps:
             are_up = all(len(worker.lanes()) == len(Lane) for worker in self._rig.workers)
             return are_up and last and last.updated > since and not last.error
 
-        wait_for(self._annotators.act, "work for an annotator", PATIENCE_SECONDS)
+        wait_for(
+            lambda: self._annotators.act() or time.sleep(_IDLE_SECONDS), "work", PATIENCE_SECONDS
+        )
         wait_for(has_run, "a round", PATIENCE_SECONDS)
 
     def _act_until(self, condition, pause):
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline, next_act = time.monotonic() + PATIENCE_SECONDS, 0.0
         while not condition():
             assert time.monotonic() < deadline, "the fault never met anything"
-            self._annotators.act()
-            until = time.monotonic() + pause
-            wait_for(lambda until=until: condition() or time.monotonic() > until, "a pause")
+            if time.monotonic() > next_act:
+                has_acted = self._annotators.act()
+                next_act = time.monotonic() + (pause if has_acted else _IDLE_SECONDS)
+            time.sleep(0.01)  # a model takes little longer than this to save
 
     def _hold_webhooks(self, count):
         relay, held = self._rig.to_backend, []
@@ -186,10 +186,6 @@ class Mishaps:
 
         with _meddling(relay, cut):
             self._act_until(was_cut.is_set, pause=2)
-
-    def _kill_workers(self):
-        for worker in self._rig.workers:
-            worker.kill()
 
 
 @contextmanager

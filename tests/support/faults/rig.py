@@ -15,6 +15,7 @@ import pytest
 from cqaal.campaign import setup
 from cqaal.campaign.intake import import_notes
 from cqaal.campaign.queues import repair_views
+from cqaal.campaign.records import Lane
 from cqaal.campaign.services import Campaign
 from cqaal.campaign.team import Annotator, Team
 from cqaal.corpus import Document
@@ -99,6 +100,16 @@ class Rig:
             self.studio.server.start()
         wait_for(self._server_answers, "the server")
 
+    def kill_lane(self, lane):
+        """In every worker. Training is the lane that runs at the lower priority."""
+        for worker in self.workers:
+            with suppress(psutil.Error):
+                kill(
+                    *sorted(worker.lanes(), key=psutil.Process.nice, reverse=lane is Lane.TRAINING)[
+                        :1
+                    ]
+                )
+
     def _server_answers(self):
         assert self.server.process.poll() is None, self.log.read_text()[-2000:]
         with suppress(httpx.TransportError):
@@ -120,7 +131,6 @@ def running_rig(studio, home, *, shared, notes, seed):
             "CQAAL_BACKEND_URL": to_backend.url,
             "CQAAL_DATABASE_URL": studio.postgres.new_database() if shared else "",
             "CQAAL_REDIS_URL": redis.url if shared else "",
-            "CQAAL_SYNC_SECONDS": "10",
             "CQAAL_LOG_FORMAT": "json",
         }
         for name, value in env.items():

@@ -1,0 +1,154 @@
+import os
+import shutil
+import sys
+from dataclasses import replace
+from datetime import timedelta
+from types import SimpleNamespace
+
+import pytest
+from pydantic import SecretStr
+
+from cqaal.campaign import setup
+from cqaal.campaign.activity import Reporter
+from cqaal.campaign.queues import repair_views
+from cqaal.campaign.records import Lane
+from cqaal.campaign.team import Annotator
+from cqaal.demo.processes import LocalServer
+from cqaal.findings import Verdict
+from cqaal.operations.doctor import examine
+from cqaal.settings import WEBHOOK_HEADER, Settings
+from cqaal.taggers import NGRAM_MODEL, train
+from cqaal.wiring import build_services
+from tests.support.backend import RunningBackend
+from tests.support.faults.relay import Relay
+from tests.support.services import Postgres, Redis
+from tests.support.taggers import marked
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory, label_studio):
+    """With no worker, which would mend things before the doctor saw them."""
+    backend = RunningBackend(tmp_path_factory.mktemp("doctor"), label_studio)
+    command = [sys.executable, "-m", "cqaal", "serve", "--no-worker"]
+    log = backend.folder / "serve.log"
+    with LocalServer("the backend", command, os.environ | backend.env, backend.settings.port, log):
+        campaign = setup.connect(backend.services, label_studio.new_project(), "test")
+        setup.set_member(campaign, "test", Annotator(label_studio.new_user("ana").email, 60))
+        yield backend, campaign
+
+
+@pytest.fixture
+def patient(server, label_studio):
+    """The project, mended as `cqaal connect` and a worker would mend it."""
+    backend, campaign = server
+    setup.attach_backend(campaign)
+    repair_views(campaign, campaign.workspace())
+    Reporter(campaign, Lane.QUEUES).finish(None)
+    return Patient(backend.settings, campaign, label_studio.api)
+
+
+class Patient:
+    def __init__(self, settings, campaign, api):
+        self.settings, self.campaign, self.api = settings, campaign, api
+
+    def complaints(self, **changes):
+        """Each warning's and fault's words, by its subject."""
+        return {
+            finding.subject.removeprefix(f"project {self.campaign.project_id} "): finding.detail
+            for finding in examine(self.settings.model_copy(update=changes))
+            if finding.verdict is not Verdict.OK and finding.subject != "disk"
+        }
+
+    def address(self, route):
+        """Of the project, or of its one backend, webhook or view."""
+        if route == "projects":
+            return f"api/projects/{self.campaign.project_id}/"
+        (only,) = self.api.get(f"api/{route}/", project=self.campaign.project_id)
+        return f"api/{route}/{only['id']}"
+
+
+def test_a_sound_set_up_gets_no_complaint_and_no_change(patient):
+    webhooks = patient.api.get("api/webhooks/", project=patient.campaign.project_id)
+    assert patient.complaints() == {}
+    assert patient.api.get("api/webhooks/", project=patient.campaign.project_id) == webhooks
+
+
+@pytest.mark.parametrize(
+    ("route", "change", "subject", "words"),
+    [
+        ("ml", None, "backend", "does not know it; run `cqaal connect --project"),
+        ("projects", {"model_version": ""}, "pre-annotations", "does not show"),
+        ("webhooks", None, "webhook", "none is sent"),
+        ("webhooks", {"is_active": False}, "webhook", "switched off"),
+        ("webhooks", {"headers": {WEBHOOK_HEADER: "old"}}, "webhook", "CQAAL_WEBHOOK_SECRET"),
+        ("webhooks", {"send_payload": False}, "webhook", "payload"),
+        ("dm/views", None, "queues", "has no view"),
+        ("dm/views", {"data": {"title": "sorted"}}, "queues", "was changed"),
+        ("projects", {"evaluate_predictions_automatically": True}, "pre-annotations", "slows"),
+    ],
+)
+def test_damage_in_label_studio_is_named_and_its_cure_works(patient, route, change, subject, words):
+    patient.api.request("PATCH" if change else "DELETE", patient.address(route), change)
+    assert words in patient.complaints()[subject]
+    setup.attach_backend(patient.campaign)
+    repair_views(patient.campaign, patient.campaign.workspace())
+    assert patient.complaints() == {}
+
+
+def test_a_wrong_address_or_token_is_named(patient):
+    assert "LABEL_STUDIO_URL" in patient.complaints(studio_url=None)["Label Studio"]
+    assert "token" in patient.complaints(studio_token=SecretStr("wrong"))["Label Studio"]
+    not_studio = patient.complaints(studio_url=patient.settings.local_url)
+    assert "does not answer as Label Studio" in not_studio["Label Studio"]
+    with Relay(patient.settings.local_url) as elsewhere:
+        assert "CQAAL_BACKEND_URL" in patient.complaints(backend_url=elsewhere.url)["backend"]
+
+
+def test_a_backend_that_label_studio_cannot_use_is_named(patient):
+    with Relay(patient.settings.local_url) as relay:
+        moved = patient.settings.model_copy(update={"backend_url": relay.url})
+        setup.attach_backend(build_services(moved).campaign(patient.campaign.project_id))
+        relay.meddle = lambda call: None
+        assert "cannot reach" in patient.complaints(backend_url=relay.url)["backend"]
+        relay.meddle = lambda call: relay.forward(replace(call, headers={}))
+        assert "CQAAL_SECRET" in patient.complaints(backend_url=relay.url)["backend"]
+
+
+def test_a_model_with_other_labels_or_no_files_is_named(patient, tmp_path):
+    train([marked("takes [aspirin|drug]")], NGRAM_MODEL).save(tmp_path / "model")
+    assert "marks drug" in patient.complaints(model=tmp_path / "model")["labels"]
+    for path in tmp_path.glob("model/*.safetensors"):
+        path.unlink()
+    assert "does not load" in patient.complaints(model=tmp_path / "model")["model"]
+
+
+def test_a_silent_or_failing_worker_is_named(patient):
+    reporter = Reporter(patient.campaign, Lane.QUEUES)
+    reporter.finish("the disk is full")
+    assert "the disk is full" in patient.complaints()["worker"]
+    with reporter.activity() as activity:
+        activity.updated -= timedelta(hours=1)
+    assert "cqaal worker" in patient.complaints()["worker"]
+
+
+def test_stopped_storage_is_named_without_its_password(tmp_path):
+    with Postgres() as postgres, Redis() as redis:
+        settings = Settings(home=tmp_path, database_url=postgres.url(), redis_url=redis.url)
+        faults = []
+        for server in (redis, postgres):
+            server.stop()
+            faults += [
+                f for f in examine(settings, storage_only=True) if f.verdict is Verdict.FAULT
+            ]
+    assert [fault.subject for fault in faults] == ["job queue", "storage"]
+    assert redis.password not in str(faults)
+    assert postgres.password not in str(faults)
+
+
+@pytest.mark.parametrize(
+    ("free", "verdict"), [(10**7, "fault"), (10**9, "warning"), (10**11, "ok")]
+)
+def test_a_disk_that_is_filling_up_is_named(tmp_path, monkeypatch, free, verdict):
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=free))
+    findings = examine(Settings(home=tmp_path), storage_only=True)
+    assert [finding.verdict for finding in findings if finding.subject == "disk"] == [verdict]

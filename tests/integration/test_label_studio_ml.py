@@ -1,0 +1,135 @@
+"""The adapter under the released `label-studio-ml`, and under the calls that release 2 makes."""
+
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+from types import SimpleNamespace
+from typing import ClassVar
+
+import httpx
+import psutil
+import pytest
+from flask import Flask
+
+from cqaal.campaign import setup
+from cqaal.corpus import Document, Span
+from cqaal.demo.processes import LOOPBACK, LocalServer, free_port
+from cqaal.studio.label_config import ready_config
+from tests.support.backend import SECRET, RunningBackend
+
+ADAPTER = Path(__file__).parents[2] / "backend" / "label_studio_ml_adapter.py"
+TEXT = "A fever since Monday."
+
+
+@pytest.fixture(scope="module")
+def cqaal(tmp_path_factory, label_studio):
+    """Set up so that Label Studio calls the adapter's port in place of its own."""
+    env = {"CQAAL_BACKEND_URL": f"http://{LOOPBACK}:{free_port()}", "CQAAL_SYNC_SECONDS": "3600"}
+    backend = RunningBackend(tmp_path_factory.mktemp("cqaal"), label_studio, env)
+    with backend.server:
+        yield backend
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory, cqaal):
+    folder, port = tmp_path_factory.mktemp("adapter"), httpx.URL(cqaal.settings.backend_url).port
+    programs = folder / "venv" / "bin"
+    venv.create(programs.parent)
+    pip = [sys.executable, "-m", "pip", "--python", programs / "python"]
+    subprocess.run(
+        [*pip, "install", "-q", "--no-compile", "label-studio-ml==1.0.9", "rq"], check=True
+    )
+    tool = [str(programs / "label-studio-ml")]
+    script = shutil.copy(ADAPTER, folder)
+    subprocess.run([*tool, "init", folder / "backend", "--script", script], check=True)
+    env = {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}", "CQAAL_URL": cqaal.url}
+    start = [*tool, "start", str(folder / "backend"), "--host", LOOPBACK, "--port", str(port)]
+    with LocalServer("the adapter", start, env, port, folder / "log") as server:
+        yield server
+        for child in psutil.Process(server.process.pid).children(recursive=True):
+            child.kill()  # the tool leaves its server running
+
+
+def test_the_release_serves_pre_annotations_and_triggers_retraining(released, cqaal, label_studio):
+    project, ana = label_studio.new_project(), label_studio.new_user("ana")
+    cqaal.connect(project, ana)
+    setup.set_terms(cqaal.services.campaign(project), "test", {"fever": "symptom"})
+    cqaal.import_notes(project, [Document("n1", TEXT)])
+    first = cqaal.settled(project, lambda status: status.project.attached and status.published)
+
+    bench = cqaal.workbench(project, ana)
+    task = bench.next_task()
+    assert task.shown == (Span(2, 7, "symptom"),)
+    assert bench.next_task() == task  # the same prediction, not a new one at each visit
+    (stored,) = label_studio.tasks(project)[0]["predictions"]
+    assert stored["model_version"] == first.published.name
+
+    bench.submit(task, task.shown, 5)
+    second = cqaal.settled(project, lambda status: status.published.notes == 1)
+    (model,) = label_studio.api.get("api/ml/", project=project)
+    label_studio.api.request("POST", f"api/ml/{model['id']}/train", {})
+    cqaal.settled(project, lambda status: status.published.name != second.published.name)
+
+    kept = [path for path in released.log.parent.glob("backend/**/*") if path.is_file()]
+    assert not [path for path in (*kept, released.log) if TEXT.encode() in path.read_bytes()]
+
+
+def test_the_release_lets_nobody_in_without_the_secret(released):
+    body = {"project": "1.2", "schema": ready_config("clinical")}
+    with httpx.Client(base_url=released.url, trust_env=False) as client:
+        for route in ("/setup", "/predict", "/webhook"):
+            assert client.post(route, json=body).status_code == 401
+        assert client.post("/setup", json=body, auth=("cqaal", SECRET)).is_success
+        assert client.post("/setup", content="[", auth=("cqaal", SECRET)).status_code == 400
+
+
+class Release2Base:
+    """What release 2's base class does for a subclass. That release is on no package index."""
+
+    stored: ClassVar = {}
+
+    def __init__(self, project_id=None, label_config=None):
+        self.project_id = project_id or ""
+        self.set("label_config", label_config)
+        self.setup()
+
+    @property
+    def label_config(self):
+        return self.get("label_config")
+
+    def setup(self):
+        pass
+
+    def get(self, key):
+        return self.stored.get((self.project_id, key))
+
+    def set(self, key, value):
+        self.stored[self.project_id, key] = value
+
+
+def test_the_calls_of_release_2_are_answered(cqaal, label_studio, monkeypatch):
+    monkeypatch.setenv("CQAAL_URL", cqaal.url)
+    monkeypatch.setenv("CQAAL_SECRET", SECRET)
+    monkeypatch.setitem(sys.modules, "label_studio_ml", SimpleNamespace(api=None))
+    base = SimpleNamespace(LabelStudioMLBase=Release2Base)
+    monkeypatch.setitem(sys.modules, "label_studio_ml.model", base)
+    model_class = runpy.run_path(ADAPTER)["CqaalModel"]
+    campaign = setup.connect(cqaal.services, label_studio.new_project(), "test")
+    setup.set_terms(campaign, "test", {"fever": "symptom"})
+    project, config = campaign.project_id, ready_config("clinical")
+    version = cqaal.settled(project, lambda status: status.published).published.name
+
+    with Flask(__name__).test_request_context("/setup", method="POST"):
+        assert (
+            model_class(project_id=str(project), label_config=config).get("model_version")
+            == version
+        )
+    model = model_class(str(project), label_config=config)
+    (result,) = model.predict([{"data": {"text": TEXT}}], context=None, login=None, password=None)
+    assert (result["model_version"], result["result"][0]["value"]["text"]) == (version, "fever")
+    model.fit("START_TRAINING", {"project": {"id": project, "label_config": config}})
+    cqaal.settled(project, lambda status: status.published.name != version)
