@@ -6,17 +6,19 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-import torch
-import torchcrf
-
 from benchmarks.taggers.shared import print_table
-from cqaal.taggers.crf import CRF
 
 SEQUENCES, POSITIONS, TAGS = 64, 128, 11
 
 
 def kernels() -> None:
     """Loss and gradient, and Viterbi, on one thread: the least CPU time of 15 runs."""
+    # Not at the top: on Linux, the commands that we time would inherit torch's peak memory.
+    import torch
+    import torchcrf
+
+    from cqaal.taggers.crf import CRF
+
     torch.set_num_threads(1)
     torch.manual_seed(0)
     emissions = torch.randn(SEQUENCES, POSITIONS, TAGS, requires_grad=True)

@@ -49,9 +49,8 @@ _PATTERNS = {
     _Kind.ALONE: r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]|\P{L}",
     _Kind.LETTER: r"\p{L}",
 }
-_KINDS = CharacterMap(
-    lambda character: next(kind for kind, rule in _PATTERNS.items() if regex.match(rule, character))
-)
+_KIND = regex.compile("|".join(f"(?P<{kind.name}>{rule})" for kind, rule in _PATTERNS.items()))
+_KINDS = CharacterMap(lambda character: _Kind[_KIND.match(character).lastgroup])
 
 
 def tokenize(text: str) -> Offsets:

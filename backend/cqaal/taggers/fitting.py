@@ -34,7 +34,9 @@ class Fit:
         if start is not None and not (
             isinstance(start, CrfTagger) and start.design == recipe.design
         ):
-            raise InputError("the model to start from is of another kind or preset")
+            raise InputError(
+                f"the model to start from is not a {recipe.design.model} of the same preset"
+            )
         self._labels, self._recipe, self._progress = labels, recipe, progress
         self._random = np.random.default_rng(seed % 2**64)
         self._lessons = make_lessons(

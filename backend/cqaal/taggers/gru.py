@@ -49,16 +49,9 @@ def step_forward(
             for unit in range(2 * units):
                 total = gate[unit] + given_bias[unit] + own[unit] + own_bias[unit]
                 gate[unit] = _HALF + _HALF * _tanh(_HALF * total)
-            update, new, candidate = (
-                gate[units:],
-                gate[2 * units :],
-                kept[way, step % kept.shape[1], window],
-            )
-            own_new, own_new_bias, new_bias = (
-                own[2 * units :],
-                own_bias[2 * units :],
-                given_bias[2 * units :],
-            )
+            update, new, own_new = gate[units:], gate[2 * units :], own[2 * units :]
+            new_bias, own_new_bias = given_bias[2 * units :], own_bias[2 * units :]
+            candidate = kept[way, step % kept.shape[1], window]
             for unit in range(units):
                 candidate[unit] = own_new[unit] + own_new_bias[unit]
             for unit in range(units):

@@ -55,9 +55,8 @@ class Notes:
         places = tokenize(joined)
         text_starts = bounds_of(np.array([len(text) + 1 for text in texts], dtype=np.int64))
         self.bounds = np.searchsorted(places[:, 0], text_starts)
-        self.offsets = places - np.repeat(text_starts[:-1], np.diff(self.bounds))[:, None].astype(
-            np.int32
-        )
+        shifts = np.repeat(text_starts[:-1], np.diff(self.bounds)).astype(np.int32)
+        self.offsets: Offsets = places - shifts[:, None]
         folded = _FOLDED.apply(joined)
         self.line_ends = folded[places[:, 0]] == _LINE_END
         self.traits = np.zeros((len(places), len(Trait)), dtype=np.uint64)
@@ -111,10 +110,9 @@ def _fill_traits(
                 if end - start > _AFFIX and at >= end - _AFFIX:
                     suffix = (suffix + folded[at]) * MIXER
             spaced = token > first and places[token - 1, 1] < start
-            traits[token, 0] = word
-            traits[token, 1] = (
-                (classes[start] + MIXER) * MIXER + classes[end - 1]
-            ) * MIXER + np.uint64(spaced)
+            shape = ((classes[start] + MIXER) * MIXER + classes[end - 1]) * MIXER
+            traits[token, 0] = word  # the columns are those of `Trait`
+            traits[token, 1] = shape + np.uint64(spaced)
             traits[token, 2] = prefix
             traits[token, 3] = suffix
             traits[token, 4] = min(end - start, 12)

@@ -1,9 +1,14 @@
 import json
+import zlib
 
 import pytest
 
 from cqaal.errors import InputError, NotFoundError
-from cqaal.taggers import NGRAM_MODEL, load_tagger, train
+from cqaal.taggers import NGRAM_MODEL, load_tagger, ngrams, storage, train
+from cqaal.taggers.features import feature_keys
+from cqaal.taggers.notes import Notes
+from cqaal.taggers.recipes import recipe_for
+from cqaal.taggers.scorers import embedded_keys
 from tests.support.taggers import marked
 
 
@@ -54,3 +59,12 @@ def test_damaged_weights_are_refused(folder, damage):
 
     with pytest.raises(InputError, match=r"weights\.safetensors: .*damaged"):
         load_tagger(folder)
+
+
+def test_features_keep_the_keys_that_saved_models_know_them_by():
+    notes = Notes(["Náusea: ＣＴ 36.5℃\r\n头痛，🤒"])
+    design = recipe_for("bigru-crf", "default").design
+    keys = feature_keys(notes, ngrams._TEMPLATES).tobytes() + embedded_keys(notes, design).tobytes()
+
+    # If the keys change, the format's number must too.
+    assert (storage.FORMAT, zlib.crc32(keys)) == (1, 2159275593)

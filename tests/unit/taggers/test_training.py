@@ -144,5 +144,5 @@ def test_bad_input_is_named(examples, options, cause):
 
 
 def test_a_start_of_another_kind_is_refused():
-    with pytest.raises(InputError, match="another kind"):
+    with pytest.raises(InputError, match="not a bigru-crf"):
         train([NOTE], start_from=train([NOTE], NGRAM_MODEL))
