@@ -54,9 +54,11 @@ def final_f1(notes: Sequence[Document], without: str, team: str, seed: int) -> f
     pool, scored = split_by_group(notes, (0.75, 0.25), seed)
     people = read_scenario(team).people(pool, seed)
     totals = [share * reference_budget(pool, people, seed) for share in SHARES]
+    campaign = Campaign(pool, people, DEFAULT_STRATEGY, NGRAM_MODEL, seed)
     with WITHOUT[without]():
-        *_, last = Campaign(pool, people, DEFAULT_STRATEGY, NGRAM_MODEL, seed).run(totals)
-    found = last.learner.tag([note.text for note in scored])
+        for total in totals:
+            campaign.advance(total)
+        found = campaign.stage.learner.tag([note.text for note in scored])
     return score_spans((note.spans or () for note in scored), found).overall.f1
 
 

@@ -2,11 +2,13 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 from cqaal.campaign.jobs import DEFAULT_STRATEGY, Job, Policy, Situation, Work
-from cqaal.campaign.planning import plan_round, survey_pool, training_examples
+from cqaal.campaign.planning import Survey, plan_round, survey_pool, training_examples
 from cqaal.campaign.team import Team
 from cqaal.corpus import Document, Spans, score_spans
 from cqaal.routing import PUBLISHED
@@ -15,6 +17,15 @@ from simulators.annotators import SimulatedAnnotator, usual_seconds
 
 TRUSTED_NOTES = 12
 REFERENCE_SHARE = 0.3  # of what the dearest annotator would charge for the whole pool
+_FOLD_EXAMPLES = 150
+
+
+class Done(NamedTuple):
+    note_id: str
+    annotator: str
+    shown: Spans
+    spans: Spans
+    seconds: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,61 +75,79 @@ class Campaign:
         self._history: list[Work] = []
         self._tasks = Counter[str]()
         self._spent = self._checking = 0.0
+        self._stage: Stage | None = None
+        self._previous: Tagger | None = None
         # A strategy that draws notes at random has no use for the learner's doubts.
         self._blind = strategy in PUBLISHED and PUBLISHED[strategy].measure is None
 
-    def run(self, totals: Sequence[float]) -> Iterator[Stage]:
-        """One round for each running total of money."""
-        stage = self._stage(None)
-        survey = survey_pool(list(self._notes.values()), None) if self._blind else None
-        for number, total in enumerate(totals):
-            plan = plan_round(
-                Situation(list(self._notes.values()), self._history),
-                self._team,
-                self._policy,
-                spend=total - self._spent,
-                learner=None if self._blind else stage.learner,
-                survey=survey,
-                seed=1000 * self._seed + number,
-            )
-            for job, shown in zip(plan.jobs, self._pre_annotations(plan.jobs, stage), strict=True):
-                self._work(job, shown)
-            stage = self._stage(stage.learner)
-            yield stage
+    @property
+    def stage(self) -> Stage:
+        if self._stage is None:
+            self._stage = self._retrained()
+        return self._stage
 
-    def _work(self, job: Job, shown: Spans) -> None:
-        person, note = self._people[job.annotator], self._notes[job.note_id]
-        spans, seconds = person.annotate(self._answers[note.id], shown, self._tasks[person.name])
-        price = person.terms.price(seconds)
-        self._spent += price
-        self._checking += price * note.is_labelled
-        self._tasks[person.name] += 1
-        self._history.append(Work(note.id, person.name, shown))
-        self._notes[note.id] = replace(
-            note,
-            annotations={**note.annotations, person.name: spans},
-            seconds={**note.seconds, person.name: seconds},
+    def advance(self, total: float) -> list[Done]:
+        """Plan and work one round, which brings the money spent to about this total."""
+        notes = list(self._notes.values())
+        plan = plan_round(
+            Situation(notes, self._history),
+            self._team,
+            self._policy,
+            spend=total - self._spent,
+            learner=None if self._blind else self.stage.learner,
+            survey=self._plain_survey if self._blind else None,
+            seed=100_000 * self._seed + len(self._history),
         )
+        tasks = self._tasks.copy()
+        work = []
+        for job, shown in zip(plan.jobs, self._pre_annotations(plan.jobs), strict=True):
+            name, answer = job.annotator, self._answers[job.note_id]
+            spans, seconds = self._people[name].annotate(answer, shown, tasks[name])
+            tasks[name] += 1
+            work.append(Done(job.note_id, name, shown, spans, seconds))
+        self.record(work)
+        return work
 
-    def _pre_annotations(self, jobs: Sequence[Job], stage: Stage) -> list[Spans]:
+    def record(self, work: Sequence[Done]) -> None:
+        """Take in a round's work, be it fresh or from an earlier run."""
+        if self._model != NGRAM_MODEL:  # the networks go on from their last weights
+            self._previous = self.stage.learner
+        self._stage = None
+        for note_id, name, shown, spans, seconds in work:
+            note, price = self._notes[note_id], self._people[name].terms.price(seconds)
+            self._spent += price
+            self._checking += price * note.is_labelled
+            self._tasks[name] += 1
+            self._history.append(Work(note_id, name, shown))
+            self._notes[note_id] = replace(
+                note,
+                annotations={**note.annotations, name: spans},
+                seconds={**note.seconds, name: seconds},
+            )
+
+    @cached_property
+    def _plain_survey(self) -> Survey:
+        return survey_pool(list(self._notes.values()), None)
+
+    def _pre_annotations(self, jobs: Sequence[Job]) -> list[Spans]:
         """From the learner, or for a trusted note from a small model that never saw its answer."""
-        notes = [self._notes[job.note_id] for job in jobs]
-        shown = dict(zip(map(id, notes), stage.learner.tag([n.text for n in notes]), strict=True))
-        trusted = list({note.id: note for note in notes if note.spans is not None}.values())
-        for fold in filter(None, (trusted[::2], trusted[1::2])):
-            texts = [note.text for note in fold]
-            others = [example for example in stage.examples if example.text not in texts]
-            found = train(others, NGRAM_MODEL).tag(texts) if others else [()] * len(fold)
-            shown.update(zip(map(id, fold), found, strict=True))
-        return [shown[id(note)] for note in notes]
+        texts = {job.note_id: self._notes[job.note_id].text for job in jobs}
+        shown = dict(zip(texts, self.stage.learner.tag(list(texts.values())), strict=True))
+        trusted = [note_id for note_id in texts if self._notes[note_id].spans is not None]
+        folds = 1 if 4 * len(trusted) <= len(self.stage.examples) else 2
+        for fold in filter(None, (trusted[start::folds] for start in range(folds))):
+            unseen = [texts[note_id] for note_id in fold]
+            others = [e for e in self.stage.examples if e.text not in unseen][:_FOLD_EXAMPLES]
+            found = train(others, NGRAM_MODEL).tag(unseen) if others else [()] * len(fold)
+            shown.update(zip(fold, found, strict=True))
+        return [shown[job.note_id] for job in jobs]
 
-    def _stage(self, previous: Tagger | None) -> Stage:
+    def _retrained(self) -> Stage:
         notes = list(self._notes.values())
         examples = training_examples(notes, self._history)
         if self._policy.strategy != DEFAULT_STRATEGY:  # the others know nothing of weighing
             examples = [replace(example, weight=1.0) for example in examples]
-        warm = None if self._model == NGRAM_MODEL else previous
-        learner = train(examples, self._model, seed=self._seed, start_from=warm)
+        learner = train(examples, self._model, seed=self._seed, start_from=self._previous)
         labelled = [note for note in notes if note.is_labelled]
         bought = [
             (self._answers[note.id].spans or (), example.spans)

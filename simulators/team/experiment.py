@@ -7,16 +7,16 @@ from functools import cache, cached_property
 from typing import Any
 
 from cqaal.campaign.jobs import DEFAULT_STRATEGY
-from cqaal.corpus import Document, Span, score_spans
+from cqaal.corpus import Document, Span, Spans, score_spans
 from cqaal.corpus.tokens import tokenize
 from cqaal.taggers import Example, Tagger, train
 from simulators.annotators import SimulatedAnnotator
 from simulators.shared.cache import cached, fingerprint
-from simulators.team.campaign import Campaign, reference_budget
+from simulators.team.campaign import Campaign, Done, reference_budget
 from simulators.team.scenario import Scenario
 
 SHARES = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.6, 1.0)  # of the reference's spend, after each round
-_FEW_ROUNDS = (0.1, 0.3, 0.6, 1.0)  # for the many campaigns that only pre-annotation links
+_FEW_ROUNDS = (0.1, 0.3, 0.6, 1.0)  # for one person at random, where rounds only refresh the model
 REFERENCE = "random"
 BEST_SINGLE = "best-single"  # random notes, all to the one person who turns out best
 CRFSUITE = "crfsuite"
@@ -31,6 +31,7 @@ class Round:
     tasks: Mapping[str, int]
     label_f1: float
     f1: float  # of the learner in the loop
+    work: Sequence[Any]  # this round's, each with the fields of `Done`
     labels: Sequence[Any]  # each labelled note's id, spans and weight
 
 
@@ -59,97 +60,126 @@ class Experiment:
         return fingerprint([self.notes, self.test])
 
     def run(self, task: tuple[Scenario, int]) -> Outcome:
-        scenario, seed = task
-        people = scenario.people(self.notes, seed)
-        budget = reference_budget(self.notes, people, seed)
-        rounds = {}
-        for strategy in dict.fromkeys([*self.strategies, REFERENCE]):
-            if strategy == BEST_SINGLE:
-                alone = (self.campaign([p], REFERENCE, budget, seed, _FEW_ROUNDS) for p in people)
-                rounds[strategy] = max(alone, key=lambda campaign: campaign[-1].f1)
-            else:
-                rounds[strategy] = self.campaign(people, strategy, budget, seed, SHARES)
-        final, reach = {}, {}
-        for judge in dict.fromkeys([self.learner, *self.judges]):
-            goal = self._f1(judge, rounds[REFERENCE][-1], seed)
-            for strategy, campaign in rounds.items():
-                curve = self._curve(judge, campaign, seed)
-                final[judge, strategy] = curve(len(campaign) - 1)
-                if judge == self.learner or strategy == DEFAULT_STRATEGY:
-                    reach[judge, strategy] = share_to_reach(
-                        goal, [r.share for r in campaign], curve
-                    )
-        return Outcome(rounds, final, reach)
+        trial = Trial(self, *task)
+        runs = {name: trial.run_of(name) for name in (*self.strategies, REFERENCE)}
+        pairs = [(judge, name) for judge in (self.learner, *self.judges) for name in runs]
+        return Outcome(
+            {name: [run.round(n) for n in range(len(run.shares))] for name, run in runs.items()},
+            {(judge, name): runs[name].final(judge) for judge, name in pairs},
+            {
+                (judge, name): runs[name].reach(judge, runs[REFERENCE].final(judge))
+                for judge, name in pairs
+                if judge == self.learner or name == DEFAULT_STRATEGY
+            },
+        )
 
-    def campaign(
-        self,
-        people: Sequence[SimulatedAnnotator],
-        strategy: str,
-        budget: float,
-        seed: int,
-        shares: Sequence[float],
-    ) -> list[Round]:
-        def compute() -> list[Round]:
-            campaign = Campaign(self.notes, people, strategy, self.learner, seed)
-            return [
-                Round(
-                    stage.spent / budget,
-                    stage.spent,
-                    stage.checking,
-                    stage.tasks,
-                    stage.label_f1,
-                    self._score(stage.learner),
-                    [
-                        (i, e.spans, e.weight)
-                        for i, e in zip(stage.note_ids, stage.examples, strict=True)
-                    ],
-                )
-                for stage in campaign.run([budget * share for share in shares])
-            ]
-
-        inputs = [self.data, people, strategy, budget, shares, self.learner, seed]
-        stored: list[Any] = cached("team-campaigns", inputs, compute)
-        return [Round(**fields) for fields in stored]
-
-    def _curve(self, judge: str, campaign: Sequence[Round], seed: int) -> Callable[[int], float]:
-        return cache(lambda number: self._f1(judge, campaign[number], seed))
-
-    def _f1(self, judge: str, state: Round, seed: int) -> float:
-        if judge == self.learner:
-            return state.f1
-
-        def compute() -> float:
-            texts = {note.id: note.text for note in self.notes}
-            examples = [
-                Example(texts[note_id], tuple(Span(*span) for span in spans), weight)
-                for note_id, spans, weight in state.labels
-            ]
-            fit = _crfsuite(examples) if judge == CRFSUITE else train(examples, judge, seed=seed)
-            return self._score(fit)
-
-        return cached("team-judges", [self.data, judge, state.labels, seed], compute)
-
-    def _score(self, tagger: Tagger) -> float:
+    def score(self, tagger: Tagger) -> float:
         found = tagger.tag([note.text for note in self.test])
         return score_spans((note.spans or () for note in self.test), found).overall.f1
 
 
-def share_to_reach(goal: float, shares: Sequence[float], f1: Callable[[int], float]) -> float:
-    """Where the curve crosses the goal, on a log scale of money, with as few fits as will do.
+class Trial:
+    """One team with one seed, which picks the trusted notes and the people's habits."""
 
-    The search walks from the middle round: back while the goal holds, or on until it does.
+    def __init__(self, experiment: Experiment, scenario: Scenario, seed: int) -> None:
+        self.experiment, self.seed = experiment, seed
+        self.people = scenario.people(experiment.notes, seed)
+        self.budget = reference_budget(experiment.notes, self.people, seed)
+
+    def run_of(self, strategy: str) -> "Run":
+        if strategy != BEST_SINGLE:
+            return Run(self, self.people, strategy, SHARES)
+        alone = (Run(self, [person], REFERENCE, _FEW_ROUNDS) for person in self.people)
+        return max(alone, key=lambda run: run.final(self.experiment.learner))
+
+
+class Run:
+    """A campaign whose rounds and fits are computed when first asked for, and cached."""
+
+    def __init__(
+        self,
+        trial: Trial,
+        people: Sequence[SimulatedAnnotator],
+        strategy: str,
+        shares: Sequence[float],
+    ) -> None:
+        self.shares = shares
+        self._trial, self._experiment = trial, trial.experiment
+        learner = self._experiment.learner
+        self._campaign = Campaign(self._experiment.notes, people, strategy, learner, trial.seed)
+        self._inputs = [self._experiment.data, people, strategy, trial.budget, learner, trial.seed]
+        self._rounds: list[Round] = []
+        self._worked = 0  # the rounds that the campaign has been through
+
+    def round(self, number: int) -> Round:
+        while len(self._rounds) <= number:
+            inputs = [*self._inputs, self.shares[: len(self._rounds) + 1]]
+            stored: Any = cached("team-rounds", inputs, self._next_round)
+            self._rounds.append(Round(**stored))
+        return self._rounds[number]
+
+    def final(self, judge: str) -> float:
+        return self._f1(judge, len(self.shares) - 1)
+
+    def reach(self, judge: str, goal: float) -> float:
+        """The share of the reference's spend at which this judge's F1 reaches the goal."""
+        point = cache(lambda number: (self.round(number).share, self._f1(judge, number)))
+        return share_to_reach(goal, len(self.shares), point)
+
+    def _next_round(self) -> Round:
+        for past in self._rounds[self._worked :]:
+            self._campaign.record(
+                [Done(key, name, _spans(a), _spans(b), time) for key, name, a, b, time in past.work]
+            )
+        budget, self._worked = self._trial.budget, len(self._rounds) + 1
+        work = self._campaign.advance(budget * self.shares[len(self._rounds)])
+        stage = self._campaign.stage
+        examples = zip(stage.note_ids, stage.examples, strict=True)
+        return Round(
+            stage.spent / budget,
+            stage.spent,
+            stage.checking,
+            stage.tasks,
+            stage.label_f1,
+            self._experiment.score(stage.learner),
+            work,
+            [(note_id, example.spans, example.weight) for note_id, example in examples],
+        )
+
+    def _f1(self, judge: str, number: int) -> float:
+        experiment, seed, state = self._experiment, self._trial.seed, self.round(number)
+        if judge == experiment.learner:
+            return state.f1
+
+        def compute() -> float:
+            texts = {note.id: note.text for note in experiment.notes}
+            examples = [Example(texts[key], _spans(s), weight) for key, s, weight in state.labels]
+            fit = _crfsuite(examples) if judge == CRFSUITE else train(examples, judge, seed=seed)
+            return experiment.score(fit)
+
+        return cached("team-judges", [experiment.data, judge, state.labels, seed], compute)
+
+
+def share_to_reach(goal: float, rounds: int, point: Callable[[int], tuple[float, float]]) -> float:
+    """Where a curve of (share, F1) crosses the goal, on a log scale, with as few fits as will do.
+
+    The search walks from a middle round: back while the goal holds, or on until it does.
     """
-    after = min(_FIRST_LOOK, len(shares) - 1)
-    while f1(after) < goal:
+    after = min(_FIRST_LOOK, rounds - 1)
+    while point(after)[1] < goal:
         after += 1
-        if after == len(shares):
+        if after == rounds:
             return math.inf
-    while after and f1(after - 1) >= goal:
+    while after and point(after - 1)[1] >= goal:
         after -= 1
-    if not after or not shares[after - 1]:
-        return shares[after]
-    part = (goal - f1(after - 1)) / (f1(after) - f1(after - 1))
-    return float(shares[after - 1] * (shares[after] / shares[after - 1]) ** part)
+    if not after or not point(after - 1)[0]:
+        return point(after)[0]
+    (less, below), (more, above) = point(after - 1), point(after)
+    return float(less * (more / less) ** ((goal - below) / (above - below)))
+
+
+def _spans(stored: Sequence[Any]) -> Spans:
+    return tuple(Span(*span) for span in stored)
 
 
 def _crfsuite(examples: Sequence[Example]) -> Tagger:

@@ -13,6 +13,8 @@ from simulators.crowd import __main__ as crowd
 from simulators.crowd import replay
 from simulators.team import __main__ as team
 from simulators.team import campaign
+from simulators.team.experiment import Experiment, Trial
+from simulators.team.scenario import read_scenario
 from tests.support.planning import CARELESS, answers, person
 
 
@@ -32,12 +34,26 @@ def spy(monkeypatch, module, name):
 def test_no_hidden_answer_reaches_the_router_or_the_learner_and_all_work_is_paid(monkeypatch):
     situations, fits = spy(monkeypatch, campaign, "plan_round"), spy(monkeypatch, campaign, "train")
     blind = [person(name, errors=Errors(missed=1), acceptance=0, habitual=1) for name in "ab"]
-    stage = next(campaign.Campaign(answers(60), blind, "value", "ngram-crf", 0).run([10]))
+    simulated = campaign.Campaign(answers(60), blind, "value", "ngram-crf", 0)
+    simulated.advance(10)
+    stage = simulated.stage
     trusted = {note.text for note in situations[0].notes if note.spans is not None}
     assert len(trusted) == campaign.TRUSTED_NOTES
     assert {example.text for fit in fits for example in fit if example.spans} <= trusted
     assert any(not trusted <= {example.text for example in fit} for fit in fits)  # a fold model
     assert 0 < stage.checking < stage.spent == pytest.approx(10, rel=0.4)
+
+
+def test_a_campaign_resumed_from_the_cache_ends_as_one_run_straight_through(tmp_path, monkeypatch):
+    experiment = Experiment(answers(), answers(30), ["value"], "ngram-crf")
+    trial = Trial(experiment, read_scenario("cheap-careless"), 0)
+    monkeypatch.setenv("CQAAL_HOME", str(tmp_path / "straight"))
+    straight = trial.run_of("value").round(4)
+    monkeypatch.setenv("CQAAL_HOME", str(tmp_path / "resumed"))
+    trial.run_of("value").round(2)
+    plans = spy(monkeypatch, campaign, "plan_round")
+    assert trial.run_of("value").round(4) == straight
+    assert len(plans) == 2
 
 
 def test_a_manager_compares_strategies_on_their_own_corpus_and_team(tmp_path):

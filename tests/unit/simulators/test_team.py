@@ -34,7 +34,9 @@ def test_a_faulty_team_is_refused_with_the_place(tmp_path, lines, message):
     ("goal", "share"), [(70, 0.1), (85, 0.2), (87.5, 0.4 * 2**0.5), (91, math.inf)]
 )
 def test_the_crossing_is_read_on_a_log_scale(goal, share):
-    assert share_to_reach(goal, [0.1, 0.4, 0.8], [83, 87, 88].__getitem__) == pytest.approx(share)
+    assert share_to_reach(goal, 3, [(0.1, 83), (0.4, 87), (0.8, 88)].__getitem__) == pytest.approx(
+        share
+    )
 
 
 def test_a_saving_is_a_geometric_mean_and_says_when_a_run_never_got_there():
