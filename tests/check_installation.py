@@ -19,7 +19,12 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[1]
-SIMULATORS = ("ccks", "deid", "team", "crowd")
+SIMULATORS = {
+    "ccks": "--rounds 1",
+    "deid": "",
+    "team": "--team clinic --strategy value",
+    "crowd": "",
+}
 
 
 def main(source):
@@ -35,8 +40,9 @@ def main(source):
 
         link_requirements(installed, "", site)
         run(folder, *pip, "check")
-        for name in SIMULATORS:
-            run(folder, python, "-m", f"simulators.{name}", "--seeds", "1", "--out", name)
+        for name, options in SIMULATORS.items():
+            arguments = f"--seeds 1 --workers 1 --out {name} {options}".split()
+            run(folder, python, "-m", f"simulators.{name}", *arguments)
             assert (folder / name / "results.csv").read_text().count("\n") > 1
             assert (folder / name / "report.html").is_file()
 

@@ -38,10 +38,12 @@ def _keep_nulls(_inspector: object, _table: Table, described: dict[str, Any]) ->
 
 def _last_key(connection: Connection, of: Table) -> int | None:
     """The highest key ever given out. Its row may be gone, yet the key must not come back."""
+    last_key: int | None = None
     if connection.dialect.name == "sqlite":
-        return connection.scalar(select(_SQLITE_COUNTERS.c.seq).filter_by(name=of.name))
-    sequence = _sequence(connection, of)
-    return connection.scalar(text(f"SELECT last_value FROM {sequence}")) if sequence else None
+        last_key = connection.scalar(select(_SQLITE_COUNTERS.c.seq).filter_by(name=of.name))
+    elif sequence := _sequence(connection, of):
+        last_key = connection.scalar(text(f"SELECT last_value FROM {sequence}"))
+    return last_key
 
 
 def _continue_keys(connection: Connection, of: Table, last_key: int) -> None:
