@@ -79,7 +79,7 @@ class SqlReports:
             func.max(columns.key),
         ).where(self._ours(assignments), columns.state == state)
         rows = self._session.execute(query.group_by(name))
-        return {annotator: Load(*figures) for annotator, *figures in rows}
+        return {row[0]: Load(*row[1:]) for row in rows}
 
     def doubted(self, doubt: Doubt | None, page: int) -> Page[Note]:
         return self._page(Note, notes, [self._ours(notes), _doubted(doubt)], _WORST_FIRST, page)
@@ -99,7 +99,8 @@ class SqlReports:
             notes.c.doubt_weight < after.doubt_weight,
             and_(notes.c.doubt_weight == after.doubt_weight, notes.c.key < after.key),
         )
-        return self._session.scalar(others.where(later)) or self._session.scalar(others)
+        key: int | None = self._session.scalar(others.where(later)) or self._session.scalar(others)
+        return key
 
     def untouched(self, limit: int, *, touched_patients: bool) -> list[Note]:
         given_out = select(assignments.c.note_key).where(self._ours(assignments))
@@ -183,7 +184,9 @@ class SqlReports:
         return dict(self._session.execute(query.group_by(terms.c.label)).all())
 
     def team(self) -> TeamReport | None:
-        return self._session.scalar(select(team_reports.c.report).where(self._ours(team_reports)))
+        query = select(team_reports.c.report).where(self._ours(team_reports))
+        report: TeamReport | None = self._session.scalar(query)
+        return report
 
     def keep_team(self, report: TeamReport) -> None:
         self._session.execute(delete(team_reports).where(self._ours(team_reports)))

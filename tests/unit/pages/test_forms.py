@@ -3,14 +3,14 @@ import re
 from io import BytesIO
 
 from cqaal.campaign.jobs import Objective, Policy
-from cqaal.campaign.reports.listings import audit_log, members
+from cqaal.campaign.reports.listings import audit_log, gold_progress, members
 from cqaal.campaign.team import Annotator
 from cqaal.corpus import Document, Span
 from cqaal.corpus.formats import WRITE_FORMATS, read_corpus
 from cqaal.studio.label_config import config_for_labels
 from cqaal.web.pages.audit_words import ACTIONS, DETAILS
-from tests.support.campaigns import ANA, BO, NOTES, LiveProject
-from tests.support.pages import error_beside, page_paths, run_campaign, value_of, words
+from tests.support.campaigns import ANA, BO, CAI, NOTES, LiveProject
+from tests.support.pages import PASSWORD, Visitor, error_beside, page_paths, value_of, words
 
 SETUP = "/projects/1/setup"
 RULES = {
@@ -97,6 +97,13 @@ def test_a_project_is_created_with_the_manager_s_own_labels(live, manager):
     assert live.services.store.projects()[1].label_names == ("药物", '"dose"')
 
 
+def test_an_existing_project_is_connected(live, manager):
+    other = live.studio.create_project("Older notes", config_for_labels(["drug"]))
+    assert f"Older notes (#{other})" in words(manager.get("/projects"))
+    assert error_beside(manager.post("/projects/connect", project="9"), "project")
+    assert manager.post("/projects/connect", project=other).request.path == f"/projects/{other}"
+
+
 def test_labels_are_exported_in_every_format(live, manager, tmp_path):
     assert error_beside(manager.post("/projects/1/export", format="jsonl"), "format")
     live.add([Document("n", NOTES[0].text, annotations={ANA: NOTES[0].spans})])
@@ -125,14 +132,47 @@ def test_a_refused_button_leads_back_with_the_reason(started, manager):
     assert "has saved a draft" in words(page)
 
 
-def test_every_page_shows_a_running_campaign_and_the_audit_log_has_words_for_it(live, manager):
-    run_campaign(live, notes=36, rounds=2, queue_length=2)
-    manager = manager.logged_in_as("maria")
-    for name, path in page_paths(live).items():
-        assert manager.get(path).status_code == (404 if name == "missing" else 200), name
-    entries = audit_log(live.campaign, 1).rows
-    assert {entry.action for entry in entries} <= ACTIONS.keys()
-    assert {name for entry in entries for name in entry.detail} <= DETAILS.keys()
+def test_each_button_acts_and_the_audit_log_has_words_for_it(started, manager):
+    def press(path, **fields):
+        page = manager.post(f"/projects/1/{path}", **fields)
+        assert page.status_code == 200
+        (entry, *_) = audit_log(started.campaign, 1).rows
+        assert entry.actor == "maria"
+        assert entry.action in ACTIONS
+        assert entry.detail.keys() <= DETAILS.keys()
+        return entry.action
+
+    first, second, _ = [job for job in started.open_assignments() if job.annotator == ANA]
+    assert press("setup/gold/draw", count="1", first=BO, second=CAI) == "draw-gold"
+    started.work(ANA, 2)
+    started.work(BO, 4)
+    started.settle()
+    (gold,) = gold_progress(started.campaign).labelling
+    stamp = value_of(manager.get(f"/projects/1/review/{gold.key}"), "stamp")
+    for path, fields, action in (
+        (f"review/{gold.key}", {"spans": "[]", "stamp": stamp}, "settle"),
+        ("setup/gold/split", {"share": "100"}, "split-gold"),
+        (f"assignments/{first.key}/second-opinion", {}, "second-opinion"),
+        ("assignments/pause", {}, "set-options"),
+        (f"review/{second.note_key}/second-opinion", {}, "second-opinion"),
+        ("assignments/resume", {}, "set-options"),
+        (f"assignments/{first.key}/withdraw", {}, "withdraw"),
+        (f"assignments/{first.key}/release", {}, "release"),
+        ("models", {"pre_annotator": "rdcnn-crf"}, "set-options"),
+        ("models/retrain", {}, "retrain"),
+        ("models/download", {"version": started.status.latest.name}, "download-model"),
+    ):
+        assert press(path, **fields) == action, path
+
+
+def test_a_manager_adds_and_removes_a_reviewer(app, manager):
+    fields = {"access": "reviewer", "password": PASSWORD, "again": PASSWORD}
+    assert error_beside(manager.post("/accounts", name="Rui", **fields), "name")
+    manager.post("/accounts", name="lin", **fields)
+    lin = Visitor(app).logged_in_as("lin")
+    assert lin.get("/").location == "/projects/1/review"
+    manager.post("/accounts/remove", name="lin")
+    assert lin.get("/").location == "/login"
 
 
 def test_users_text_stays_text_on_every_page(live, manager):

@@ -9,13 +9,13 @@ from urllib.parse import urlencode
 
 import flask_babel
 from flask import Flask, request
-from flask_babel import gettext as _
 
 from cqaal.campaign.records import Rate
 from cqaal.campaign.reports.review import Place
 from cqaal.corpus import Span
 from cqaal.web.pages import charts
 from cqaal.web.pages.context import link, project, services
+from cqaal.web.pages.language import gettext as _
 from cqaal.web.pages.words import WORDS
 
 NOTHING = "–"

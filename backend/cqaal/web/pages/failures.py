@@ -7,7 +7,6 @@ from urllib.parse import urlsplit
 
 from flask import Blueprint, flash, redirect, request
 from flask.typing import ResponseReturnValue
-from flask_babel import gettext as _
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException
 from wtforms import Field
@@ -15,6 +14,7 @@ from wtforms import Field
 from cqaal.campaign.refusals import Obstacle, RefusalError
 from cqaal.errors import CqaalError, InputError, NotFoundError, StorageError, StudioError
 from cqaal.web.pages.context import link, render
+from cqaal.web.pages.language import gettext as _
 from cqaal.web.pages.words import WORDS
 
 log = logging.getLogger(__name__)

@@ -1,10 +1,11 @@
 """The reader's language and time zone."""
 
-import gettext
+from collections.abc import Callable
 from functools import cache
 from io import BytesIO
 from pathlib import Path
 
+import flask_babel
 import pytz
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
@@ -15,6 +16,8 @@ from flask_babel import Babel, Domain, get_locale
 LANGUAGES = {"en": "English", "zh": "简体中文"}
 CATALOGS = Path(__file__).with_name("translations")
 
+gettext: Callable[..., str] = flask_babel.gettext  # the same, with a type
+
 _COOKIE = "cqaal_language"
 _A_YEAR = 365 * 24 * 3600
 
@@ -22,7 +25,7 @@ _A_YEAR = 365 * 24 * 3600
 class _SourceDomain(Domain):  # type: ignore[misc]
     """Compiles the .po files in memory, so there is no compiled copy to go stale."""
 
-    def get_translations(self) -> gettext.NullTranslations:
+    def get_translations(self) -> Translations:
         return _translations(get_locale().language)
 
 

@@ -1,6 +1,5 @@
 """Sentences that depend on the data, built from its figures so that they can be translated."""
 
-from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
 
 from cqaal.campaign.jobs import Shortfall
@@ -9,6 +8,7 @@ from cqaal.campaign.records import Assignment, Halt
 from cqaal.campaign.reports.source import Confusion
 from cqaal.web.pages.context import project
 from cqaal.web.pages.display import label_title, money, number, word
+from cqaal.web.pages.language import gettext as _
 
 # By the values of `Cause`.
 CAUSES = {

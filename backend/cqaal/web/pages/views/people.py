@@ -31,9 +31,10 @@ class TermsForm(Form):
     )
 
     def annotator(self, name: str) -> Annotator:
-        hourly = self.basis.data == "hour"
-        rates = (self.rate.data, None) if hourly else (None, self.rate.data)
-        return Annotator(name, *rates, self.capacity.data and int(self.capacity.data))
+        capacity = None if self.capacity.data is None else int(self.capacity.data)
+        if self.basis.data == "hour":
+            return Annotator(name, hourly_rate=self.rate.data, capacity=capacity)
+        return Annotator(name, per_task=self.rate.data, capacity=capacity)
 
 
 class NewMemberForm(TermsForm):
