@@ -2,7 +2,7 @@
 
 python -m benchmarks.load [--studio-database postgresql://user:password@127.0.0.1:5432/empty]
 
-On SQLite, Label Studio itself fails with "database is locked" long before 50 annotators.
+Give Label Studio a PostgreSQL database: on SQLite its own writes take turns.
 """
 
 import re
@@ -79,7 +79,8 @@ def main(annotators: int = 50, seconds: int = 90, studio_database: str | None = 
     print(f"{annotators} annotators for {elapsed:.0f} s; a fit ran {fmean(is_fitting):.0%} of it.")
     print(f"Submissions a second, all recorded: {events['submitted'] / elapsed:.2f}")
     print(f"Failed or timed-out calls in Label Studio's log: {len(failures)}")
-    print(dict(events))
+    for mishap in ("served with no prediction", "found the queue empty", "refused by Label Studio"):
+        print(f"{mishap.capitalize()}: {events[mishap]}")
 
 
 def _work(
