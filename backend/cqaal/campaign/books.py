@@ -130,9 +130,6 @@ class Versions(Protocol):
 
     def get(self, name: str) -> ModelVersion | None: ...
 
-    def all(self) -> list[ModelVersion]:
-        """Oldest first."""
-
     def stored(self) -> list[ModelVersion]:
         """Those that still have their files, oldest first."""
 

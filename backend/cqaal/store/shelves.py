@@ -256,9 +256,6 @@ class SqlVersions(_Shelf[ModelVersion]):
     def get(self, name: str) -> ModelVersion | None:
         return self._session.scalar(self._query(model_versions.c.name == name))
 
-    def all(self) -> list[ModelVersion]:
-        return self._list(self._query().order_by(model_versions.c.key))
-
     def stored(self) -> list[ModelVersion]:
         return self._list(self._query(~model_versions.c.pruned).order_by(model_versions.c.key))
 
