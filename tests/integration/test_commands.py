@@ -36,8 +36,8 @@ def test_connect_makes_one_project_with_a_personal_access_token(commands, label_
     ana = label_studio.new_user("ana")
     token = personal_access_token(label_studio.url, ana)
     arguments = "connect", "--title", f"For {ana.email}", "--team", commands.team_file(ana)
-    first, again = (commands.run(*arguments, LABEL_STUDIO_API_KEY=token) for _ in range(2))
-    assert first.stdout == again.stdout
+    first = commands.run(*arguments, LABEL_STUDIO_API_KEY=token)
+    assert first.stdout == commands.run(*arguments).stdout == commands.run("connect").stdout
     assert first.stdout.startswith(f"{ana.email}  {label_studio.url}/projects/")
     assert "cannot reach the backend" in first.stderr
     status = json.loads(commands.run("status", "--json").stdout)

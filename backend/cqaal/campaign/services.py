@@ -1,5 +1,6 @@
 """The parts that a campaign runs on, and one project's handle on them."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from cqaal.errors import StudioError
 
 if TYPE_CHECKING:
     from cqaal.campaign.model_set import ModelShelf
+
+_CLAIM_POLL_SECONDS = 0.1
 
 
 class Chores(Protocol):
@@ -58,6 +61,16 @@ class Campaign:
             yield book
             book.project.revision += 1
         self.wake(Lane.QUEUES)
+
+    @contextmanager
+    def in_place_of_the_worker(self, lane: Lane) -> Iterator[None]:
+        """Wait for the lane's run to end, and keep the next from starting."""
+        while True:
+            with self.services.store.claim(self.project_id, lane) as claimed:
+                if claimed:
+                    yield
+                    return
+            time.sleep(_CLAIM_POLL_SECONDS)
 
     def audit(self, book: Book, actor: str, action: str, **detail: object) -> None:
         book.add(AuditEntry(moment=self.now(), actor=actor, action=action, detail=detail))

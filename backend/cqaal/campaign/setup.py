@@ -14,16 +14,33 @@ from cqaal.campaign.team import Annotator, Team
 from cqaal.errors import InputError, NotFoundError
 from cqaal.taggers.interface import MODEL_NAMES
 
+DEFAULT_TITLE = "Clinical notes"
 LONGEST_QUEUE = 1000
 
 
-def find_or_create_project(services: Services, title: str, label_config: str) -> int:
-    """The project with this title, so that running a set-up twice makes only one."""
-    studio = services.studio()
+def find_or_create_project(services: Services, title: str | None, label_config: str) -> int:
+    """The project with this title, or with none given the connected one: a rerun makes no other."""
+    if title is None and services.store.projects():
+        return only_project(services)
+    studio, title = services.studio(), title or DEFAULT_TITLE
     found = [project_id for project_id, known in studio.projects().items() if known == title]
     if len(found) > 1:
         raise InputError(f"projects {', '.join(map(str, found))} share that title; give an id")
     return found[0] if found else studio.create_project(title, label_config)
+
+
+def connected_ids(services: Services) -> list[int]:
+    ids = [project.id for project in services.store.projects()]
+    if not ids:
+        raise InputError("no project is connected yet; run `cqaal connect`")
+    return ids
+
+
+def only_project(services: Services) -> int:
+    project_id, *others = ids = connected_ids(services)
+    if others:
+        raise InputError(f"choose with --project among {', '.join(map(str, ids))}")
+    return project_id
 
 
 def connect(services: Services, project_id: int, actor: str) -> Campaign:
@@ -47,12 +64,9 @@ def connect(services: Services, project_id: int, actor: str) -> Campaign:
 
 def disconnect(campaign: Campaign) -> None:
     """Erase the project's records and models here. Label Studio keeps its own."""
-    services, project_id = campaign.services, campaign.project_id
-    with services.store.claim(project_id, Lane.TRAINING) as claimed:
-        if not claimed:  # the fit would save its model after we had gone
-            raise InputError(f"project {project_id} is being trained; try again in a moment")
-        services.store.remove_project(project_id)
-        services.models.keep_only(project_id, ())
+    with campaign.in_place_of_the_worker(Lane.TRAINING):  # or a fit would save its model after us
+        campaign.services.store.remove_project(campaign.project_id)
+        campaign.services.models.keep_only(campaign.project_id, ())
 
 
 def attach_backend(campaign: Campaign) -> None:

@@ -28,7 +28,7 @@ def connect(
     project: Annotated[
         int | None, typer.Option(metavar="ID", help="Attach this project, in place of making one.")
     ] = None,
-    title: Annotated[str, typer.Option(help="Of the project to make or find.")] = "Clinical notes",
+    title: Annotated[str | None, typer.Option(help="Of the project to make or find.")] = None,
     label_config: Annotated[
         str, typer.Option(help="For a new project: a file, clinical or deidentification.")
     ] = "clinical",
@@ -45,6 +45,7 @@ def connect(
     """
     from cqaal.campaign import setup
     from cqaal.campaign.queues import repair_views
+    from cqaal.campaign.records import Lane
     from cqaal.campaign.status import queue_links
     from cqaal.campaign.team_file import read_team, read_terms
     from cqaal.studio.label_config import read_label_config
@@ -60,11 +61,12 @@ def connect(
         setup.set_team(campaign, ACTOR, people)
     if isinstance(listed, dict):
         setup.set_terms(campaign, ACTOR, listed)
-    repair_views(campaign, campaign.workspace())
-    try:
-        setup.attach_backend(campaign)
-    except StudioError as error:
-        warn(f"{error}. The worker will keep trying.")
+    with campaign.in_place_of_the_worker(Lane.QUEUES):  # or each of us might make the same view
+        repair_views(campaign, campaign.workspace())
+        try:
+            setup.attach_backend(campaign)
+        except StudioError as error:
+            warn(f"{error}. The worker will keep trying.")
     messages.print(f"Project {project} is connected.")
     for name, link in queue_links(campaign).items():
         results.print(f"{name}  {link}")
@@ -103,6 +105,7 @@ def status(
     as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False,
 ) -> None:
     """Report the money, the notes, each annotator's queue, the model and the worker."""
+    from cqaal.campaign.setup import connected_ids
     from cqaal.campaign.status import read_status
     from cqaal.cli.status_report import print_status, status_figures
 
@@ -157,16 +160,7 @@ def open_services() -> "Services":
 
 
 def open_campaign(project_id: int | None) -> "Campaign":
+    from cqaal.campaign.setup import only_project
+
     services = open_services()
-    if project_id is None:
-        project_id, *others = ids = connected_ids(services)
-        if others:
-            raise InputError(f"choose with --project among {', '.join(map(str, ids))}")
-    return services.campaign(project_id)
-
-
-def connected_ids(services: "Services") -> list[int]:
-    ids = [project.id for project in services.store.projects()]
-    if not ids:
-        raise InputError("no project is connected yet; run `cqaal connect`")
-    return ids
+    return services.campaign(only_project(services) if project_id is None else project_id)

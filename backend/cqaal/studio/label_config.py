@@ -31,9 +31,18 @@ class LabelConfig:
 
     def resolve(self, name: object) -> str | None:
         """The label with this alias or value. Label Studio stores either, depending on who drew."""
-        if isinstance(name, str) and name in self.controls:
+        if not isinstance(name, str):
+            return None
+        if name in self.controls:
             return name
-        return next((label.name for label in self.labels if label.title == name), None)
+        exact = [label.name for label in self.labels if label.title == name]
+        # A model that was trained elsewhere may spell a label in another case.
+        alike = [
+            label.name
+            for label in self.labels
+            if name.casefold() in (label.name.casefold(), label.title.casefold())
+        ]
+        return next(iter(exact or alike), None)
 
 
 @lru_cache(maxsize=64)

@@ -77,12 +77,13 @@ def test_predictions_come_in_order_under_the_version_of_setup(caller, live, with
     assert versions == {"versions": [live.status.published.name]}
 
 
-def test_the_label_config_s_own_names_and_only_its_labels_are_used(caller, with_terms):
+def test_the_label_config_s_own_names_and_only_its_labels_are_used(caller, with_terms, caplog):
     config = """<View><Labels name="ents" toName="note"><Label value="treatment" alias="DRUG"/>
         </Labels><Text name="note" value="$body"/></View>"""
     (result,) = caller.predict("asthma, salbutamol", config=config, key="body").json["results"]
     assert marked(result) == [(8, 18, "DRUG")]
     assert [(each["from_name"], each["to_name"]) for each in result["result"]] == [("ents", "note")]
+    assert [record.label for record in caplog.records if hasattr(record, "label")] == ["disease"]
 
 
 def test_a_config_without_labels_over_a_text_is_a_readable_set_up_error(caller):

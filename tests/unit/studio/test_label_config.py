@@ -29,7 +29,8 @@ def test_names_aliases_and_several_controls_are_read():
     assert config.labels == (Label("DRUG", "Medication"), Label("Dose", "Dose"))
     assert config.controls == {"DRUG": "ents", "Dose": "more"}
     assert config.shown_keys == {"title", "body"}
-    assert list(map(config.resolve, ["Medication", "DRUG", "drug", []])) == [
+    assert list(map(config.resolve, ["Medication", "DRUG", "medication", "dosage", []])) == [
+        "DRUG",
         "DRUG",
         "DRUG",
         None,

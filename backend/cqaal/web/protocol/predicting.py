@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from werkzeug.exceptions import ServiceUnavailable
@@ -32,6 +32,7 @@ class Predictor:
         self._services = services
         self._loader = ThreadPoolExecutor(2, thread_name_prefix="model-loader")
         self._waiting = threading.BoundedSemaphore(_MOST_WAITING_FOR_A_MODEL)
+        self._warned: set[tuple[int, str]] = set()
 
     def warm_up(self) -> None:
         """Start loading the default model, so that the first note does not wait for it."""
@@ -53,7 +54,18 @@ class Predictor:
             return []
         if drawn is not None and len(tasks) == 1 and texts[0] not in ready.withheld:
             hints[texts[0]] = _interactive(tasks[0], texts[0], hints[texts[0]], config, drawn)
+        self._warn_of_unknown_labels(key.id, hints.values(), config)
         return [prediction(hints[text], text, config, ready.version) for text in texts]
+
+    def _warn_of_unknown_labels(
+        self, project_id: int, hints: Iterable[Hint], config: LabelConfig
+    ) -> None:
+        """Once for each, since its entities are otherwise left out without a word."""
+        for label in {span.label for hint in hints for span in hint.spans}:
+            if config.resolve(label) is None and (project_id, label) not in self._warned:
+                self._warned.add((project_id, label))
+                extra = {"project": project_id, "label": label}
+                log.warning("the label config lacks one of the model's labels", extra=extra)
 
     def _complete(
         self, project_id: int, ready: ReadyHints, texts: Sequence[str]
