@@ -64,7 +64,8 @@ class SqlReports:
             # Left out where the notes imply it: SQLite would scan by project, not seek by note.
             conditions.append(self._ours(assignments))
         only_open = wanted.states and set(wanted.states) <= set(OPEN_STATES)
-        order = columns.key if only_open else columns.key.desc()
+        # With + 0, SQLite sorts the keys of a covering index, and does not read rows in key order.
+        order = columns.key if only_open else (columns.key + 0).desc()
         return self._page(Assignment, assignments, conditions, [order], page)
 
     def loads(self, state: State) -> dict[str, Load]:

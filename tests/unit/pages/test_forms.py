@@ -144,6 +144,7 @@ def test_each_button_acts_and_the_audit_log_has_words_for_it(started, manager):
 
     first, second, _ = [job for job in started.open_assignments() if job.annotator == ANA]
     assert press("setup/gold/draw", count="1", first=BO, second=CAI) == "draw-gold"
+    started.tend()
     started.work(ANA, 2)
     started.work(BO, 4)
     started.settle()

@@ -1,3 +1,4 @@
+from dataclasses import astuple
 from datetime import timedelta
 from io import BytesIO
 
@@ -94,7 +95,9 @@ def test_the_overview_names_the_idle_and_the_worker_s_trouble(started, app, mana
     setup.set_member(started.campaign, "maria", Annotator(CAI, 60), away=True)
     started.tend()
     started.clock.advance(hours=5)
-    assert [person.name for person in read_overview(started.campaign).idle] == [BO]
+    overview = read_overview(started.campaign)
+    assert overview.idle == {BO: None}
+    assert astuple(overview.money) == pytest.approx(astuple(started.status.money))
 
     manager = manager.logged_in_as("maria")
     assert "The worker has not reported" in words(manager.get("/projects/1"))

@@ -1,14 +1,16 @@
-"""A project at a glance: its status, its learning curve, and where it is heading."""
+"""A project at a glance: its money, its learning curve, and where it is heading."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from cqaal.campaign.curve import learning_curve
-from cqaal.campaign.records import ModelVersion, State
-from cqaal.campaign.reports.source import Spell
+from cqaal.campaign.books import NoteCounts, Tally
+from cqaal.campaign.curve import learning_curve, stopping_advice
+from cqaal.campaign.planning import Advice
+from cqaal.campaign.records import Activity, Lane, Member, ModelVersion, State
+from cqaal.campaign.reports.source import Load, Spell
 from cqaal.campaign.services import Campaign
-from cqaal.campaign.status import Person, Status, read_status
+from cqaal.campaign.status import Money
 
 PACE_OVER = timedelta(days=14)
 IDLE_AFTER = timedelta(days=1)
@@ -25,10 +27,14 @@ class Finish:
 
 @dataclass(frozen=True, slots=True)
 class Overview:
-    status: Status
+    money: Money
+    notes: NoteCounts
+    has_team: bool
     versions: Sequence[ModelVersion]  # the learning curve's
+    advice: Advice
     finish: Finish | None
-    idle: Sequence[Person]
+    idle: Mapping[str, datetime | None]  # when each last did anything
+    activities: Mapping[Lane, Activity]
     worker_is_silent: bool
 
     def curve(self, label: str | None = None) -> list[tuple[float, float]]:
@@ -42,34 +48,53 @@ class Overview:
 
 
 def read_overview(campaign: Campaign) -> Overview:
-    status, now = read_status(campaign), campaign.now()
+    """From sums alone: loading every open assignment, as `read_status` does, is too slow here."""
+    now = campaign.now()
     with campaign.reading() as book:
-        versions = learning_curve(book)
-        spell = book.reports.work_since(now - PACE_OVER)
-        waiting_since = {
-            name: load.since for name, load in book.reports.loads(State.QUEUED).items()
-        }
-    idle = [each for each in status.people if _is_idle(each, waiting_since.get(each.name), now)]
-    heard = max([status.project.connected, *(each.updated for each in status.activities.values())])
-    return Overview(status, versions, _finish(status, spell, now), idle, now - heard > SILENT_AFTER)
+        members, tallies = book.members(), book.annotations.tallies()
+        queues, proposals = book.reports.loads(State.QUEUED), book.reports.loads(State.PROPOSED)
+        money = Money(
+            spent=sum(tally.amount for tally in tallies.values()),
+            committed=sum(load.cost for load in (*queues.values(), *proposals.values())),
+            budget=book.project.options.budget,
+        )
+        notes, activities = book.notes.counts(), book.activities()
+        last_active = {name: tallies.get(name, Tally()).last_active for name in members}
+        heard = max([book.project.connected, *(each.updated for each in activities.values())])
+        return Overview(
+            money=money,
+            notes=notes,
+            has_team=bool(members),
+            versions=learning_curve(book),
+            advice=stopping_advice(book),
+            finish=_finish(notes, money, book.reports.work_since(now - PACE_OVER), now),
+            idle={
+                name: moment
+                for name, moment in last_active.items()
+                if _is_idle(members[name], queues.get(name), moment, now)
+            },
+            activities=activities,
+            worker_is_silent=now - heard > SILENT_AFTER,
+        )
 
 
-def _is_idle(person: Person, waiting_since: datetime | None, now: datetime) -> bool:
-    if person.member is None or person.member.away:
-        return False
-    if person.member.idle or waiting_since is None:
-        return person.member.idle
-    return now - max(waiting_since, person.tally.last_active or waiting_since) > IDLE_AFTER
+def _is_idle(
+    member: Member, queue: Load | None, last_active: datetime | None, now: datetime
+) -> bool:
+    left_alone = (
+        queue is not None and now - max(queue.since, last_active or queue.since) > IDLE_AFTER
+    )
+    return not member.away and (member.idle or left_alone)
 
 
-def _finish(status: Status, spell: Spell, now: datetime) -> Finish | None:
+def _finish(notes: NoteCounts, money: Money, spell: Spell, now: datetime) -> Finish | None:
     """At the recent pace. A first busy hour counts as a whole day: nobody labels all night."""
-    to_do: float = status.notes.waiting + status.notes.queued
+    to_do: float = notes.waiting + notes.queued
     if spell.began is None or not to_do:
         return None
     notes_a_day = spell.jobs / max((now - spell.began) / timedelta(days=1), 1)
     affordable = to_do
-    if status.money.budget is not None and spell.amount:
-        affordable = max(status.money.budget - status.money.spent, 0) * spell.jobs / spell.amount
+    if money.budget is not None and spell.amount:
+        affordable = max(money.budget - money.spent, 0) * spell.jobs / spell.amount
     days = min(min(to_do, affordable) / notes_a_day, _FURTHEST_DAYS)
     return Finish(now + timedelta(days=days), notes_a_day, affordable < to_do)

@@ -18,6 +18,6 @@ def index() -> ResponseReturnValue:
         "overview",
         overview=overview,
         lanes=Lane,
-        advice=advice_on_stopping(overview.status.advice),
+        advice=advice_on_stopping(overview.advice),
         why_waiting=why_waiting(),
     )
