@@ -10,7 +10,7 @@ from huey.registry import Message
 from huey.serializer import Serializer
 
 from cqaal.campaign.records import Lane
-from cqaal.errors import InputError
+from cqaal.errors import InputError, StorageError
 
 log = logging.getLogger(__name__)
 
@@ -50,9 +50,12 @@ class HueyChores:
 
     def take(self, lane: Lane) -> list[int]:
         huey, asked = self.queues[lane], list[int]()
-        while len(asked) < _MOST_TAKEN_AT_ONCE and (task := huey.dequeue()):
-            asked.append(huey.execute(task))
-            huey.ack(task)
+        try:
+            while len(asked) < _MOST_TAKEN_AT_ONCE and (task := huey.dequeue()):
+                asked.append(huey.execute(task))
+                huey.ack(task)
+        except Exception as error:
+            raise StorageError(f"the job queue cannot be used ({type(error).__name__})") from None
         return list(dict.fromkeys(asked))
 
 

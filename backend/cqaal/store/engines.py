@@ -86,6 +86,9 @@ def empty_journal(engine: Engine) -> None:
     """SQLite's write-ahead log keeps old pages, and with them the text of an erased note."""
     if engine.dialect.name == "sqlite":
         with closing(engine.raw_connection()) as connection, suppress(sqlite3.Error):
+            connection.detach()
+            # Writers wait for this, so it gives up on a long reader, such as a backup.
+            connection.cursor().execute("PRAGMA busy_timeout = 2000")
             connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 

@@ -55,7 +55,7 @@ class LaneWorker:
     def _requests(self) -> list[int]:
         try:
             asked = self._services.chores.take(self._lane)
-        except Exception as error:
+        except CqaalError as error:
             self._failed("queue", error)
             return []
         self._last_failure.pop("queue", None)
