@@ -56,5 +56,11 @@ test-git-install: install
 bench-latency bench-scale bench-load bench-pages: bench-%: install
 	$(BIN)/python -m benchmarks.$*
 
-bench-taggers bench-redaction: bench-%: install
-	$(BIN)/python -m benchmarks.$* --data $(DATA)
+bench-redaction: install
+	$(BIN)/python -m benchmarks.redaction --data $(DATA)
+
+bench-taggers: install
+	$(BIN)/python -m benchmarks.taggers kernels
+	for part in accuracy refits commands models; do \
+		$(BIN)/python -m benchmarks.taggers $$part --data $(DATA) || exit; \
+	done
