@@ -57,7 +57,7 @@ def write_protocol(report: Report, experiment: Experiment, runs: Sequence[Run]) 
     ]
     for outcomes in settings:
         report.heading(f"The {outcomes.setting} setting")
-        report.paragraph(_STOPPING[outcomes.setting])
+        report.paragraph(f"{_STOPPING[outcomes.setting]} Seeds: {len(outcomes.runs)}.")
         tables.write_labellers(report, outcomes)
         tables.write_first_learner(report, outcomes)
         if target is not None:
