@@ -5,7 +5,8 @@ DATA ?=
 
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
-PYTEST := $(BIN)/python -m pytest $(if $(DATA),--data $(DATA))
+# One thread each: the tests run many processes, and OpenMP crawls when it must share a core.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest $(if $(DATA),--data $(DATA))
 
 .PHONY: demo install lint test test-unit test-integration test-browser test-corpora \
 	test-servers test-faults test-wheel test-git-install bench-latency bench-scale bench-load \
@@ -29,7 +30,7 @@ lint: install
 test: test-unit test-integration test-browser test-corpora
 
 test-unit: install
-	OMP_NUM_THREADS=1 $(PYTEST) --numprocesses auto tests/unit
+	$(PYTEST) --numprocesses auto tests/unit
 
 test-integration: install
 	$(PYTEST) tests/integration
