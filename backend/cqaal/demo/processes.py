@@ -19,12 +19,10 @@ _START_SECONDS = 600
 _STOP_SECONDS = 15
 
 
-def free_port(preferred: int = 0) -> int:
+def free_port() -> int:
+    """Never a usual port: Label Studio takes its own late, and another might get there first."""
     with socket.socket() as probe:
-        try:
-            probe.bind((LOOPBACK, preferred))
-        except OSError:
-            probe.bind((LOOPBACK, 0))
+        probe.bind((LOOPBACK, 0))
         return int(probe.getsockname()[1])
 
 

@@ -77,12 +77,10 @@ def staged(notes: DemoNotes, title: str, say: Callable[[str], None]) -> Iterator
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory("", "demo-", home_folder())))
         manager = new_admin()
         say("Starting Label Studio, which takes about a minute.")
-        studio = stack.enter_context(local_studio(folder / "studio", free_port(8080), manager))
+        studio = stack.enter_context(local_studio(folder / "studio", free_port(), manager))
         logins = [sign_up(studio.url, email) for email in _ANNOTATORS]
         # Built, not loaded: the environment's settings belong to the user's real backend.
-        settings = Settings.model_construct(
-            home=folder / "cqaal", port=free_port(9090), host=LOOPBACK
-        )
+        settings = Settings.model_construct(home=folder / "cqaal", port=free_port(), host=LOOPBACK)
         remember_studio(settings, studio.url, manager.token)
         services = build_services(settings)
         Accounts(services).add(manager.email, manager.password, Access.MANAGER, actor=_ACTOR)
