@@ -71,9 +71,7 @@ def follow_up(text: str, hint: Hint, drawn: Spans, offered: Spans) -> Hint:
     confidence = dict(zip(repeats.spans, repeats.confidences, strict=True))
     confidence |= zip(hint.spans, hint.confidences, strict=True)
     fresh = without_overlaps(
-        span
-        for span in confidence
-        if not any(span.start < old.end and old.start < span.end for old in (*drawn, *offered))
+        span for span in confidence if not any(span.overlaps(old) for old in (*drawn, *offered))
     )
     return Hint(fresh, tuple(confidence[span] for span in fresh))
 

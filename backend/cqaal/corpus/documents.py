@@ -13,6 +13,9 @@ class Span(NamedTuple):
     end: int
     label: str
 
+    def overlaps(self, other: "Span") -> bool:
+        return self.start < other.end and other.start < self.end
+
 
 Spans = tuple[Span, ...]
 

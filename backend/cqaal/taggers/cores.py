@@ -12,7 +12,7 @@ def use_every_core() -> None:
 
     global _workers
     asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    _workers = int(asked) if asked.isdecimal() and int(asked) else _cores()
+    _workers = int(asked) if asked.isdecimal() and int(asked) else usable_cores()
     # NumPy's products are small, so its threads would only get in the way of ours and torch's.
     threadpool_limits(limits=1, user_api="blas")
     if torch := sys.modules.get("torch"):
@@ -26,7 +26,7 @@ def workers() -> int:
     return _workers
 
 
-def _cores() -> int:
+def usable_cores() -> int:
     from joblib import cpu_count  # unlike the standard library's, it knows a container's quota
 
     return int(cpu_count(only_physical_cores=True))

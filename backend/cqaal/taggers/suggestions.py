@@ -23,17 +23,13 @@ def suggest(text: str, prediction: Prediction | None, dictionary: Dictionary) ->
     for span, entry in dictionary.matches(text):
         if prediction and not (entry.listed and entry.confidence >= 0.5):
             continue
-        rivals = [other for other in shown if _overlap(span, other)]
+        rivals = [other for other in shown if span.overlaps(other)]
         if all(shown[rival] < entry.confidence and not _is_within(span, rival) for rival in rivals):
             for rival in rivals:
                 del shown[rival]
             shown[span] = entry.confidence
     spans = tuple(sorted(shown))
     return Suggestions(spans, tuple(shown[span] for span in spans))
-
-
-def _overlap(one: Span, other: Span) -> bool:
-    return one.start < other.end and other.start < one.end
 
 
 def _is_within(term: Span, entity: Span) -> bool:

@@ -12,6 +12,7 @@ from multiprocessing.process import BaseProcess
 from cqaal.campaign.records import Lane
 from cqaal.logs import configure_logging
 from cqaal.settings import Settings
+from cqaal.taggers.cores import usable_cores, use_every_core
 
 log = logging.getLogger(__name__)
 
@@ -57,10 +58,9 @@ def _run(settings: Settings, lane: Lane) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     configure_logging(settings)
     # One core is left for the annotators.
-    spare_cores = max(_usable_cores() - 1, 1) if lane is Lane.TRAINING else 1
+    spare_cores = max(usable_cores() - 1, 1) if lane is Lane.TRAINING else 1
     os.environ.setdefault("OMP_NUM_THREADS", str(spare_cores))
 
-    from cqaal.taggers import use_every_core
     from cqaal.wiring import build_services
     from cqaal.worker.loop import LaneWorker
 
@@ -69,12 +69,6 @@ def _run(settings: Settings, lane: Lane) -> None:
         LaneWorker(build_services(settings), lane, settings.sync_seconds).run_forever()
     except Exception:
         log.exception("the worker stopped", extra={"lane": lane})
-
-
-def _usable_cores() -> int:
-    from joblib import cpu_count
-
-    return int(cpu_count(only_physical_cores=True))
 
 
 def _end_with_parent() -> None:

@@ -88,7 +88,7 @@ def _mixups(expected: Set[Span], marked: Set[Span]) -> Iterator[_Mixup]:
     unmatched = sorted(marked - expected)
     explained = set()
     for span in sorted(expected - marked):
-        over = [other for other in unmatched if other.start < span.end and span.start < other.end]
+        over = [other for other in unmatched if span.overlaps(other)]
         explained.update(over)
         yield span.label, over[0].label if over else None
     yield from ((None, span.label) for span in unmatched if span not in explained)
