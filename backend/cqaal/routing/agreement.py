@@ -11,6 +11,7 @@ import numpy as np
 from cqaal.routing.arrays import Floats, Integers, ratio, totals
 
 TRUSTED = -1
+_IN_DOUBT = 0.1  # the evidence from a phrase that the others do not mark, or not always
 _PEER = 0.25  # the best annotator's vote, where a trusted answer's is 1
 
 
@@ -28,9 +29,12 @@ class Votes:
 class Agreement:
     """Compares each vote with the consensus of all the other voters."""
 
-    def __init__(self, votes: Votes, people: int, tasks: int, labels: int) -> None:
+    def __init__(self, votes: Votes, people: int, notes: Integers, labels: int) -> None:
+        """`notes` has each task's."""
         self._votes = votes
-        self._shape = tasks, labels
+        self._shape = len(notes), labels
+        _, note, copies = np.unique(notes, return_inverse=True, return_counts=True)
+        self._same_note = np.append(copies[note] > 1, False)[votes.task]
         voter = np.where(votes.voter == TRUSTED, people, votes.voter)
         pairs, self._pair, repeats = np.unique(
             votes.item * (people + 1) + voter, return_inverse=True, return_counts=True
@@ -52,6 +56,8 @@ class Agreement:
         evidence = (self._novelty * others / (others + _PEER * weight.max(initial=_PEER)))[
             self._pair
         ]
+        # In other notes the context differs, so only a phrase that is always marked says much.
+        evidence *= np.where(self._same_note, 1, _IN_DOUBT + (1 - _IN_DOUBT) * consensus**3)
         marked = self._votes.marked
         agreed = 2 * marked * consensus / their_skill.clip(0.3)[self._pair]
         return self._by_task(evidence * agreed), self._by_task(evidence * (marked + consensus))

@@ -100,7 +100,7 @@ def task_precision(entities: Floats, skill: Floats | float = USUAL_SKILL) -> Flo
 
 def estimate_skill(people: int, tasks: Tasks, votes: Votes, say: Floats) -> Skill:
     """Fit the model in this module's description. `say` is how far each person's votes count."""
-    agreement = Agreement(votes, people, *tasks.agreed.shape)
+    agreement = Agreement(votes, people, tasks.note, tasks.agreed.shape[1])
     person, checked = tasks.person, tasks.checked
     slope = np.where(checked, 1, _AGREEMENT_SLOPE)
     near_check = _near_a_check(tasks)

@@ -14,7 +14,9 @@ HARM = 35.0  # labels are worth their F1 to this power: 2 points more are worth 
 CAUTION = 1.0  # standard errors taken off a skill
 _NOTE_HARM = 4.0  # between notes, where the full power would let noise drown what they teach
 _CORPUS_HARM = 2.0
-_HABIT = 0.4  # the part of a person's faults that mixing in other people's labels would cancel
+MIXING = 1.2  # people's shares of the work go as their worth per cost, to the power 1 / this
+_SMALL_SHARE = 0.04  # below this, a person's habits hardly show
+_FAULTY = 0.1  # people with fewer faults need less mixing
 _GOOD_BUY = 0.5  # of the best person's worth for the money
 _AS_GOOD = 0.03  # in F1
 _SHORTLIST = 2000
@@ -163,14 +165,15 @@ class _Dealer:
         """What to take off a standing for the work that the person has had already.
 
         A model learns the faults of whoever labels most of its notes, where several people's would
-        cancel. And nobody untested should get much more than anyone else.
+        cancel. Sharing also keeps the runners-up measured, so that one unlucky check is not final.
+        And nobody untested should get much more than anyone else.
         """
         dealt = self._allowance.dealt
         tie_break = 1e-9 * dealt
         if self._market.corpus_money is not None:
             return tie_break
-        faults = (1 - appraisal.quality).clip(0, 0.1)
-        habits = _HABIT * HARM * faults * dealt / (dealt.sum() + 5)
+        faults = ((1 - appraisal.quality) / _FAULTY).clip(0, 1)
+        habits = MIXING * faults * np.log1p(dealt / (dealt.sum() + 5) / _SMALL_SHARE)
         unproven = np.where(np.isfinite(self._experience), self._experience, 1).clip(1)
         return np.asarray(habits + (2 * np.log(unproven) + tie_break))
 

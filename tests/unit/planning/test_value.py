@@ -215,3 +215,12 @@ def test_queued_work_counts_against_the_money():
     assert len(plan_for(notes, queued, spend=10).jobs) == 6
     notes[5] = replace(notes[5], annotations={"ana": answers()[5].spans})
     assert len(plan_for(notes, queued, replace(team_of("ana"), budget=8), spend=10).jobs) == 3
+
+
+def test_people_who_make_faults_share_the_work_though_one_is_the_better_buy():
+    faults = Errors(0.08, 0.04, 0.03, 0.05)
+    rates = {"a": 50, "b": 60, "c": 70}
+    people = [person(name, rate, faults, habitual=0) for name, rate in rates.items()]
+    shares = labelling(Project(*people).calibrated().plan(max_jobs=60))
+    assert len(shares) == 3
+    assert max(shares.values()) < 0.7 * shares.total()

@@ -14,10 +14,10 @@ from cqaal.routing.arrays import FREE, Flags, Integers
 from cqaal.routing.checking import worth_of_checks
 from cqaal.routing.skill import task_precision
 
-SPOT_CHECK_EVERY = 12  # of a person's tasks
+SPOT_CHECK_EVERY = 16  # of a person's tasks
 _HORIZON, _HORIZON_GROWTH = 20, 0.3  # notes that a check will help to route, and more for each done
 _OPENING_SHARE = {Objective.MODEL: 0.5, Objective.CORPUS: 0.15}  # of a round's money
-_CHECKS_EACH = 4  # close calls stop at so many a person, plus the spot checks' share of all tasks
+_CHECKS_EACH = 2  # close calls stop at so many a person, plus the spot checks' share of all tasks
 _BENCHED_FOR = 50  # of the team's tasks
 _VARIED = 12
 _CHOICES = 200  # notes looked at for one check
@@ -106,7 +106,7 @@ class Checks:
 
     def _needs_spot_check(self, person: int) -> bool:
         # A file does not say which work came last, so the total has a ceiling as well.
-        ceiling = 2 * _CHECKS_EACH + self._tasks[person] / SPOT_CHECK_EVERY
+        ceiling = 4 * _CHECKS_EACH + self._tasks[person] / SPOT_CHECK_EVERY
         due = self._since_check[person] + 1 >= SPOT_CHECK_EVERY
         return bool(due and self._checks[person] < ceiling)
 
