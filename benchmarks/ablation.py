@@ -20,27 +20,30 @@ from cqaal.corpus import Document, score_spans, split_by_group
 from cqaal.corpus.formats import read_corpus
 from cqaal.taggers import NGRAM_MODEL
 from simulators.shared.cache import cached
+from simulators.shared.runner import Runner
 from simulators.shared.statistics import paired_difference
 from simulators.team.campaign import Campaign, reference_budget
 from simulators.team.scenario import read_scenario
 
-TEAMS = ("specialists", "cheap-careless", "decliner")
+TEAMS = ("specialists", "cheap-expert", "cheap-careless", "decliner")
 SHARES = (0.06, 0.16, 0.32)
 WHOLE = "Nothing"
 
 _ROUTING, _PLANNING = "cqaal.routing", "cqaal.campaign.planning"
 WITHOUT: Mapping[str, Callable[[], AbstractContextManager[Any]]] = {
     WHOLE: nullcontext,
+    "Proofreading": partial(patch, "simulators.team.campaign.proofread", list),
     "The harm of wrong labels (power 1)": partial(patch, f"{_ROUTING}.value.HARM", 1.0),
     "The discount for what the batch covers": partial(patch, f"{_ROUTING}.coverage._REPEAT", 1.0),
     "The model's doubt": partial(patch, f"{_PLANNING}.survey.LEAST_DOUBT", 1000.0),
     "Agreement as evidence": partial(
         patch, f"{_PLANNING}.record.collect_votes", lambda _, labels: collect_votes([], labels)
     ),
-    "Calibration after the first, and spot checks": partial(
-        patch.multiple, f"{_PLANNING}.checks", _CHECKS_EACH=0, SPOT_CHECK_EVERY=np.inf
+    "Calibration after the first": partial(
+        patch.multiple, f"{_PLANNING}.checks", _HORIZON=0, _HORIZON_GROWTH=0
     ),
-    "Mixing annotators": partial(patch, f"{_ROUTING}.value._HABIT", 0.0),
+    "Spot checks": partial(patch, f"{_PLANNING}.checks.SPOT_CHECK_EVERY", np.inf),
+    "Mixing annotators": partial(patch, f"{_ROUTING}.value.MIXING", 0.0),
     "Caution": partial(patch, f"{_ROUTING}.value.CAUTION", 0.0),
     "Skill by topic and label": partial(
         patch.multiple, f"{_ROUTING}.skill", LOCAL_SPREAD=0.0, LABEL_SPREAD=1e-6
@@ -48,6 +51,10 @@ WITHOUT: Mapping[str, Callable[[], AbstractContextManager[Any]]] = {
     "Forgetting old work": partial(patch, f"{_ROUTING}.skill.HALF_LIFE", np.inf),
     "Weighing doubtful labels less": partial(patch, f"{_PLANNING}.labels.WEIGHT_POWER", 0.0),
 }
+
+
+def cached_f1(run: tuple[Sequence[Document], str, str, int]) -> float:
+    return cached("ablation", run, partial(final_f1, *run))
 
 
 def final_f1(notes: Sequence[Document], without: str, team: str, seed: int) -> float:
@@ -70,7 +77,7 @@ def main(
     scores = {}
     for without in WITHOUT:
         runs = [(notes, without, team, seed) for team in TEAMS for seed in range(seeds)]
-        scores[without] = [cached("ablation", run, partial(final_f1, *run)) for run in runs]
+        scores[without] = Runner().map(without, cached_f1, runs)
         means = np.reshape(scores[without], (len(TEAMS), seeds)).mean(axis=1)
         change = f"{paired_difference(scores[without], scores[WHOLE]):+.1f}"
         cells = [without, *(f"{mean:.1f}" for mean in means), "" if without == WHOLE else change]

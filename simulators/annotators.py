@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cqaal.campaign.team import Annotator
 from cqaal.corpus import Document, Span, Spans
-from cqaal.corpus.documents import without_overlaps
+from cqaal.corpus.documents import disputes, without_overlaps
 from cqaal.corpus.tokens import tokenize
 
 SECONDS_PER_TASK, SECONDS_PER_CHARACTER, SECONDS_PER_ENTITY = 10.0, 0.3, 3.0
@@ -111,14 +111,8 @@ class SimulatedAnnotator:
 
     def _corrected(self, shown: Spans, opinion: Spans, luck: random.Random) -> Spans:
         """Settle each run of overlapping spans on which the two differ, for one or the other."""
-        disputes: list[list[Span]] = []
-        for span in sorted(set(shown) ^ set(opinion)):
-            if disputes and span.start < max(other.end for other in disputes[-1]):
-                disputes[-1].append(span)
-            else:
-                disputes.append([span])
         kept = set(shown) & set(opinion)
-        for dispute in disputes:
+        for dispute in disputes(shown, opinion):
             kept |= set(dispute) & set(shown if luck.random() < self.acceptance else opinion)
         return tuple(sorted(kept))
 

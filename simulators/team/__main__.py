@@ -17,7 +17,7 @@ from simulators.shared.options import Out, Scheduler, Seeds, Workers, new_app
 from simulators.shared.report import Report
 from simulators.shared.runner import Runner
 from simulators.team.corpus import held_out, read_parts
-from simulators.team.experiment import BEST_SINGLE, CRFSUITE, Experiment
+from simulators.team.experiment import BEST_SINGLE, CRFSUITE, RAW, Experiment
 from simulators.team.findings import Findings
 from simulators.team.scenario import read_scenario, shipped_teams
 
@@ -52,12 +52,19 @@ def main(
         list[str] | None, _names("NAME", "To compare with random.", ", ".join(_STRATEGIES))
     ] = None,
     learner: Annotated[
-        str, typer.Option(metavar="NAME", help="The tagger that ranks and pre-annotates.")
-    ] = NGRAM_MODEL,
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="The tagger that ranks, pre-annotates and is scored.",
+            show_default=f"{LEARNER}, or {NGRAM_MODEL} for invented data",
+        ),
+    ] = None,
     judge: Annotated[
         list[str] | None,
         _names(
-            "NAME", f"A tagger, or {CRFSUITE}, to train on the labels.", f"{LEARNER} with --data"
+            "NAME",
+            f"A tagger, or {CRFSUITE}, to train on the labels. Add {RAW} to skip proofreading.",
+            "none",
         ),
     ] = None,
     seeds: Seeds = 3,
@@ -66,11 +73,13 @@ def main(
 ) -> None:
     """Compare routing strategies on your corpus, with a simulated team."""
     strategies = strategy or _STRATEGIES
-    judges = judge or ([LEARNER] if data else [])
+    learner = learner or (LEARNER if data else NGRAM_MODEL)
+    judges = judge or []
+    models = [name.removesuffix(RAW) for name in judges]
     _check("--strategy", strategies, (*STRATEGIES, BEST_SINGLE))
     _check("--learner", [learner], (*MODEL_NAMES, NGRAM_MODEL))
-    _check("--judge", judges, (*MODEL_NAMES, NGRAM_MODEL, CRFSUITE))
-    if CRFSUITE in judges and not find_spec("pycrfsuite"):
+    _check("--judge", models, (*MODEL_NAMES, NGRAM_MODEL, CRFSUITE))
+    if CRFSUITE in models and not find_spec("pycrfsuite"):
         raise InputError(f"--judge {CRFSUITE} needs it installed: pip install python-crfsuite")
     teams = {name: read_scenario(name) for name in team or shipped_teams()}
     notes, test = read_parts(data) if data else held_out(invented_notes(_INVENTED_NOTES))

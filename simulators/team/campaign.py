@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from cqaal.campaign.jobs import DEFAULT_STRATEGY, Job, Policy, Situation, Work
-from cqaal.campaign.planning import Survey, plan_round, survey_pool, training_examples
+from cqaal.campaign.planning import Survey, plan_round, proofread, survey_pool, training_examples
 from cqaal.campaign.team import Team
 from cqaal.corpus import Document, Spans, score_spans
 from cqaal.routing import PUBLISHED
@@ -37,7 +37,8 @@ class Stage:
     tasks: dict[str, int]
     label_f1: float  # of the bought labels, against the truth
     note_ids: list[str]  # of the examples
-    examples: list[Example]
+    examples: Sequence[Example]
+    corrections: dict[str, Spans]  # by id: the spans learned instead, after proofreading
     learner: Tagger
 
 
@@ -145,9 +146,11 @@ class Campaign:
     def _retrained(self) -> Stage:
         notes = list(self._notes.values())
         examples = training_examples(notes, self._history)
-        if self._policy.strategy != DEFAULT_STRATEGY:  # the others know nothing of weighing
-            examples = [replace(example, weight=1.0) for example in examples]
-        learner = train(examples, self._model, seed=self._seed, start_from=self._previous)
+        if self._policy.strategy == DEFAULT_STRATEGY:
+            taught = proofread(examples)
+        else:  # the others take every label as it comes
+            taught = examples = [replace(example, weight=1.0) for example in examples]
+        learner = train(taught, self._model, seed=self._seed, start_from=self._previous)
         labelled = [note for note in notes if note.is_labelled]
         bought = [
             (self._answers[note.id].spans or (), example.spans)
@@ -156,4 +159,8 @@ class Campaign:
         ]
         label_f1 = score_spans((a for a, _ in bought), (b for _, b in bought)).overall.f1
         ids, tasks = [note.id for note in labelled], dict(self._tasks)
-        return Stage(self._spent, self._checking, tasks, label_f1, ids, examples, learner)
+        pairs = zip(ids, examples, taught, strict=True)
+        corrections = {key: new.spans for key, old, new in pairs if new.spans != old.spans}
+        return Stage(
+            self._spent, self._checking, tasks, label_f1, ids, examples, corrections, learner
+        )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any
 
@@ -20,6 +20,7 @@ _FEW_ROUNDS = (0.1, 0.3, 0.6, 1.0)  # for one person at random, where rounds onl
 REFERENCE = "random"
 BEST_SINGLE = "best-single"  # random notes, all to the one person who turns out best
 CRFSUITE = "crfsuite"
+RAW = "+raw"  # after a judge's name: it gets the labels without proofreading
 _FIRST_LOOK = SHARES.index(0.3)
 
 
@@ -33,6 +34,7 @@ class Round:
     f1: float  # of the learner in the loop
     work: Sequence[Any]  # this round's, each with the fields of `Done`
     labels: Sequence[Any]  # each labelled note's id, spans and weight
+    corrections: Mapping[str, Any] = field(default_factory=dict)  # as in `Stage`
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,20 +146,23 @@ class Run:
             self._experiment.score(stage.learner),
             work,
             [(note_id, example.spans, example.weight) for note_id, example in examples],
+            stage.corrections,
         )
 
     def _f1(self, judge: str, number: int) -> float:
         experiment, seed, state = self._experiment, self._trial.seed, self.round(number)
         if judge == experiment.learner:
             return state.f1
+        model, corrections = judge.removesuffix(RAW), {} if RAW in judge else state.corrections
+        labels = [(key, corrections.get(key, spans), weight) for key, spans, weight in state.labels]
 
         def compute() -> float:
             texts = {note.id: note.text for note in experiment.notes}
-            examples = [Example(texts[key], _spans(s), weight) for key, s, weight in state.labels]
-            fit = _crfsuite(examples) if judge == CRFSUITE else train(examples, judge, seed=seed)
+            examples = [Example(texts[key], _spans(s), weight) for key, s, weight in labels]
+            fit = _crfsuite(examples) if model == CRFSUITE else train(examples, model, seed=seed)
             return experiment.score(fit)
 
-        return cached("team-judges", [experiment.data, judge, state.labels, seed], compute)
+        return cached("team-judges", [experiment.data, model, labels, seed], compute)
 
 
 def share_to_reach(goal: float, rounds: int, point: Callable[[int], tuple[float, float]]) -> float:

@@ -12,7 +12,7 @@ from simulators.annotators import Errors
 from simulators.crowd import __main__ as crowd
 from simulators.crowd import replay
 from simulators.team import __main__ as team
-from simulators.team import campaign
+from simulators.team import campaign, experiment
 from simulators.team.experiment import Experiment, Trial
 from simulators.team.scenario import read_scenario
 from tests.support.planning import CARELESS, answers, person
@@ -33,6 +33,7 @@ def spy(monkeypatch, module, name):
 
 def test_no_hidden_answer_reaches_the_router_or_the_learner_and_all_work_is_paid(monkeypatch):
     situations, fits = spy(monkeypatch, campaign, "plan_round"), spy(monkeypatch, campaign, "train")
+    monkeypatch.setattr(campaign, "proofread", list)  # it would guess entities from trusted notes
     blind = [person(name, errors=Errors(missed=1), acceptance=0, habitual=1) for name in "ab"]
     simulated = campaign.Campaign(answers(60), blind, "value", "ngram-crf", 0)
     simulated.advance(10)
@@ -45,8 +46,8 @@ def test_no_hidden_answer_reaches_the_router_or_the_learner_and_all_work_is_paid
 
 
 def test_a_campaign_resumed_from_the_cache_ends_as_one_run_straight_through(tmp_path, monkeypatch):
-    experiment = Experiment(answers(), answers(30), ["value"], "ngram-crf")
-    trial = Trial(experiment, read_scenario("cheap-careless"), 0)
+    setting = Experiment(answers(), answers(30), ["value"], "ngram-crf")
+    trial = Trial(setting, read_scenario("cheap-careless"), 0)
     monkeypatch.setenv("CQAAL_HOME", str(tmp_path / "straight"))
     straight = trial.run_of("value").round(4)
     monkeypatch.setenv("CQAAL_HOME", str(tmp_path / "resumed"))
@@ -56,10 +57,23 @@ def test_a_campaign_resumed_from_the_cache_ends_as_one_run_straight_through(tmp_
     assert len(plans) == 2
 
 
+def test_only_a_raw_judge_gets_the_default_strategys_labels_as_they_were_submitted(monkeypatch):
+    fits = spy(monkeypatch, experiment, "_crfsuite")
+    setting = Experiment(answers(), answers(30), ["value"], "ngram-crf")
+    bought = Trial(setting, read_scenario("equals"), 1).run_of("value")
+    for judge in ("crfsuite+raw", "crfsuite"):
+        bought.final(judge)
+    last = bought.round(len(bought.shares) - 1)
+    changed = sum(raw.spans != corrected.spans for raw, corrected in zip(*fits, strict=True))
+    assert changed == len(last.corrections) > 0
+    assert [list(map(list, e.spans)) for e in fits[0]] == [spans for _, spans, _ in last.labels]
+
+
 def test_a_manager_compares_strategies_on_their_own_corpus_and_team(tmp_path):
     write_corpus(answers(70), "jsonl", tmp_path / "notes.jsonl")
     (tmp_path / "t.toml").write_text("[[annotator]]\nname = '<b>'\nper_task = 1\ntopics = [1]")
     options = ["--team", tmp_path / "t.toml", "--strategy", "value", "--judge", "crfsuite"]
+    options += ["--learner", "ngram-crf"]
     rows, page = run(team, tmp_path, "--data", tmp_path / "notes.jsonl", "--seeds", 1, *options)
     assert {row["strategy"] for row in rows} == {"value", "random"}
     assert "annotators are simulated" in page

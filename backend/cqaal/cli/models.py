@@ -15,7 +15,8 @@ from cqaal.corpus.metrics import MATCHING_RULE
 from cqaal.errors import InputError
 
 if TYPE_CHECKING:
-    from cqaal.taggers import Checkpoint, Example
+    from cqaal.campaign.planning import Labelling
+    from cqaal.taggers import Checkpoint
 
 app = typer.Typer()
 
@@ -56,6 +57,7 @@ def train(
 ) -> None:
     """Train a tagger on the labelled notes of a corpus."""
     from cqaal import taggers
+    from cqaal.campaign.planning import proofread
 
     if bert and (model != "bert-crf" or start_from):
         raise InputError("--bert needs --model bert-crf, and cannot go with --start-from")
@@ -67,7 +69,7 @@ def train(
     taggers.use_every_core()
     with progress_bar("Training") as progress:
         tagger = taggers.train(
-            examples,
+            proofread(examples),
             model,
             preset=preset,
             seed=seed,
@@ -129,7 +131,7 @@ def evaluate(
     (_print_json if as_json else _print_table)(scores)
 
 
-def _examples(corpus: CorpusFile) -> list["Example"]:
+def _examples(corpus: CorpusFile) -> list["Labelling"]:
     from cqaal.campaign.planning import training_examples
 
     documents = corpus.read()
@@ -140,7 +142,7 @@ def _examples(corpus: CorpusFile) -> list["Example"]:
         )
     if len(labelled) < len(documents):
         warn(f"{corpus.path}: unlabelled notes left out: {len(documents) - len(labelled)}")
-    return list(training_examples(labelled))
+    return training_examples(labelled)
 
 
 def _check_writable(folder: Path) -> None:

@@ -105,11 +105,19 @@ def plan(
 
 @app.command()
 @takes_corpus
-def merge(corpus: Corpus) -> None:
+def merge(
+    corpus: Corpus,
+    proofread: Annotated[
+        bool,
+        typer.Option(
+            "--proofread", help="Correct likely faults as training does, to train another tagger."
+        ),
+    ] = False,
+) -> None:
     """Print each labelled note with its best spans: trusted, else combined by annotators' skill."""
-    from cqaal.campaign.planning import merge_annotations
+    from cqaal.campaign.planning import merge_annotations, proofread_notes
 
-    merged = merge_annotations(corpus.read())
+    merged = (proofread_notes if proofread else merge_annotations)(corpus.read())
     if not merged:
         warn(f"{corpus.path}: no note has spans or annotations")
     write(merged)

@@ -63,6 +63,17 @@ def without_overlaps(spans: Iterable[Span]) -> Spans:
     return tuple(sorted(kept))
 
 
+def disputes(first: Iterable[Span], second: Iterable[Span]) -> list[list[Span]]:
+    """The spans that only one of two labellings has, in text order and in runs that overlap."""
+    runs: list[list[Span]] = []
+    for span in sorted(set(first) ^ set(second)):
+        if runs and any(span.overlaps(other) for other in runs[-1]):
+            runs[-1].append(span)
+        else:
+            runs.append([span])
+    return runs
+
+
 def trimmed(span: Span, text: str) -> Span | None:
     """The span without white space at its edges, or `None` if nothing else is in it."""
     mention = text[span.start : span.end]

@@ -86,3 +86,14 @@ def test_merge_prints_the_labelled_notes_with_their_best_spans_and_other_keys(tm
     (tmp_path / "n.jsonl").write_text("\n".join(map(json.dumps, lines)))
     printed = CliRunner().invoke(app, ["merge", str(tmp_path / "n.jsonl")]).stdout_bytes
     assert list(map(json.loads, printed.splitlines())) == [lines[0] | {"spans": fever}, lines[2]]
+
+
+def test_merge_changes_a_lone_annotation_only_when_asked_to_proofread(tmp_path):
+    text, fever = "Has a fever.", [[6, 11, "symptom"]]
+    lines = [{"text": text, "annotations": {name: fever}} for name in "ab" * 6]
+    lines.append({"text": text, "annotations": {"c": []}})
+    (tmp_path / "n.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    for flags, spans in ([], []), (["--proofread"], fever):
+        printed = CliRunner().invoke(app, ["merge", str(tmp_path / "n.jsonl"), *flags]).stdout_bytes
+        last = json.loads(printed.splitlines()[-1])
+        assert (last["spans"], last["annotations"]) == (spans, {"c": []})

@@ -7,6 +7,7 @@ from cqaal.campaign import setup, shortlist
 from cqaal.campaign.hints import missing_hints, ready_hints
 from cqaal.campaign.records import Hint, Label, Role, Scoring
 from cqaal.campaign.retraining import fitting
+from cqaal.campaign.retraining.material import Material
 from cqaal.corpus import Document, Span
 from cqaal.taggers import NGRAM_MODEL, Example, train
 from tests.support.campaigns import ANA, BO, NOTES, ungrouped, unlabelled
@@ -49,6 +50,17 @@ def test_of_untouched_skipped_and_empty_only_the_empty_note_is_learned(live, fit
     assert [(p.queued, p.tally.skipped, p.tally.submitted) for p in live.status.people] == [
         (1, 1, 1)
     ]
+
+
+def test_the_learner_gets_proofread_labels_and_the_store_keeps_what_was_submitted(live, fits):
+    live.hire(ANA)
+    live.add(ungrouped(NOTES[:60]))
+    live.add([replace(NOTES[60], annotations={ANA: ()}, spans=None, group=None)])
+    live.settle()
+    restored = set(learned(fits)[NOTES[60].text].spans)
+    assert set() < restored <= set(NOTES[60].spans)
+    with live.campaign.reading() as book:
+        assert Material.read(book).examples[-1].spans == ()
 
 
 def test_evaluation_notes_are_never_hinted_learned_or_put_in_the_dictionary(live, fits):

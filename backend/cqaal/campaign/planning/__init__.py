@@ -11,7 +11,8 @@ from cqaal.campaign.planning.assessment import (
     estimate_cost,
     money_spent,
 )
-from cqaal.campaign.planning.labels import merge_annotations, training_examples
+from cqaal.campaign.planning.labels import Labelling, merge_annotations, training_examples
+from cqaal.campaign.planning.proofreading import proofread, proofread_notes
 from cqaal.campaign.planning.round import STRATEGIES, check_policy, plan_round
 from cqaal.campaign.planning.survey import Survey, survey_pool
 
@@ -20,6 +21,7 @@ __all__ = [
     "Ability",
     "Advice",
     "Assessment",
+    "Labelling",
     "Stop",
     "Survey",
     "advise",
@@ -29,6 +31,8 @@ __all__ = [
     "merge_annotations",
     "money_spent",
     "plan_round",
+    "proofread",
+    "proofread_notes",
     "survey_pool",
     "training_examples",
 ]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cqaal.campaign.planning.labels import training_examples
+from cqaal.campaign.planning.proofreading import proofread
 from cqaal.campaign.team import Team
 from cqaal.corpus import Document
 from cqaal.taggers import NGRAM_MODEL, Tagger, train
@@ -34,4 +35,4 @@ def quick_learner(notes: Sequence[Document], seed: int) -> Tagger | None:
     examples = training_examples(notes)
     if not any(example.spans for example in examples):
         return None
-    return train(examples, NGRAM_MODEL, seed=seed)
+    return train(proofread(examples), NGRAM_MODEL, seed=seed)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,21 +16,27 @@ WEIGHT_POWER = 6.0
 _LEAST_WEIGHT = 0.01
 
 
+@dataclass(frozen=True, slots=True)
+class Labelling(Example):
+    """An example, with the best of the people who labelled it and the F1 to expect of them."""
+
+    author: str | None = None  # none for a trusted answer
+    quality: float = 1.0
+
+
 def merge_annotations(notes: Sequence[Document], history: Sequence[Work] = ()) -> list[Document]:
     """Each labelled note, in order, with its best `spans`."""
-    return [replace(note, spans=spans) for note, spans, _ in _best_labels(notes, history)]
+    return [replace(note, spans=best.spans) for note, best in _best_labels(notes, history)]
 
 
-def training_examples(notes: Sequence[Document], history: Sequence[Work] = ()) -> list[Example]:
+def training_examples(notes: Sequence[Document], history: Sequence[Work] = ()) -> list[Labelling]:
     """One example for each note that `is_labelled`, in order. Doubtful labels weigh less."""
-    return [
-        Example(note.text, spans, weight) for note, spans, weight in _best_labels(notes, history)
-    ]
+    return [best for _, best in _best_labels(notes, history)]
 
 
 def _best_labels(
     notes: Sequence[Document], history: Sequence[Work]
-) -> Iterator[tuple[Document, Spans, float]]:
+) -> Iterator[tuple[Document, Labelling]]:
     record = Record(notes, history)
     tasks_of: defaultdict[int, list[int]] = defaultdict(list)
     for index in np.flatnonzero(~record.checked).tolist():
@@ -38,10 +44,15 @@ def _best_labels(
     best = float(np.quantile(record.quality[~record.checked], 0.9)) if tasks_of else 1.0
     for index, note in enumerate(notes):
         if note.spans is not None:
-            yield note, note.spans, 1.0
+            yield note, Labelling(note.text, note.spans)
         elif tasks := tasks_of.get(index):
-            quality = min(float(record.quality[tasks].max()) / best, 1.0)
-            yield note, _combined(record, tasks), max(quality**WEIGHT_POWER, _LEAST_WEIGHT)
+            task = max(tasks, key=lambda task: record.quality[task])
+            author, quality = record.names[record.person[task]], float(record.quality[task])
+            weight = max(min(quality / best, 1.0) ** WEIGHT_POWER, _LEAST_WEIGHT)
+            yield (
+                note,
+                Labelling(note.text, _combined(record, tasks), weight, None, author, quality),
+            )
 
 
 def _combined(record: Record, tasks: list[int]) -> Spans:

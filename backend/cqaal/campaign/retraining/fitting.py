@@ -15,7 +15,7 @@ _GROWTH_BEFORE_A_NEW_PRE_ANNOTATOR = 1.25  # BERT is far too slow to follow ever
 
 def fit_models(material: Material, last: ModelSet | None, progress: Progress) -> ModelSet:
     """Build on `last`, unless it has learned a note that must now be forgotten."""
-    examples, labels = material.examples, material.project.label_names
+    examples, labels = material.proofread, material.project.label_names
     if last is None or not last.blind or last.blind.keys() - material.digests:
         last = ModelSet()
     pre_annotator, recipe, pre_annotator_notes = _pre_annotator(material, last, progress)
@@ -35,7 +35,7 @@ def _pre_annotator(
     material: Material, last: ModelSet, progress: Progress
 ) -> tuple[Tagger | None, str, int]:
     """The tagger, what it is, and how many notes it has learned."""
-    options, examples = material.project.options, material.examples
+    options, examples = material.project.options, material.proofread
     if options.pre_annotator == LEARNER:
         return None, "", 0
     labels = material.project.label_names
@@ -54,7 +54,10 @@ def _pre_annotator(
 
 
 def _blind_hints(material: Material) -> dict[str, Hint]:
-    """Each note's hint from the other folds, by the learner's quick n-gram part."""
+    """Each note's hint from the other folds, by the learner's quick n-gram part.
+
+    The labels are not proofread, which would carry a trusted answer into the other folds.
+    """
     fold_of = _folds(material.notes)
     pairs = list(zip(material.notes, material.examples, strict=True))
     hints: dict[str, Hint] = {}

@@ -30,10 +30,12 @@ def is_clearly_worse(new: ModelSet, published: ModelSet, material: Material) -> 
     if published.blind.keys() - material.digests:
         return False  # it has learned something that must be forgotten, and has to go
     is_users_own = not published.blind
+    examples: Sequence[Example]
     if is_users_own and not material.evaluation:
         examples, guesses = material.examples, _blindly_tagged(new, material)
     else:
-        pairs = zip(material.notes, material.examples, strict=True)
+        # Proofread, or a model would lose for having unlearned a fault.
+        pairs = zip(material.notes, material.proofread, strict=True)
         both_learned = [example for note, example in pairs if note.digest in published.blind]
         examples = material.evaluation or both_learned
         guesses = _tagged(new_tagger, examples)

@@ -2,19 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from cqaal.campaign.books import Book
-from cqaal.campaign.planning import training_examples
+from cqaal.campaign.planning import Labelling, proofread, training_examples
 from cqaal.campaign.records import Note, Project, Role, digest_of
 from cqaal.campaign.situation import Dossier
 from cqaal.taggers import Example
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Material:
     project: Project
     notes: Sequence[Note]
-    examples: Sequence[Example]  # one for each note
+    examples: Sequence[Labelling]  # one for each note
     evaluation: Sequence[Example]
     terms: Mapping[str, str]
     spent: float
@@ -31,6 +32,11 @@ class Material:
         terms = {term: label for term, label in book.terms.all().items() if label in labels}
         examples, evaluation = _examples(book, notes), _examples(book, held_out)
         return cls(book.project, notes, examples, evaluation, terms, book.annotations.spent())
+
+    @cached_property
+    def proofread(self) -> Sequence[Example]:
+        """The examples as a model learns them, which takes a few quick fits to find."""
+        return proofread(self.examples)
 
     @property
     def digests(self) -> set[str]:
@@ -51,7 +57,7 @@ class Material:
         return digest_of(repr((answers, self.terms, settings)))
 
 
-def _examples(book: Book, notes: Sequence[Note]) -> list[Example]:
+def _examples(book: Book, notes: Sequence[Note]) -> list[Labelling]:
     dossier = Dossier.of(book, notes)
     examples = training_examples(dossier.documents(), dossier.history()) if notes else []
     return [
