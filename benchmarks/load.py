@@ -2,20 +2,23 @@
 
 python -m benchmarks.load [--studio-database postgresql://user:password@127.0.0.1:5432/empty]
 
-Give Label Studio a PostgreSQL database: on SQLite its own writes take turns.
+Give Label Studio a PostgreSQL database, best behind a pooler: on SQLite its own writes take turns.
+It then runs as two processes, since one cannot serve five submissions a second.
 """
 
 import re
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 from statistics import fmean
 
+import psutil
 import typer
 from sqlalchemy import make_url
 
@@ -26,7 +29,7 @@ from cqaal.campaign.services import Campaign
 from cqaal.campaign.status import Status, read_status
 from cqaal.campaign.team import Annotator, Team
 from cqaal.corpus import Spans
-from cqaal.demo.processes import free_port, wait_for
+from cqaal.demo.processes import LocalServer, free_port, wait_for
 from cqaal.demo.servers import local_backend, local_studio, new_admin, sign_up
 from cqaal.demo.workbench import Workbench
 from cqaal.errors import StudioError
@@ -46,10 +49,14 @@ def main(annotators: int = 50, seconds: int = 90, studio_database: str | None = 
         folder, admin = Path(stack.enter_context(tempfile.TemporaryDirectory())), new_admin()
         env = _database_settings(studio_database) if studio_database else None
         studio = stack.enter_context(local_studio(folder / "studio", free_port(), admin, env))
+        studios = [studio]
+        if env:
+            second = local_studio(folder / "studio", free_port(), admin, env)
+            studios.append(stack.enter_context(second))
         settings = Settings.model_construct(home=folder / "cqaal", port=free_port())
         remember_studio(settings, studio.url, admin.token)
         services = build_services(settings)
-        stack.enter_context(local_backend(settings.home, settings.port))
+        backend = stack.enter_context(local_backend(settings.home, settings.port))
         project_id = services.studio().create_project("Load", ready_config("clinical"))
         campaign = setup.connect(services, project_id, "benchmark")
         pool = [replace(note, spans=None) for note in notes[_TRUSTED:]]
@@ -60,12 +67,12 @@ def main(annotators: int = 50, seconds: int = 90, studio_database: str | None = 
         status = _settled(campaign)
         views = {each.name: each.member.view_id or 0 for each in status.people if each.member}
         benches = [
-            Workbench(Api(studio.url, login.token), project_id, views[login.email])
-            for login in logins
+            Workbench(Api(server.url, login.token), project_id, views[login.email])
+            for login, server in zip(logins, cycle(studios))
         ]
         answers = {note.text: note.spans or () for note in notes}
         with always_fitting(campaign) as is_fitting, ThreadPoolExecutor(annotators) as threads:
-            start = time.monotonic()
+            start, before = time.monotonic(), _cpu_seconds(*studios, backend)
             shifts = [
                 threads.submit(
                     _work, bench, answers, start + _SECONDS_A_TASK * n / annotators, seconds
@@ -73,7 +80,7 @@ def main(annotators: int = 50, seconds: int = 90, studio_database: str | None = 
                 for n, bench in enumerate(benches)
             ]
             events = sum((shift.result() for shift in shifts), Counter[str]())
-            elapsed = time.monotonic() - start
+            elapsed, used = time.monotonic() - start, _cpu_seconds(*studios, backend)
         wait_for(lambda: _recorded(read_status(campaign)) >= events["submitted"], "the sync")
         failures = _FAILED_CALL.findall(studio.log.read_text(errors="replace"))
     print(f"{annotators} annotators for {elapsed:.0f} s; a fit ran {fmean(is_fitting):.0%} of it.")
@@ -81,6 +88,19 @@ def main(annotators: int = 50, seconds: int = 90, studio_database: str | None = 
     print(f"Failed or timed-out calls in Label Studio's log: {len(failures)}")
     for mishap in ("served with no prediction", "found the queue empty", "refused by Label Studio"):
         print(f"{mishap.capitalize()}: {events[mishap]}")
+    for part, total in used.items():
+        print(f"Cores used by {part}: {(total - before[part]) / elapsed:.2f}")
+
+
+def _cpu_seconds(*servers: LocalServer) -> dict[str, float]:
+    """So far, for each server with its child processes."""
+    seconds: defaultdict[str, float] = defaultdict(float)
+    for server in servers:
+        assert server.process
+        root = psutil.Process(server.process.pid)
+        for process in (root, *root.children(recursive=True)):
+            seconds[server.name] += sum(process.cpu_times()[:2])
+    return seconds
 
 
 def _work(
