@@ -133,7 +133,8 @@ def main(
     report = findings.open_report(out, experiment, seeds, invented=data is None)
 
     settings = list(Setting) if setting == "both" else [Setting(setting)]
-    cells = [Cell(seed, each) for seed in range(seeds) for each in settings]
+    # Two settings of one seed, side by side, would pass the same windows through BERT twice.
+    cells = [Cell(seed, each) for each in settings for seed in range(seeds)]
     runs = experiment.run(cells, Runner(workers, scheduler))
 
     outcomes = findings.write_protocol(report, experiment, runs)

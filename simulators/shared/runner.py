@@ -2,6 +2,7 @@
 
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -58,7 +59,9 @@ class Runner:
 
     def _on_cores(self, calls: Sequence[Callable[[], Result]]) -> Iterator[Result]:
         workers = max(1, min(self.workers or joblib.cpu_count(), len(calls)))
-        with joblib.parallel_config("loky", inner_max_num_threads=1):
+        with joblib.parallel_config("loky", inner_max_num_threads=1), warnings.catch_warnings():
+            # A worker that has loaded BERT is taken for leaking, and replaced. Nothing is lost.
+            warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
             parallel = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)
             yield from parallel(joblib.delayed(call)() for call in calls)
 
