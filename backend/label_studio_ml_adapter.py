@@ -83,18 +83,31 @@ def _call(route: str, body: Json) -> Json:
     return reply
 
 
+def _pass_webhook_on() -> Any:
+    """The tool looks for the project in the payload, and cqaal's webhook has it in a header.
+
+    Release 1 would also save each payload, note text included, to the disk.
+    """
+    if (request.method, request.path) != ("POST", "/webhook"):
+        return None
+    body = _body()
+    model = CqaalModel(_project(body) or request.headers.get("X-Cqaal-Project"))
+    try:
+        return jsonify(model.fit(body.get("action", ""), body))
+    except CqaalError as error:
+        return jsonify(error=str(error)), error.status
+
+
 def _answer_as_release_2() -> Any:
     """Keep release 1's own handling out of the way.
 
     It makes up the model's version, so that Label Studio would predict again at every visit. It
-    also mixes up projects, and saves each webhook, note text included, to the disk.
+    also mixes up projects.
     """
     if request.method != "POST":
         return None
-    body = request.get_json(silent=True)
-    body = body if isinstance(body, dict) else {}
-    project = body.get("project")
-    model = CqaalModel(project.get("id") if isinstance(project, dict) else project)
+    body = _body()
+    model = CqaalModel(_project(body))
     model.label_config = body.get("schema") or body.get("label_config")
     try:
         if request.path == "/setup":
@@ -102,12 +115,21 @@ def _answer_as_release_2() -> Any:
         if request.path == "/predict":
             context = (body.get("params") or {}).get("context")
             return jsonify(results=model.predict(body.get("tasks", []), context))
-        if request.path == "/webhook":
-            return jsonify(model.fit(body.get("action", ""), body))
     except CqaalError as error:
         return jsonify(error=str(error)), error.status
     return jsonify(error="cqaal has no such route"), 404
 
 
+def _body() -> Json:
+    body = request.get_json(silent=True)
+    return body if isinstance(body, dict) else {}
+
+
+def _project(body: Json) -> Any:
+    project = body.get("project")
+    return project.get("id") if isinstance(project, dict) else project
+
+
+api._server.before_request(_pass_webhook_on)
 if _IS_RELEASE_1:
     api._server.before_request(_answer_as_release_2)

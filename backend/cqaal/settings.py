@@ -16,6 +16,7 @@ from cqaal.home import home_folder
 
 PROTOCOL_USER = "cqaal"
 WEBHOOK_HEADER = "X-Cqaal-Webhook"
+PROJECT_HEADER = "X-Cqaal-Project"
 
 
 def web_address(url: str) -> str:

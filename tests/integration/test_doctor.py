@@ -81,7 +81,7 @@ def test_a_sound_set_up_gets_no_complaint_and_no_change(patient):
         ("webhooks", None, "webhook", "none is sent"),
         ("webhooks", {"is_active": False}, "webhook", "switched off"),
         ("webhooks", {"headers": {WEBHOOK_HEADER: "old"}}, "webhook", "CQAAL_WEBHOOK_SECRET"),
-        ("webhooks", {"send_payload": False}, "webhook", "payload"),
+        ("webhooks", {"send_for_all_actions": False}, "webhook", "some events"),
         ("dm/views", None, "queues", "has no view"),
         ("dm/views", {"data": {"title": "sorted"}}, "queues", "was changed"),
         ("projects", {"evaluate_predictions_automatically": True}, "pre-annotations", "slows"),

@@ -18,6 +18,7 @@ from flask import Flask
 from cqaal.campaign import setup
 from cqaal.corpus import Document, Span
 from cqaal.demo.processes import LOOPBACK, LocalServer, free_port
+from cqaal.settings import PROJECT_HEADER
 from cqaal.studio.label_config import ready_config
 from tests.support.backend import SECRET, RunningBackend
 
@@ -114,7 +115,8 @@ class Release2Base:
 def test_the_calls_of_release_2_are_answered(cqaal, label_studio, monkeypatch):
     monkeypatch.setenv("CQAAL_URL", cqaal.url)
     monkeypatch.setenv("CQAAL_SECRET", SECRET)
-    monkeypatch.setitem(sys.modules, "label_studio_ml", SimpleNamespace(api=None))
+    api = SimpleNamespace(_server=Flask(__name__))
+    monkeypatch.setitem(sys.modules, "label_studio_ml", SimpleNamespace(api=api))
     base = SimpleNamespace(LabelStudioMLBase=Release2Base)
     monkeypatch.setitem(sys.modules, "label_studio_ml.model", base)
     model_class = runpy.run_path(ADAPTER)["CqaalModel"]
@@ -123,7 +125,7 @@ def test_the_calls_of_release_2_are_answered(cqaal, label_studio, monkeypatch):
     project, config = campaign.project_id, ready_config("clinical")
     version = cqaal.settled(project, lambda status: status.published).published.name
 
-    with Flask(__name__).test_request_context("/setup", method="POST"):
+    with api._server.test_request_context("/setup", method="POST"):
         assert (
             model_class(project_id=str(project), label_config=config).get("model_version")
             == version
@@ -131,5 +133,6 @@ def test_the_calls_of_release_2_are_answered(cqaal, label_studio, monkeypatch):
     model = model_class(str(project), label_config=config)
     (result,) = model.predict([{"data": {"text": TEXT}}], context=None, login=None, password=None)
     assert (result["model_version"], result["result"][0]["value"]["text"]) == (version, "fever")
-    model.fit("START_TRAINING", {"project": {"id": project, "label_config": config}})
+    event, header = {"action": "START_TRAINING"}, {PROJECT_HEADER: str(project)}
+    assert api._server.test_client().post("/webhook", json=event, headers=header).status_code == 200
     cqaal.settled(project, lambda status: status.published.name != version)

@@ -130,7 +130,7 @@ def test_a_project_with_its_own_names_tasks_and_line_ends_is_attached(backend, l
     assert [(each["body"], each["ward"]) for each in data] == [(text, "3B"), (CRLF, "4A")]
     assert "bed" not in data[1]
     assert len(api.get("api/ml/", project=project)) == 1
-    assert len(api.get("api/webhooks/", project=project)) == 1
+    assert [each["send_payload"] for each in api.get("api/webhooks/", project=project)] == [False]
 
 
 def test_label_studio_s_own_actions_train_and_predict_in_bulk(backend, label_studio):

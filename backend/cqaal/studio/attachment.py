@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import httpx
 
 from cqaal.errors import StudioError
-from cqaal.settings import PROTOCOL_USER, WEBHOOK_HEADER
+from cqaal.settings import PROJECT_HEADER, PROTOCOL_USER, WEBHOOK_HEADER
 from cqaal.studio.api import Api, RefusedError
 
 BACKEND_TITLE = "cqaal"
@@ -73,10 +73,11 @@ def _register_backend(api: Api, project_id: int, backend: Backend) -> None:
 def _register_webhook(api: Api, project_id: int, backend: Backend) -> None:
     wanted = {
         "url": backend.webhook_url,
-        "headers": {WEBHOOK_HEADER: backend.webhook_secret},
+        "headers": {WEBHOOK_HEADER: backend.webhook_secret, PROJECT_HEADER: str(project_id)},
         "is_active": True,
         "send_for_all_actions": True,
-        "send_payload": True,  # only the payload names the project
+        # A payload holds note text, and Label Studio builds it while the annotator waits.
+        "send_payload": False,
     }
     for known in api.get("api/webhooks/", project=project_id):
         if known["url"] == backend.webhook_url or WEBHOOK_HEADER in (known["headers"] or {}):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import httpx
 
 from cqaal.findings import Finding, fault, ok, warning
-from cqaal.settings import PROTOCOL_USER, WEBHOOK_HEADER
+from cqaal.settings import PROJECT_HEADER, PROTOCOL_USER, WEBHOOK_HEADER
 from cqaal.studio.api import Api, RefusedError
 from cqaal.studio.attachment import BACKEND_TITLE, Backend
 from cqaal.studio.results import Json
@@ -108,10 +108,11 @@ def _check_webhook(known: list[Json], backend: Backend, reconnect: str) -> Findi
         for each in active
         if (each["headers"] or {}).get(WEBHOOK_HEADER) == backend.webhook_secret
     ]
-    if any(each["send_for_all_actions"] and each["send_payload"] for each in signed):
+    named = [each for each in signed if each["send_payload"] or PROJECT_HEADER in each["headers"]]
+    if any(each["send_for_all_actions"] for each in named):
         return ok("webhook", f"sent to {backend.webhook_url}")
     if signed:
-        cause = "it leaves out some events or their payload"
+        cause = "it leaves out some events" if named else "it does not name the project"
     elif active:
         cause = "it does not carry CQAAL_WEBHOOK_SECRET"
     else:

@@ -7,7 +7,7 @@ from cqaal.campaign import setup
 from cqaal.campaign.records import Lane
 from cqaal.campaign.retraining import fitting
 from cqaal.corpus import Document
-from cqaal.settings import WEBHOOK_HEADER
+from cqaal.settings import PROJECT_HEADER, WEBHOOK_HEADER
 from cqaal.store import models
 from cqaal.studio.label_config import ready_config
 from cqaal.web import create_app
@@ -146,6 +146,12 @@ def test_webhooks_of_every_shape_are_acknowledged_or_name_what_they_lack(caller,
     reply = caller.post("/webhook", action="ANNOTATION_CREATED", project=None)
     assert reply.status_code == 400
     assert "`project`" in reply.json["error"]
+
+
+def test_a_webhook_with_no_payload_names_its_project_in_a_header(caller, live):
+    event, header = {"action": "ANNOTATION_CREATED"}, {PROJECT_HEADER: "77"}
+    assert caller.client.post("/webhook", json=event, headers=header, auth=LOGIN).status_code == 200
+    assert 77 in live.services.chores.take(Lane.QUEUES)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from cqaal.errors import InputError
 from cqaal.studio.label_config import LabelConfig, parse_label_config
 from cqaal.studio.results import Json
 
-# One webhook can carry 5,000 whole tasks.
+# A webhook that has a payload can carry 5,000 whole tasks.
 MOST_BYTES = 256 * 2**20
 
 
@@ -30,7 +30,7 @@ def json_body() -> Json:
 
 
 def project_key(field: object) -> ProjectKey:
-    """Protocol calls send "<id>.<creation time>", and webhooks the whole project."""
+    """Protocol calls send "<id>.<creation time>", and webhooks the id or the whole project."""
     value = field.get("id") if isinstance(field, dict) else field
     match = re.fullmatch(r"([0-9]{1,9})(?:\.([0-9]{1,12}))?", str(value))
     if match is None:

@@ -11,7 +11,7 @@ from cqaal.campaign.hints import ready_hints
 from cqaal.campaign.records import Lane
 from cqaal.campaign.services import Services
 from cqaal.errors import CqaalError, InputError, NotFoundError
-from cqaal.settings import PROTOCOL_USER, WEBHOOK_HEADER, Settings
+from cqaal.settings import PROJECT_HEADER, PROTOCOL_USER, WEBHOOK_HEADER, Settings
 from cqaal.studio.results import Json
 from cqaal.web.protocol import bodies
 from cqaal.web.protocol.predicting import Predictor
@@ -78,7 +78,8 @@ class _Protocol:
     def webhook(self) -> Json:
         """Whatever the event, the worker reads the truth from Label Studio's API."""
         body = bodies.json_body()
-        campaign = self._services.campaign(bodies.project_key(body.get("project")).id)
+        project = body.get("project") or request.headers.get(PROJECT_HEADER)
+        campaign = self._services.campaign(bodies.project_key(project).id)
         if body.get("action") == "START_TRAINING":
             with suppress(NotFoundError), campaign.writing() as book:
                 book.project.retrain_requested = True
