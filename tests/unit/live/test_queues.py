@@ -6,6 +6,7 @@ from cqaal.campaign import setup
 from cqaal.campaign.jobs import Purpose, Shortfall
 from cqaal.campaign.records import Halt, State
 from cqaal.campaign.team import Annotator
+from cqaal.corpus import Document
 from cqaal.errors import StudioError
 from tests.support.campaigns import ANA, BO, CAI, NOTES, LiveProject, ungrouped, unlabelled
 
@@ -224,3 +225,15 @@ def test_projects_are_kept_apart(live):
     assert (live.status.money.spent, other.status.money.spent) == (0, 10)
     assert (len(live.queue(ANA)), live.status.published) == (3, None)
     assert other.status.published.notes == 2
+
+
+def test_held_out_notes_are_priced_at_the_pace_that_a_person_has_shown(live):
+    live.hire(ANA)
+    live.add(unlabelled(NOTES[:4]))
+    live.tend()
+    for task in live.queue(ANA):
+        live.workspace.submit(task.id, ANA, (), seconds=300)
+    live.add([Document("held-out", NOTES[4].text)], evaluation=True)
+    live.tend()
+    (job,) = live.open_assignments()
+    assert job.estimated_cost > 3  # minutes, where the usual pace would take about one

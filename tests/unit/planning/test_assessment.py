@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from cqaal.campaign.planning import estimate_cost, merge_annotations, money_spent, training_examples
+from cqaal.campaign.planning import Prices, merge_annotations, money_spent, training_examples
 from cqaal.campaign.team import Annotator, Team
 from cqaal.corpus import Document, Span, score_spans
 from simulators.annotators import Errors, usual_seconds
@@ -107,12 +107,12 @@ def test_pace_is_learned_despite_missing_times_and_tabs_left_open(odd):
     project = Project(person("quick", pace=0.5), person("slow", pace=2)).calibrated()
     for key in project.ids[:3]:
         project.notes[key] = replace(project.notes[key], seconds=odd)
-    note = answers()[50]
+    note, prices = answers()[50], Prices(project.situation)
     usual = usual_seconds(len(note.text), len(note.spans))
     for each in project.people.values():
-        cost = estimate_cost(note, each.terms, project.situation)
+        cost = prices.of(note.text, each.terms)
         assert cost == pytest.approx(each.terms.price(each.pace * usual), rel=0.3)
-    assert estimate_cost(note, Annotator("slow", per_task=1.5), project.situation) == 1.5
+    assert prices.of(note.text, Annotator("slow", per_task=1.5)) == 1.5
 
 
 def test_money_spent_is_time_at_the_rate_with_a_tab_left_open_at_the_usual_time():

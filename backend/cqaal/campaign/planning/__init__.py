@@ -7,8 +7,8 @@ from cqaal.campaign.planning.advice import Advice, Stop, advise
 from cqaal.campaign.planning.assessment import (
     Ability,
     Assessment,
+    Prices,
     assess_team,
-    estimate_cost,
     money_spent,
 )
 from cqaal.campaign.planning.labels import Labelling, merge_annotations, training_examples
@@ -22,12 +22,12 @@ __all__ = [
     "Advice",
     "Assessment",
     "Labelling",
+    "Prices",
     "Stop",
     "Survey",
     "advise",
     "assess_team",
     "check_policy",
-    "estimate_cost",
     "merge_annotations",
     "money_spent",
     "plan_round",

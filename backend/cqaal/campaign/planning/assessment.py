@@ -57,10 +57,17 @@ def assess_team(situation: Situation, team: Team) -> list[Assessment]:
     ]
 
 
-def estimate_cost(note: Document, annotator: Annotator, situation: Situation) -> float:
-    """What this note would cost in this person's hands, at the pace that they have shown."""
-    record = Record(situation.notes, situation.history, [annotator.name])
-    return annotator.price(_seconds(record, len(note.text)) * float(record.effort.pace[0]))
+class Prices:
+    """What a note would cost in each person's hands, at the pace that they have shown."""
+
+    def __init__(self, situation: Situation) -> None:
+        self._record = Record(situation.notes, situation.history)
+
+    def of(self, text: str, annotator: Annotator) -> float:
+        record = self._record
+        person = record.people.get(annotator.name)
+        pace = 1.0 if person is None else float(record.effort.pace[person])
+        return annotator.price(_seconds(record, len(text)) * pace)
 
 
 def money_spent(notes: Sequence[Document], team: Team) -> float:

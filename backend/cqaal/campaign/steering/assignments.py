@@ -5,12 +5,11 @@ from dataclasses import replace
 from datetime import timedelta
 
 from cqaal.campaign.books import Book
-from cqaal.campaign.jobs import Situation
-from cqaal.campaign.planning import estimate_cost
+from cqaal.campaign.planning import Prices
 from cqaal.campaign.records import OPEN_STATES, Assignment, Member, Note, Outcome, Role, State
 from cqaal.campaign.refusals import Obstacle, RefusalError
 from cqaal.campaign.services import Campaign
-from cqaal.corpus import Document
+from cqaal.campaign.situation import read_situation
 from cqaal.errors import NotFoundError
 
 AT_WORK_FOR = timedelta(minutes=15)  # after a submission, the next note is taken to be on screen
@@ -42,7 +41,9 @@ def reassign(campaign: Campaign, actor: str, key: int, name: str) -> Assignment:
         if obstacle := obstacles(book, note).get(name, Obstacle.UNAVAILABLE):
             raise RefusalError(obstacle)
         expected = {each.annotator: each.cost for each in old.evidence.candidates}
-        cost = expected[name] if name in expected else usual_cost(note, book.members()[name])
+        cost = expected.get(name)
+        if cost is None:
+            cost = Prices(read_situation(book)).of(note.text, book.members()[name].annotator())
         check_budget(book, cost - old.estimated_cost)
         new = replace(
             old,
@@ -118,11 +119,6 @@ def obstacles(book: Book, note: Note) -> dict[str, Obstacle | None]:
         return Obstacle.HAD_IT if member.name in had_it else None
 
     return {name: obstacle(member) for name, member in book.members().items()}
-
-
-def usual_cost(note: Note, member: Member) -> float:
-    """At this person's rate and the usual pace."""
-    return estimate_cost(Document(note.id, note.text), member.annotator(), Situation(()))
 
 
 def check_budget(book: Book, more: float) -> None:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from cqaal.campaign.books import Book
 from cqaal.campaign.jobs import Policy, Situation
-from cqaal.campaign.planning import plan_round
+from cqaal.campaign.planning import Prices, plan_round
 from cqaal.campaign.records import Assignment, Member, Note, Role
 from cqaal.campaign.refusals import Obstacle, RefusalError
 from cqaal.campaign.services import Campaign
-from cqaal.campaign.steering.assignments import check_budget, usual_cost
+from cqaal.campaign.situation import read_situation
+from cqaal.campaign.steering.assignments import check_budget
 from cqaal.campaign.team import Annotator, Team
 from cqaal.corpus import Document, split_by_group
 
@@ -42,6 +43,8 @@ def draw_gold(campaign: Campaign, actor: str, count: int, first: str, second: st
     """Put a varied sample into both people's queues, whatever their capacities."""
     if first == second:
         raise RefusalError(Obstacle.SAME_PERSON)
+    with campaign.reading() as book:
+        prices = Prices(read_situation(book))
     with campaign.changing() as book:
         people = [_present(book, name) for name in (first, second)]
         notes = _sample(book, count, people)
@@ -50,7 +53,7 @@ def draw_gold(campaign: Campaign, actor: str, count: int, first: str, second: st
                 note_key=note.key,
                 annotator=member.name,
                 round=book.project.round,
-                estimated_cost=usual_cost(note, member),
+                estimated_cost=prices.of(note.text, member.annotator()),
                 reason=f"{actor} drew this note for the gold set.",
                 assigned_by=actor,
                 created=campaign.now(),

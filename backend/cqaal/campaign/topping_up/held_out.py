@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from cqaal.campaign.books import Book
-from cqaal.campaign.jobs import Job, Purpose, Situation
-from cqaal.campaign.planning import estimate_cost
+from cqaal.campaign.jobs import Job, Purpose
+from cqaal.campaign.planning import Prices
 from cqaal.campaign.records import Note, Role
-from cqaal.campaign.situation import Dossier, barred
+from cqaal.campaign.situation import Dossier, barred, read_situation
 from cqaal.campaign.topping_up.means import Means
 
 _OPINIONS_WANTED = {Role.GOLD: 2, Role.EVALUATION: 1}
@@ -20,7 +20,9 @@ def held_out_jobs(book: Book, means: Means) -> list[Job]:
         for note in book.notes.with_role(role)
         if note.spans is None and _opinions_wanted(note) > note.opinions
     ]
-    dossier = Dossier.of(book, notes)
+    if not notes:
+        return []
+    dossier, prices = Dossier.of(book, notes), Prices(read_situation(book))
     excluded = barred(book, dossier)
     holders = defaultdict(set)
     for assignment in book.assignments.open():
@@ -36,7 +38,7 @@ def held_out_jobs(book: Book, means: Means) -> list[Job]:
             if person.name not in had_it and person.name not in excluded.get(note.key, ())
         ]
         for person in able[: max(_opinions_wanted(note) - len(had_it), 0)]:
-            cost = estimate_cost(dossier.document(note), person, Situation(()))
+            cost = prices.of(note.text, person)
             if cost <= money:
                 purpose = Purpose.SECOND_OPINION if had_it else Purpose.LABEL
                 reason = f"A note for the {note.role} set, to be labelled without hints."
