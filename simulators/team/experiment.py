@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
@@ -34,7 +34,7 @@ class Round:
     f1: float  # of the learner in the loop
     work: Sequence[Any]  # this round's, each with the fields of `Done`
     labels: Sequence[Any]  # each labelled note's id, spans and weight
-    corrections: Mapping[str, Any] = field(default_factory=dict)  # as in `Stage`
+    corrections: Mapping[str, Any]  # as in `Stage`
 
 
 @dataclass(frozen=True, slots=True)
