@@ -92,10 +92,7 @@ def _pass_webhook_on() -> Any:
         return None
     body = _body()
     model = CqaalModel(_project(body) or request.headers.get("X-Cqaal-Project"))
-    try:
-        return jsonify(model.fit(body.get("action", ""), body))
-    except CqaalError as error:
-        return jsonify(error=str(error)), error.status
+    return jsonify(model.fit(body.get("action", ""), body))
 
 
 def _answer_as_release_2() -> Any:
@@ -109,15 +106,16 @@ def _answer_as_release_2() -> Any:
     body = _body()
     model = CqaalModel(_project(body))
     model.label_config = body.get("schema") or body.get("label_config")
-    try:
-        if request.path == "/setup":
-            return jsonify(model_version=model.published_version())
-        if request.path == "/predict":
-            context = (body.get("params") or {}).get("context")
-            return jsonify(results=model.predict(body.get("tasks", []), context))
-    except CqaalError as error:
-        return jsonify(error=str(error)), error.status
+    if request.path == "/setup":
+        return jsonify(model_version=model.published_version())
+    if request.path == "/predict":
+        context = (body.get("params") or {}).get("context")
+        return jsonify(results=model.predict(body.get("tasks", []), context))
     return jsonify(error="cqaal has no such route"), 404
+
+
+def _pass_error_on(error: CqaalError) -> Any:
+    return jsonify(error=str(error)), error.status
 
 
 def _body() -> Json:
@@ -130,6 +128,7 @@ def _project(body: Json) -> Any:
     return project.get("id") if isinstance(project, dict) else project
 
 
+api._server.register_error_handler(CqaalError, _pass_error_on)
 api._server.before_request(_pass_webhook_on)
 if _IS_RELEASE_1:
     api._server.before_request(_answer_as_release_2)
