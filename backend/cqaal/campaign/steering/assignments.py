@@ -34,16 +34,17 @@ def approve(campaign: Campaign, actor: str, up_to: int) -> int:
 def reassign(campaign: Campaign, actor: str, key: int, name: str) -> Assignment:
     """Give the job to someone else, even beyond their capacity. Returns the new assignment."""
     _check_undisturbed(campaign, [key])
+    with campaign.reading() as book:  # the labelled notes take too long to read under the lock
+        candidates = find_assignment(book, key)[0].evidence.candidates
+        planned = {each.annotator: each.cost for each in candidates}
+        prices = None if name in planned else Prices(read_situation(book))
     with campaign.changing() as book:
         old, note = find_assignment(book, key)
         if old.state not in OPEN_STATES:
             raise RefusalError(Obstacle.CLOSED)
         if obstacle := obstacles(book, note).get(name, Obstacle.UNAVAILABLE):
             raise RefusalError(obstacle)
-        expected = {each.annotator: each.cost for each in old.evidence.candidates}
-        cost = expected.get(name)
-        if cost is None:
-            cost = Prices(read_situation(book)).of(note.text, book.members()[name].annotator())
+        cost = prices.of(note.text, book.members()[name].annotator()) if prices else planned[name]
         check_budget(book, cost - old.estimated_cost)
         new = replace(
             old,
