@@ -95,6 +95,15 @@ def test_damage_in_label_studio_is_named_and_its_cure_works(patient, route, chan
     assert patient.complaints() == {}
 
 
+def test_a_webhook_that_does_not_name_its_project_is_named(patient):
+    headers = patient.api.get(patient.address("webhooks"))["headers"]
+    change = {"headers": {WEBHOOK_HEADER: headers[WEBHOOK_HEADER]}}
+    patient.api.request("PATCH", patient.address("webhooks"), change)
+    assert "does not name the project" in patient.complaints()["webhook"]
+    setup.attach_backend(patient.campaign)
+    assert patient.complaints() == {}
+
+
 def test_a_wrong_address_or_token_is_named(patient):
     assert "LABEL_STUDIO_URL" in patient.complaints(studio_url=None)["Label Studio"]
     assert "token" in patient.complaints(studio_token=SecretStr("wrong"))["Label Studio"]
