@@ -42,7 +42,8 @@ class SimulatedAnnotator:
     falls at random. Faults are `specialty_errors` times as likely on the `specialties` (labels) and
     on the notes in `home_ground` (ids), and `decline` times as likely after `declines_after` tasks.
     Nobody spoils a right pre-annotation by a random slip. Wherever else it differs from their
-    opinion, they leave it as it is with the chance `acceptance`.
+    opinion, they leave it as it is with the chance `acceptance`. On a note with no marks they go by
+    their opinion, unless that chance is 1: such a person only presses Submit.
     """
 
     terms: Annotator
@@ -70,7 +71,8 @@ class SimulatedAnnotator:
         seconds = self.pace * usual_seconds(len(note.text), entities) * noise
         tired = self.declines_after is not None and tasks_done >= self.declines_after
         opinion = without_overlaps(self._opinion(note, set(shown), luck, tired))
-        spans = self._corrected(shown, opinion, luck) if shown else opinion
+        unaided = not shown and self.acceptance < 1
+        spans = opinion if unaided else self._corrected(shown, opinion, luck)
         return Submission(spans, seconds)
 
     def _opinion(

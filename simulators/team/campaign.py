@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from cqaal.campaign.jobs import DEFAULT_STRATEGY, Job, Policy, Situation, Work
+from cqaal.campaign.jobs import DEFAULT_STRATEGY, DRAFT_FLOOR, Job, Policy, Situation, Work
 from cqaal.campaign.planning import Survey, plan_round, proofread, survey_pool, training_examples
 from cqaal.campaign.team import Team
 from cqaal.corpus import Document, Spans, score_spans
@@ -133,15 +133,22 @@ class Campaign:
     def _pre_annotations(self, jobs: Sequence[Job]) -> list[Spans]:
         """From the learner, or for a trusted note from a small model that never saw its answer."""
         texts = {job.note_id: self._notes[job.note_id].text for job in jobs}
-        shown = dict(zip(texts, self.stage.learner.tag(list(texts.values())), strict=True))
+        drafts = self._drafts(self.stage.learner, list(texts.values()))
+        shown = dict(zip(texts, drafts, strict=True))
         trusted = [note_id for note_id in texts if self._notes[note_id].spans is not None]
         folds = 1 if 4 * len(trusted) <= len(self.stage.examples) else 2
         for fold in filter(None, (trusted[start::folds] for start in range(folds))):
             unseen = [texts[note_id] for note_id in fold]
             others = [e for e in self.stage.examples if e.text not in unseen][:_FOLD_EXAMPLES]
-            found = train(others, NGRAM_MODEL).tag(unseen) if others else [()] * len(fold)
+            found = self._drafts(train(others, NGRAM_MODEL), unseen) if others else [()] * len(fold)
             shown.update(zip(fold, found, strict=True))
         return [shown[job.note_id] for job in jobs]
+
+    def _drafts(self, tagger: Tagger, texts: Sequence[str]) -> list[Spans]:
+        if self._policy.strategy != DEFAULT_STRATEGY:  # the others show every draft
+            return tagger.tag(texts)
+        drafts = tagger.predict(texts)
+        return [draft.spans if draft.expected_f1 >= DRAFT_FLOOR else () for draft in drafts]
 
     def _retrained(self) -> Stage:
         notes = list(self._notes.values())

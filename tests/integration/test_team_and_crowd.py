@@ -45,6 +45,14 @@ def test_no_hidden_answer_reaches_the_router_or_the_learner_and_all_work_is_paid
     assert 0 < stage.checking < stage.spent == pytest.approx(10, rel=0.4)
 
 
+@pytest.mark.parametrize(("strategy", "marked"), [("value", False), ("random", True)])
+def test_only_the_default_strategy_withholds_drafts(monkeypatch, strategy, marked):
+    monkeypatch.setattr(campaign, "DRAFT_FLOOR", 1.0)
+    work = campaign.Campaign(answers(60), [person("ana")], strategy, "ngram-crf", 0).advance(10)
+    assert work
+    assert any(done.shown for done in work) == marked
+
+
 def test_a_campaign_resumed_from_the_cache_ends_as_one_run_straight_through(tmp_path, monkeypatch):
     setting = Experiment(answers(), answers(30), ["value"], "ngram-crf")
     trial = Trial(setting, read_scenario("cheap-careless"), 0)

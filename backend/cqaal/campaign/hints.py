@@ -23,6 +23,7 @@ class ReadyHints:
     version: str
     hints: dict[str, Hint] = field(default_factory=dict)
     withheld: frozenset[str] = frozenset()  # texts that must get no help of any kind
+    draft_floor: float = 0.0
     connected: bool = True
 
 
@@ -50,7 +51,7 @@ def ready_hints(
     version = version_of(campaign.services, project)
     stored = {note.text: note.hint for note in notes if note.hint and note.hinted_by == version}
     withheld = {note.text: Hint() for note in notes if note.role in _UNHINTED}
-    return ReadyHints(version, stored | withheld, frozenset(withheld))
+    return ReadyHints(version, stored | withheld, frozenset(withheld), project.options.draft_floor)
 
 
 def missing_hints(campaign: Campaign, ready: ReadyHints, texts: Iterable[str]) -> dict[str, Hint]:
@@ -125,7 +126,8 @@ def _push(campaign: Campaign, workspace: Workspace, task_ids: list[int]) -> None
     texts = {task.id: notes[task.note_key].text for task in tasks if task.note_key}
     ready = ready_hints(campaign, texts.values())
     hints = ready.hints | missing_hints(campaign, ready, texts.values())
-    workspace.push_hints(ready.version, {id_: (text, hints[text]) for id_, text in texts.items()})
+    shown = {id_: (text, hints[text].shown(ready.draft_floor)) for id_, text in texts.items()}
+    workspace.push_hints(ready.version, shown)
     with campaign.writing() as book:
         for task in book.tasks.by_ids(task_ids).values():
             task.wants_hint = False

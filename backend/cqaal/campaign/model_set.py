@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from cqaal.campaign.records import Hint, digest_of
-from cqaal.taggers import Dictionary, Tagger, suggest
+from cqaal.taggers import Dictionary, Prediction, Tagger, suggest
 
 UNTRAINED = "untrained"
 """The version of a project with no model. Its empty predictions go stale with the first fit."""
@@ -44,10 +44,18 @@ class ModelSet:
         unseen = [text for text, hint in known.items() if hint is None]
         predictions = self.shown_tagger.predict(unseen) if self.shown_tagger and unseen else None
         made = {
-            text: Hint(*suggest(text, predictions[index] if predictions else None, self.dictionary))
+            text: self._hint(text, predictions[index] if predictions else None)
             for index, text in enumerate(unseen)
         }
         return [known[text] or made[text] for text in texts]
+
+    def _hint(self, text: str, prediction: Prediction | None) -> Hint:
+        spans, confidences = suggest(text, prediction, self.dictionary)
+        if prediction is None:
+            return Hint(spans, confidences)
+        terms = {span for span, entry in self.dictionary.matches(text) if entry.listed}
+        listed = tuple(span for span in spans if span in terms)
+        return Hint(spans, confidences, prediction.expected_f1, listed)
 
 
 class ModelShelf(Protocol):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cqaal.campaign.jobs import Policy
+from cqaal.campaign.jobs import DRAFT_FLOOR, Policy
 from cqaal.taggers.interface import LEARNER
 
 
@@ -17,5 +17,6 @@ class Options:
     paused: bool = False
     pre_annotator: str = LEARNER
     bert: str | None = None  # a name or folder, for the bert-crf pre-annotator
+    draft_floor: float = DRAFT_FLOOR  # a draft with a lower expected F1 (0 to 1) is not shown
     target_f1: float | None = None
     stop_on_plateau: bool = False

@@ -123,6 +123,15 @@ class Hint:
 
     spans: Spans = ()
     confidences: tuple[float, ...] = ()
+    expected_f1: float = 1.0  # of the tagger's part
+    listed: Spans = ()  # those of the spans that are in the user's term list
+
+    def shown(self, floor: float) -> "Hint":
+        """People accept some of what they see, gaps included, so a poor draft is left out whole."""
+        if self.expected_f1 >= floor:
+            return self
+        confidence = dict(zip(self.spans, self.confidences, strict=True))
+        return Hint(self.listed, tuple(confidence[span] for span in self.listed))
 
 
 @dataclass(eq=False, kw_only=True)

@@ -208,6 +208,7 @@ def _check_options(options: Options) -> None:
         "queue_length": (1, LONGEST_QUEUE),
         "abandon_after_hours": (0.001, 24 * 3650),
         "target_f1": (0, 100),
+        "draft_floor": (0, 1),
         "quality_floor": (0, 1),
         "minimum_share": (0, 1),
         "double_share": (0, 1),

@@ -39,6 +39,12 @@ class Prediction:
     offsets: Offsets
     marginals: NDArray[np.float32]  # (tokens, tags): O, then B and I of each of `Tagger.labels`
 
+    @property
+    def expected_f1(self) -> float:
+        """Of `spans`, from 0 to 1, if the tagger's own probabilities are right."""
+        entities = len(self.spans) + float(self.marginals[:, 1::2].sum())
+        return min(2 * sum(self.confidences) / entities, 1.0) if entities else 1.0
+
 
 class Tagger(Protocol):
     """A trained entity tagger."""

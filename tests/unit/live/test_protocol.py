@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cqaal.campaign import setup
+from cqaal.campaign.hints import predict_later
 from cqaal.campaign.records import Lane
 from cqaal.campaign.retraining import fitting
 from cqaal.corpus import Document
@@ -115,6 +116,22 @@ def test_a_drawn_span_brings_its_other_mentions_but_not_on_an_evaluation_note(
     assert marked(caller.predict(text, params=params).json["results"][0]) == []
 
 
+def test_a_draft_under_the_floor_leaves_only_the_users_terms(live, users_model, monkeypatch):
+    caller, note = Caller(live), NOTES[40]
+    text, term = f"{note.text} zyx", (len(note.text) + 1, len(note.text) + 4, "treatment")
+    setup.set_terms(live.campaign, "test", {"zyx": "treatment"})
+    task = live.workspace.add_task(text)
+    live.settle()
+    pushed = {}
+    monkeypatch.setattr(live.workspace, "push_hints", lambda _, hints: pushed.update(hints))
+    for floor, shown in (1, [term]), (0.1, [*note.spans, term]):
+        live.set(draft_floor=floor)
+        assert marked(caller.predict(text).json["results"][0]) == shown
+        predict_later(live.campaign, [task])
+        live.fit()
+        assert list(pushed[task][1].spans) == shown
+
+
 def test_a_slow_model_holds_up_nothing_and_no_empty_prediction_is_given(
     live, users_model, monkeypatch
 ):
@@ -178,6 +195,7 @@ def test_webhooks_during_a_fit_are_answered_and_one_more_fit_covers_them_all(
     queues, training = (LaneWorker(live.services, lane, timer_seconds=1e6) for lane in Lane)
     tasks = [live.workspace.add_task(note.text) for note in NOTES[:6]]
     live.add(NOTES[6:12])
+    live.set(draft_floor=0)
     queues.run_once()
     training.run_once()
     old = caller.version()

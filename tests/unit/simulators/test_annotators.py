@@ -42,6 +42,12 @@ def test_a_wrong_pre_annotation_is_kept_as_readily_as_stated():
     assert person("ana", errors=Errors(), acceptance=0).annotate(note, shown).spans == note.spans
 
 
+def test_a_note_with_no_marks_is_labelled_unaided_or_submitted_empty():
+    note = answers()[0]
+    assert person("ana", errors=Errors(), acceptance=0.9).annotate(note).spans == note.spans != ()
+    assert person("ana", errors=Errors(), acceptance=1).annotate(note).spans == ()
+
+
 def test_time_follows_length_entities_and_pace():
     taken = sum(person("ana", pace=2).annotate(note).seconds for note in answers())
     usual = sum(usual_seconds(len(note.text), len(note.spans)) for note in answers())

@@ -52,6 +52,7 @@ DETAILS = {
     "count": _l("Number"),
     "currency": _l("Currency"),
     "double_share": _l("Labelled twice"),
+    "draft_floor": _l("Draft floor"),
     "evaluation": _l("Evaluation"),
     "first": _l("First person"),
     "format": _l("Format"),
@@ -76,6 +77,7 @@ DETAILS = {
     "version": _l("Version"),
 }
 
+_PERCENTAGES = (*SHARES, "draft_floor")
 _NAMED_VALUES: Mapping[str, Mapping[Any, object]] = {
     "access": WORDS[Access],
     "objective": WORDS[Objective],
@@ -96,5 +98,5 @@ def _shown(name: str, value: object) -> object:
     if isinstance(value, bool):
         return _("yes") if value else _("no")
     if isinstance(value, int | float):
-        return f"{100 * value:g}%" if name in SHARES else f"{value:.12g}"
+        return f"{100 * value:g}%" if name in _PERCENTAGES else f"{value:.12g}"
     return _NAMED_VALUES[name].get(value, value) if name in _NAMED_VALUES else value or NOTHING

@@ -13,7 +13,7 @@ from cqaal.campaign.steering.models import publish, retrain_now
 from cqaal.web.pages.context import IN_PROJECT, actor, campaign, done, page_asked, project, render
 from cqaal.web.pages.downloads import download, scratch_file
 from cqaal.web.pages.failures import failures_beside
-from cqaal.web.pages.fields import Form
+from cqaal.web.pages.fields import Form, NumberField
 from cqaal.web.pages.words import MODEL_TITLES, choices
 
 views = Blueprint("models", __name__, url_prefix=f"{IN_PROJECT}/models")
@@ -24,15 +24,32 @@ class PreAnnotatorForm(Form):
     bert = StringField(
         _l("BERT to start from"), description=_l("For BERT-CRF: a name, or a folder on the server.")
     )
+    draft_floor = NumberField(
+        _l("Draft floor (F1)"),
+        most=100,
+        description=_l(
+            "A note comes without the model's marks if their expected F1 is lower. 0 shows all."
+        ),
+    )
 
 
 @views.route("", methods=["GET", "POST"])
 def index() -> ResponseReturnValue:
-    form = PreAnnotatorForm(obj=project().options)
+    options = project().options
+    form = PreAnnotatorForm(
+        pre_annotator=options.pre_annotator,
+        bert=options.bert,
+        draft_floor=100 * options.draft_floor,
+    )
     if form.validate_on_submit():
         with failures_beside(form.pre_annotator):
-            bert = (form.bert.data or "").strip() or None
-            setup.set_options(campaign(), actor(), pre_annotator=form.pre_annotator.data, bert=bert)
+            setup.set_options(
+                campaign(),
+                actor(),
+                pre_annotator=form.pre_annotator.data,
+                bert=(form.bert.data or "").strip() or None,
+                draft_floor=(form.draft_floor.data or 0) / 100,
+            )
             return done(_("Saved."), "models.index")
     return render("models", form=form, page=model_versions(campaign(), page_asked()))
 
