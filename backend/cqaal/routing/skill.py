@@ -99,7 +99,10 @@ def task_precision(entities: Floats, skill: Floats | float = USUAL_SKILL) -> Flo
 
 
 def estimate_skill(people: int, tasks: Tasks, votes: Votes, say: Floats) -> Skill:
-    """Fit the model in this module's description. `say` is how far each person's votes count."""
+    """Fit the model in this module's description.
+
+    Someone with no `say` is measured, but is no guide to the others, the notes or the labels.
+    """
     agreement = Agreement(votes, people, tasks.note, tasks.agreed.shape[1])
     person, checked = tasks.person, tasks.checked
     slope = np.where(checked, 1, _AGREEMENT_SLOPE)
@@ -116,19 +119,20 @@ def estimate_skill(people: int, tasks: Tasks, votes: Votes, say: Floats) -> Skil
         precision = task_precision(marked.sum(axis=1) / 2, lasting[person]) * slope**2
         weight = _capped(precision, tasks, people)
         surprise = f1 - team - slope * (lasting[person] - team)
-        lead = (f1 - _ease(surprise, weight, tasks, near_check, team) - team) / slope
+        lead = (f1 - _ease(surprise, weight * say[person], tasks, near_check, team) - team) / slope
         # Half a step at a time, or two people who only have each other would swing for ever.
         lasting = (lasting + _by_person(lead, weight, person, people, team, between).mean) / 2
         tested = np.bincount(person, weight, people) > 0.25 / USUAL_SPREAD**2
         weight = _capped(precision * recency, tasks, people)
         overall = _by_person(lead, weight, person, people, team, between)
-        team, between = _team(lasting[tested], overall.spread[tested])
+        team, between = _team(lasting[tested & (say > 0)], overall.spread[tested & (say > 0)])
 
     # A label's F1 is counted against its task's own, so the note's ease drops out.
     by_label = ratio(agreed, marked) - f1[:, None]
     label_weight = task_precision(marked / 2, team) * ratio(weight, precision)[:, None]
     mix = ratio(marked, marked.sum(axis=1, keepdims=True))
-    ease = _shrunk((label_weight * by_label).sum(0), label_weight.sum(0), LABEL_SPREAD).mean
+    guiding = label_weight * say[person, None]
+    ease = _shrunk((guiding * by_label).sum(0), guiding.sum(0), LABEL_SPREAD).mean
     edges = by_label - ease + (lead + team - overall.mean[person] + mix @ ease)[:, None]
     edge = _grouped(edges, label_weight, person, people, LABEL_SPREAD)
     then = _at_the_time(lead, precision, tasks, team, between)

@@ -95,6 +95,27 @@ def test_someone_benched_for_idling_gets_a_second_chance_and_never_stalls_a_proj
     assert labelling(project.plan(max_jobs=6))["idle"] > 0
 
 
+def test_someone_who_returns_blanks_does_not_change_what_is_expected_of_the_others():
+    people = person("ana"), person("bo"), person("new"), person("idle", errors=Errors(1))
+    project = Project(*people)
+    before = project.work("ana", *project.ids[:6]).work("bo", *project.ids[:6]).assessed()
+    after = project.work("idle", *project.ids[:6]).assessed()
+    assert after["idle"].accepts_everything
+    for name in ("ana", "bo", "new"):
+        assert after[name].skill == pytest.approx(before[name].skill, abs=0.005)
+
+
+def test_unmarked_notes_that_were_submitted_unread_are_labelled_again_first():
+    project = Project(person("ana"), person("idle", errors=Errors(1))).calibrated(6)
+    blanks = [key for key in project.ids[20:30] if project.answers[key].spans][:4]
+    jobs = project.work("idle", *blanks, shown=()).plan(max_jobs=4).jobs
+    assert {(job.note_id, job.annotator, job.purpose) for job in jobs} == {
+        (key, "ana", "second-opinion") for key in blanks
+    }
+    project.work("ana", *blanks)
+    assert not {job.note_id for job in project.plan(max_jobs=4).jobs} & set(blanks)
+
+
 def test_leaving_right_pre_annotations_alone_is_not_idling():
     project = Project(person("ana", errors=Errors()), person("bo", errors=Errors()))
     for number, key in enumerate(project.ids[:60]):

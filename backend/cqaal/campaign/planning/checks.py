@@ -120,6 +120,17 @@ class Checks:
             if rested and (check := self._take(self._trusted, person, Cause.SPOT_CHECK)):
                 yield check
 
+    def blanks(self) -> Iterator[Check]:
+        """Notes that went out unmarked and came back so, from someone who accepts everything.
+
+        They were picked for being hard, and would pass in an export for notes with no entities.
+        """
+        desk = self._desk
+        for task in desk.record.tasks:
+            is_blank = task.shown == task.spans == () and desk.entities[task.note] > 0
+            if is_blank and desk.record.idle[task.person] and task.note in self._singles:
+                yield from self._second_opinion([task.note], Cause.DOUBTFUL)
+
     def _next_to_calibrate(
         self, hopeful: Flags, all_trusted: bool, close_calls: bool
     ) -> tuple[int, Cause] | None:

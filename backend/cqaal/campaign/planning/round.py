@@ -104,6 +104,7 @@ def _picks(
         if len(desk.pool):
             yield from checks.opening(all_trusted=False, close_calls=watchful)
             yield from checks.second_chances()
+            yield from checks.blanks()
         corpus_money = all_money - allowance.spent if policy.objective is Objective.CORPUS else None
         roomy = not last and len(desk.pool) >= _NOTES_PER_TRIAL * (~desk.tested).sum()
         trials = roomy or top_up or not desk.tested.any()
