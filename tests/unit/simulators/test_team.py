@@ -11,7 +11,7 @@ from tests.support.planning import answers
 
 def test_the_shipped_teams_are_read_and_most_differ():
     alike = [name for name in shipped_teams() if not read_scenario(name).differs]
-    assert (len(shipped_teams()), alike) == (8, ["equals", "solo"])
+    assert (len(shipped_teams()), alike) == (9, ["equals", "solo"])
 
 
 @pytest.mark.parametrize(
