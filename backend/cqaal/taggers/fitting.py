@@ -70,10 +70,9 @@ class Fit:
             parts["ngrams"] = self._fit_ngrams()
         if "network" not in self._shares:
             return self._tagger(parts)
-        import torch
+        from cqaal.taggers.networks import seeded_training
 
-        with torch.random.fork_rng(devices=[]), torch.enable_grad():
-            torch.manual_seed(self._random.integers(2**63))
+        with seeded_training(int(self._random.integers(2**63))):
             return self._fit_network(parts, bert, validation)
 
     def _fit_ngrams(self) -> NgramScorer:

@@ -1,7 +1,8 @@
 """An encoder with a CRF on top: built new, grown from an earlier one, or loaded."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -24,6 +25,17 @@ _BY_TAG = ("output.weight", "output.bias", "crf.start_transitions", "crf.end_tra
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@contextmanager
+def seeded_training(seed: int) -> Iterator[None]:
+    """Turn gradients on and seed PyTorch, then give the caller's random state back."""
+    gpus = [torch.cuda.current_device()] if torch.cuda.is_available() else []
+    with torch.random.fork_rng(devices=gpus), torch.enable_grad():
+        torch.default_generator.manual_seed(seed)  # torch.manual_seed would reach every GPU
+        if gpus:
+            torch.cuda.manual_seed(seed)
+        yield
 
 
 def gains_from_bfloat16(design: Design, device: torch.device) -> bool:

@@ -4,9 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import torch
 
 from cqaal.corpus.tokens import tokenize
 from cqaal.taggers import MODEL_NAMES, NGRAM_MODEL, Example, load_tagger, train
+from cqaal.taggers.networks import best_device
 from tests.support.taggers import marked, small
 
 LONG = marked("无" * 15 + "[发热|symptom]" + "无" * 3)
@@ -100,6 +102,18 @@ def test_the_seed_decides_the_model(fit):
 
     assert (first == again).all()
     assert (first != other).any()
+
+
+def test_a_fit_leaves_the_callers_random_state_alone(fit):
+    def draws():
+        return [torch.rand(1, device=device).item() for device in ("cpu", best_device())]
+
+    torch.manual_seed(7)
+    undisturbed = draws()
+    torch.manual_seed(7)
+    fit(NOTES, epochs=1)
+
+    assert draws() == undisturbed
 
 
 def test_a_warm_start_grows_and_leaves_the_old_model_alone(fit, tagger):
