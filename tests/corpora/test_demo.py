@@ -29,6 +29,8 @@ def test_three_rounds_share_the_work_add_up_and_raise_the_f1(data):
     owed = sum(rates[name] * seconds / 3600 for name, seconds in work)
     assert rounds[-1].spent == pytest.approx(owed, abs=0.01)
     assert rounds[-1].f1 > rounds[0].f1
+    drafts = [[each["result"] for each in task["predictions"]] for task in tasks[:20]]
+    assert sum(map(any, drafts)) >= 15  # a visitor's first notes come marked
     held_out = {note.text for note in notes.evaluation}
     assert not held_out & {task["data"]["text"] for task in tasks}
     assert list(home_folder().glob("demo-*")) == []

@@ -88,6 +88,8 @@ def staged(notes: DemoNotes, title: str, say: Callable[[str], None]) -> Iterator
         backend = stack.enter_context(local_backend(settings.home, settings.port))
         project_id = services.studio().create_project(title, notes.label_config)
         campaign = setup.connect(services, project_id, _ACTOR)
+        # The first notes are the hardest, so with a floor a visitor would hardly see a draft.
+        setup.set_options(campaign, _ACTOR, draft_floor=0.0)
         team = ready_team(_ANNOTATORS, notes.labels, 0)
         stage = Stage(notes, studio, backend, campaign, manager, logins, team)
         import_notes(campaign, _ACTOR, notes.evaluation, evaluation=True)
