@@ -71,7 +71,7 @@ def final_f1(notes: Sequence[Document], without: str, team: str, seed: int) -> f
 
 
 def main(
-    data: Annotated[Path, typer.Option(help="The folder that holds train.jsonl.")], seeds: int = 3
+    data: Annotated[Path, typer.Option(help="The folder that holds train.jsonl.")], seeds: int = 10
 ) -> None:
     notes = read_corpus(data / "train.jsonl")
     print(f"| Switched off | {' | '.join(TEAMS)} | Change in F1 |\n{'|---' * (len(TEAMS) + 2)}|")
