@@ -27,6 +27,7 @@ from simulators.team.scenario import read_scenario
 
 TEAMS = ("specialists", "cheap-expert", "cheap-careless", "decliner")
 SHARES = (0.06, 0.16, 0.32)
+LATER_SHARES = (0.6, 1.0)
 WHOLE = "Nothing"
 
 _ROUTING, _PLANNING = "cqaal.routing", "cqaal.campaign.planning"
@@ -54,14 +55,16 @@ WITHOUT: Mapping[str, Callable[[], AbstractContextManager[Any]]] = {
 }
 
 
-def cached_f1(run: tuple[Sequence[Document], str, str, int]) -> float:
+def cached_f1(run: tuple[Sequence[Document], str, str, int, Sequence[float]]) -> float:
     return cached("ablation", run, partial(final_f1, *run))
 
 
-def final_f1(notes: Sequence[Document], without: str, team: str, seed: int) -> float:
+def final_f1(
+    notes: Sequence[Document], without: str, team: str, seed: int, shares: Sequence[float]
+) -> float:
     pool, scored = split_by_group(notes, (0.75, 0.25), seed)
     people = read_scenario(team).people(pool, seed)
-    totals = [share * reference_budget(pool, people, seed) for share in SHARES]
+    totals = [share * reference_budget(pool, people, seed) for share in shares]
     campaign = Campaign(pool, people, DEFAULT_STRATEGY, NGRAM_MODEL, seed)
     with WITHOUT[without]():
         for total in totals:
@@ -71,13 +74,19 @@ def final_f1(notes: Sequence[Document], without: str, team: str, seed: int) -> f
 
 
 def main(
-    data: Annotated[Path, typer.Option(help="The folder that holds train.jsonl.")], seeds: int = 10
+    data: Annotated[Path, typer.Option(help="The folder that holds train.jsonl.")],
+    seeds: int = 10,
+    full_spend: Annotated[bool, typer.Option(help="Go on to the reference's whole spend.")] = False,
+    part: Annotated[list[str] | None, typer.Option(help="Only this row. May be repeated.")] = None,
 ) -> None:
+    if unknown := set(part or ()) - WITHOUT.keys():
+        raise typer.BadParameter(f"{min(unknown)!r} is not one of: {', '.join(WITHOUT)}")
     notes = read_corpus(data / "train.jsonl")
+    shares = SHARES + LATER_SHARES if full_spend else SHARES
     print(f"| Switched off | {' | '.join(TEAMS)} | Change in F1 |\n{'|---' * (len(TEAMS) + 2)}|")
     scores = {}
-    for without in WITHOUT:
-        runs = [(notes, without, team, seed) for team in TEAMS for seed in range(seeds)]
+    for without in (WHOLE, *part) if part else WITHOUT:
+        runs = [(notes, without, team, seed, shares) for team in TEAMS for seed in range(seeds)]
         scores[without] = Runner().map(without, cached_f1, runs)
         means = np.reshape(scores[without], (len(TEAMS), seeds)).mean(axis=1)
         change = f"{paired_difference(scores[without], scores[WHOLE]):+.1f}"
