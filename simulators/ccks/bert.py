@@ -69,8 +69,9 @@ class StatesOnDisk(MutableMapping[bytes, States]):
 
 
 def _save_tiny_bert(folder: Path) -> None:
-    import torch
     import transformers
+
+    from cqaal.taggers.networks import seeded_training
 
     characters = sorted(set("".join(note.text.lower() for note in invented_notes(2000))))
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters]
@@ -78,8 +79,7 @@ def _save_tiny_bert(folder: Path) -> None:
     vocabulary = {piece: number for number, piece in enumerate(pieces)}
     transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder)
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
+    with seeded_training(0):
         configuration = transformers.BertConfig(vocab_size=len(pieces), **_TINY)
         transformers.BertModel(configuration).save_pretrained(folder)
 

@@ -30,7 +30,7 @@ def best_device() -> torch.device:
 @contextmanager
 def seeded_training(seed: int) -> Iterator[None]:
     """Turn gradients on and seed PyTorch, then give the caller's random state back."""
-    gpus = [torch.cuda.current_device()] if torch.cuda.is_available() else []
+    gpus = [torch.cuda.current_device()] if best_device().type == "cuda" else []
     with torch.random.fork_rng(devices=gpus), torch.enable_grad():
         torch.default_generator.manual_seed(seed)  # torch.manual_seed would reach every GPU
         if gpus:
