@@ -64,11 +64,11 @@ def final_f1(
 ) -> float:
     pool, scored = split_by_group(notes, (0.75, 0.25), seed)
     people = read_scenario(team).people(pool, seed)
-    totals = [share * reference_budget(pool, people, seed) for share in shares]
+    budget = reference_budget(pool, people, seed)
     campaign = Campaign(pool, people, DEFAULT_STRATEGY, NGRAM_MODEL, seed)
     with WITHOUT[without]():
-        for total in totals:
-            campaign.advance(total)
+        for share in shares:
+            campaign.advance(share * budget)
         found = campaign.stage.learner.tag([note.text for note in scored])
     return score_spans((note.spans or () for note in scored), found).overall.f1
 
