@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 from typer.testing import CliRunner
 
+from cqaal.corpus import Span
 from cqaal.corpus.formats import write_corpus
 from cqaal.errors import InputError
 from simulators.annotators import Errors
@@ -43,6 +44,27 @@ def test_no_hidden_answer_reaches_the_router_or_the_learner_and_all_work_is_paid
     assert {example.text for fit in fits for example in fit if example.spans} <= trusted
     assert any(not trusted <= {example.text for example in fit} for fit in fits)  # a fold model
     assert 0 < stage.checking < stage.spent == pytest.approx(10, rel=0.4)
+
+
+def test_other_hidden_answers_change_neither_the_plans_nor_the_proofreading():
+    def bought(notes):
+        blind = [person(name, errors=Errors(missed=1), acceptance=0, habitual=1) for name in "ab"]
+        simulated = campaign.Campaign(notes, blind, "value", "ngram-crf", 0)
+        return [simulated.advance(total) for total in (5, 10)], simulated.stage.corrections
+
+    notes = answers(60)
+    hidden = {note.id for note in campaign.starting_point(notes, 0) if note.spans is None}
+    # As many entities as before, since they set the time that a note takes.
+    others = [
+        replace(n, spans=tuple(Span(at, at + 1, "other") for at in range(len(n.spans))))
+        if n.id in hidden
+        else n
+        for n in notes
+    ]
+    rounds, corrections = bought(notes)
+    assert all(rounds)
+    assert corrections
+    assert bought(others) == (rounds, corrections)
 
 
 @pytest.mark.parametrize(("strategy", "marked"), [("value", False), ("random", True)])
