@@ -46,7 +46,6 @@ WITHOUT: Mapping[str, Callable[[], AbstractContextManager[Any]]] = {
     ),
     "Spot checks": partial(patch, f"{_PLANNING}.checks.SPOT_CHECK_EVERY", np.inf),
     "Mixing annotators": partial(patch, f"{_ROUTING}.value.MIXING", 0.0),
-    "Caution": partial(patch, f"{_ROUTING}.value.CAUTION", 0.0),
     "Skill by topic and label": partial(
         patch.multiple, f"{_ROUTING}.skill", LOCAL_SPREAD=0.0, LABEL_SPREAD=1e-6
     ),

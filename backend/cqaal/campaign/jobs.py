@@ -7,7 +7,7 @@ from enum import StrEnum
 from cqaal.corpus import Document, Spans
 
 DEFAULT_STRATEGY = "value"
-DRAFT_FLOOR = 0.7  # a higher one gains little more, and leaves most early notes unmarked
+DRAFT_FLOOR = 0.8  # a higher one would leave nearly all early notes unmarked
 
 
 class Purpose(StrEnum):

@@ -11,7 +11,6 @@ from cqaal.routing.arrays import FREE, Flags, Floats, Integers, ratio
 from cqaal.routing.coverage import Coverage
 
 HARM = 35.0  # labels are worth their F1 to this power: 2 points more are worth twice the price
-CAUTION = 1.0  # standard errors taken off a skill
 _NOTE_HARM = 4.0  # between notes, where the full power would let noise drown what they teach
 _CORPUS_HARM = 2.0
 MIXING = 1.2  # people's shares of the work go as their worth per cost, to the power 1 / this
@@ -39,11 +38,7 @@ class Appraisal:
     @property
     def own_part(self) -> Floats:
         """The quality with the note's ease left out, since a hard note is no worse a buy."""
-        return np.asarray(self.quality - self.ease[:, None]).clip(0.01)
-
-    @property
-    def cautious(self) -> Floats:
-        return np.asarray(self.own_part - CAUTION * self.spread).clip(0.01, 1)
+        return np.asarray(self.quality - self.ease[:, None]).clip(0.01, 1)
 
     def as_good_as_the_best(self) -> Flags:
         """Who may be as accurate as the best person allowed on each note."""
@@ -183,7 +178,7 @@ def _good_buys(standing: Floats) -> Flags:
 
 
 def _worth(appraisal: Appraisal, harm: float) -> Floats:
-    gain = (appraisal.cautious**harm - appraisal.existing[:, None] ** harm).clip(0)
+    gain = (appraisal.own_part**harm - appraisal.existing[:, None] ** harm).clip(0)
     return np.where(appraisal.idle, _IDLE_WORTH * (appraisal.existing == 0)[:, None], gain)
 
 

@@ -209,7 +209,7 @@ class Checks:
         able = appraisal.as_good_as_the_best() & self._allowance.able(appraisal.cost)
         if able.any():
             row = int(able.any(axis=1).argmax())
-            rate = appraisal.cautious[row] ** value.HARM / appraisal.cost[row].clip(FREE)
+            rate = appraisal.own_part[row] ** value.HARM / appraisal.cost[row].clip(FREE)
             person = int(np.where(able[row], rate, -1).argmax())
             yield self._charged(Check(notes[row], person, cause), appraisal.cost[row, person])
 
