@@ -32,11 +32,16 @@ def spy(monkeypatch, module, name):
     return calls
 
 
+def blind_campaign(notes):
+    """Its people mark nothing, so their work gives no answer away."""
+    blind = [person(name, errors=Errors(missed=1), acceptance=0, habitual=1) for name in "ab"]
+    return campaign.Campaign(notes, blind, "value", "ngram-crf", 0)
+
+
 def test_no_hidden_answer_reaches_the_router_or_the_learner_and_all_work_is_paid(monkeypatch):
     situations, fits = spy(monkeypatch, campaign, "plan_round"), spy(monkeypatch, campaign, "train")
     monkeypatch.setattr(campaign, "proofread", list)  # it would guess entities from trusted notes
-    blind = [person(name, errors=Errors(missed=1), acceptance=0, habitual=1) for name in "ab"]
-    simulated = campaign.Campaign(answers(60), blind, "value", "ngram-crf", 0)
+    simulated = blind_campaign(answers(60))
     simulated.advance(10)
     stage = simulated.stage
     trusted = {note.text for note in situations[0].notes if note.spans is not None}
@@ -48,8 +53,7 @@ def test_no_hidden_answer_reaches_the_router_or_the_learner_and_all_work_is_paid
 
 def test_other_hidden_answers_change_neither_the_plans_nor_the_proofreading():
     def bought(notes):
-        blind = [person(name, errors=Errors(missed=1), acceptance=0, habitual=1) for name in "ab"]
-        simulated = campaign.Campaign(notes, blind, "value", "ngram-crf", 0)
+        simulated = blind_campaign(notes)
         return [simulated.advance(total) for total in (5, 10)], simulated.stage.corrections
 
     notes = answers(60)
