@@ -37,6 +37,10 @@ WITHOUT: Mapping[str, Callable[[], AbstractContextManager[Any]]] = {
     "Withholding poor drafts": partial(patch, "simulators.team.campaign.DRAFT_FLOOR", 0.0),
     "The harm of wrong labels (power 1)": partial(patch, f"{_ROUTING}.value.HARM", 1.0),
     "The discount for what the batch covers": partial(patch, f"{_ROUTING}.coverage._REPEAT", 1.0),
+    "The bonus for longer notes": partial(patch, f"{_ROUTING}.value.LENGTH_BONUS", 0.0),
+    "A second person on known phrases": partial(
+        patch.multiple, f"{_ROUTING}.coverage", OWN_VOTE=1.0, OTHERS_VOTE=1.0
+    ),
     "The model's doubt": partial(patch, f"{_PLANNING}.survey.LEAST_DOUBT", 1000.0),
     "Agreement as evidence": partial(
         patch, f"{_PLANNING}.record.collect_votes", lambda _, labels: collect_votes([], labels)

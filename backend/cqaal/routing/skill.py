@@ -17,10 +17,10 @@ USUAL_SKILL = 0.8
 USUAL_SPREAD = 0.1  # between people
 LABEL_SPREAD = 0.05  # between one person's labels
 LOCAL_SPREAD = 0.06  # between one person's kinds of note
-HALF_LIFE = 15.0  # in a person's own tasks
+HALF_LIFE = 8.0  # in a person's own tasks
 _TASK_SPREAD = 0.03  # between one person's tasks, however long
-_AGREEMENT_SPREAD = 0.025  # how far any amount of agreement may be from true skill
-_AGREEMENT_SLOPE = 0.75  # the part of a difference in skill that shows in agreement
+_AGREEMENT_SPREAD = 0.012  # how far any amount of agreement may be from true skill
+_AGREEMENT_SLOPE = 0.5  # the part of a difference in skill that shows in agreement
 
 
 @dataclass(frozen=True, slots=True)

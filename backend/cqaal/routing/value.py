@@ -1,7 +1,7 @@
 """The default strategy: what a note would teach, times its labels' worth, over their cost."""
 
 import math
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +10,11 @@ from cqaal.routing.allowance import Allowance, Choice, Ground
 from cqaal.routing.arrays import FREE, Flags, Floats, Integers, ratio
 from cqaal.routing.coverage import Coverage
 
-HARM = 35.0  # labels are worth their F1 to this power: 2 points more are worth twice the price
-_NOTE_HARM = 4.0  # between notes, where the full power would let noise drown what they teach
+HARM = 45.0  # labels are worth their F1 to this power: 1.5 points more are worth twice the price
+_NOTE_HARM = 12.0  # between notes, where the full power would let noise drown what they teach
 _CORPUS_HARM = 2.0
-MIXING = 1.2  # people's shares of the work go as their worth per cost, to the power 1 / this
+LENGTH_BONUS = 0.3  # a power of a note's time: its gain misses what the learner is wrongly sure of
+MIXING = 2.0  # people's shares of the work go as their worth per cost, to the power 1 / this
 _SMALL_SHARE = 0.04  # below this, a person's habits hardly show
 _FAULTY = 0.1  # people with fewer faults need less mixing
 _GOOD_BUY = 0.5  # of the best person's worth for the money
@@ -55,6 +56,7 @@ class Market:
     seconds: Floats  # for every row, at a pace of 1
     restricted: Flags  # for every row: it is not open to everyone
     coverage: Coverage
+    labelled_by: Sequence[Integers]  # each person's notes so far
     appraise: Callable[[Integers], Appraisal]
     experience: Floats  # (people,): an untested person's notes so far; infinite for the others
     corpus_money: float | None = None  # what the whole pool may cost, if the corpus is the aim
@@ -102,7 +104,7 @@ class _Dealer:
     def deal(self, notes: Integers) -> Generator[Choice, None, list[int]]:
         market, allowance = self._market, self._allowance
         appraisal = market.appraise(notes)
-        rate, standing = self._terms(appraisal)
+        rate, standing = self._terms(notes, appraisal)
         phrases = market.coverage.phrases.matrix[notes]
         free = appraisal.allowed & (rate > 0) & (standing > -np.inf)
         suits = _good_buys(np.where(free, standing, -np.inf))
@@ -130,13 +132,15 @@ class _Dealer:
             yield Choice(note, person, scores[row], False, gains[row], rivals, ground)
         return taken
 
-    def _terms(self, appraisal: Appraisal) -> tuple[Floats, Floats]:
+    def _terms(self, notes: Integers, appraisal: Appraisal) -> tuple[Floats, Floats]:
         """For each pair: what ranks the note, and the logarithm of what ranks the person."""
-        cost = np.maximum(appraisal.cost, FREE)
-        if self._market.corpus_money is None:
+        market, cost = self._market, np.maximum(appraisal.cost, FREE)
+        if market.corpus_money is None:
             standing = _worth(appraisal, HARM) / cost
             quality = appraisal.own_part
             rate = (quality**_NOTE_HARM - appraisal.existing[:, None] ** _NOTE_HARM).clip(0) / cost
+            rate *= (market.seconds[notes, None] / market.seconds.mean()) ** LENGTH_BONUS
+            rate *= market.coverage.freshness(notes, market.labelled_by)
         else:
             worth = _worth(appraisal, _CORPUS_HARM)
             rate, surplus = worth / cost, worth - self._money_price * appraisal.cost

@@ -24,7 +24,7 @@ def test_calibration_finds_each_persons_f1_within_its_spread():
     for each in people:
         skill = found[each.name].skill
         assert skill.mean == pytest.approx(true_f1(each), abs=2.5 * skill.spread)
-        assert skill.spread < 0.05
+        assert skill.spread < 0.06
 
 
 def test_one_perfect_note_proves_little_and_a_newcomer_is_taken_for_the_team():

@@ -55,6 +55,20 @@ def test_lookalikes_do_not_fill_a_batch(has_model):
     assert (len(jobs), lookalikes_in(jobs)) == (5, 1)
 
 
+def test_of_two_notes_that_teach_as_much_for_their_time_the_longer_comes_first():
+    def words(count, letter):
+        return " ".join(f"{letter}{chr(97 + n // 26)}{chr(97 + n % 26)}" for n in range(count))
+
+    # The spaces teach nothing, and make the longer note a slightly worse buy by the second.
+    notes = [Document("short", words(40, "s")), Document("long", words(160, "l") + " " * 200)]
+    team = Team((Annotator("ana", 60),))
+    first, second = plan_for(notes, team=team).jobs
+    assert first.note_id == "long"
+    assert first.evidence.informativeness / first.estimated_cost < (
+        second.evidence.informativeness / second.estimated_cost
+    )
+
+
 def test_lookalikes_do_not_fill_a_queue_one_top_up_at_a_time():
     queued = []
     for _ in range(5):

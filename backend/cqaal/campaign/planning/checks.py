@@ -14,7 +14,7 @@ from cqaal.routing.arrays import FREE, Flags, Integers
 from cqaal.routing.checking import worth_of_checks
 from cqaal.routing.skill import task_precision
 
-SPOT_CHECK_EVERY = 16  # of a person's tasks
+SPOT_CHECK_EVERY = 32  # of a person's tasks
 _HORIZON, _HORIZON_GROWTH = 20, 0.3  # notes that a check will help to route, and more for each done
 _OPENING_SHARE = {Objective.MODEL: 0.5, Objective.CORPUS: 0.15}  # of a round's money
 _CHECKS_EACH = 2  # close calls stop at so many a person, plus the spot checks' share of all tasks
