@@ -4,8 +4,8 @@ It uses the quick n-gram learner and a quarter of the training patients for scor
 notes. Parts are switched off by patching, so that the product needs no option for each.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -31,6 +31,16 @@ LATER_SHARES = (0.6, 1.0)
 WHOLE = "Nothing"
 
 _ROUTING, _PLANNING = "cqaal.routing", "cqaal.campaign.planning"
+
+
+@contextmanager
+def _patched(routing: Mapping[str, float]) -> Iterator[None]:
+    with ExitStack() as stack:
+        for name, value in routing.items():
+            stack.enter_context(patch(f"{_ROUTING}.{name}", value))
+        yield
+
+
 WITHOUT: Mapping[str, Callable[[], AbstractContextManager[Any]]] = {
     WHOLE: nullcontext,
     "Proofreading": partial(patch, "simulators.team.campaign.proofread", list),
@@ -38,9 +48,6 @@ WITHOUT: Mapping[str, Callable[[], AbstractContextManager[Any]]] = {
     "The harm of wrong labels (power 1)": partial(patch, f"{_ROUTING}.value.HARM", 1.0),
     "The discount for what the batch covers": partial(patch, f"{_ROUTING}.coverage._REPEAT", 1.0),
     "The bonus for longer notes": partial(patch, f"{_ROUTING}.value.LENGTH_BONUS", 0.0),
-    "A second person on known phrases": partial(
-        patch.multiple, f"{_ROUTING}.coverage", OWN_VOTE=1.0, OTHERS_VOTE=1.0
-    ),
     "The model's doubt": partial(patch, f"{_PLANNING}.survey.LEAST_DOUBT", 1000.0),
     "Agreement as evidence": partial(
         patch, f"{_PLANNING}.record.collect_votes", lambda _, labels: collect_votes([], labels)
@@ -51,9 +58,9 @@ WITHOUT: Mapping[str, Callable[[], AbstractContextManager[Any]]] = {
     "Spot checks": partial(patch, f"{_PLANNING}.checks.SPOT_CHECK_EVERY", np.inf),
     "Mixing annotators": partial(patch, f"{_ROUTING}.value.MIXING", 0.0),
     "Skill by topic and label": partial(
-        patch.multiple, f"{_ROUTING}.skill", LOCAL_SPREAD=0.0, LABEL_SPREAD=1e-6
+        _patched, {"skill_map.LOCAL_SPREAD": 0.0, "skill.LABEL_SPREAD": 1e-6}
     ),
-    "Forgetting old work": partial(patch, f"{_ROUTING}.skill.HALF_LIFE", np.inf),
+    "Forgetting old work": partial(_patched, {"skill.HALF_LIFE": np.inf, "skill_map.DRIFT": 0.0}),
     "Weighing doubtful labels less": partial(patch, f"{_PLANNING}.labels.WEIGHT_POWER", 0.0),
 }
 

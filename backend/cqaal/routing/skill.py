@@ -1,8 +1,8 @@
-"""Each person's expected entity F1, with its spread: overall, by label, and on a given note.
+"""Each person's expected entity F1, with its spread: overall and by label.
 
 A task's F1 is taken to be its annotator's skill, plus the ease of its note, plus noise that
-shrinks with the number of entities. Every part is drawn toward the level above it: a note's
-neighbourhood and a label toward the person, and the person toward the team.
+shrinks with the number of entities. Every part is drawn toward the level above it: a label toward
+the person, and the person toward the team.
 """
 
 from dataclasses import dataclass
@@ -16,7 +16,6 @@ from cqaal.routing.arrays import Flags, Floats, Integers, ratio
 USUAL_SKILL = 0.8
 USUAL_SPREAD = 0.1  # between people
 LABEL_SPREAD = 0.05  # between one person's labels
-LOCAL_SPREAD = 0.06  # between one person's kinds of note
 HALF_LIFE = 8.0  # in a person's own tasks
 _TASK_SPREAD = 0.03  # between one person's tasks, however long
 _AGREEMENT_SPREAD = 0.012  # how far any amount of agreement may be from true skill
@@ -48,7 +47,7 @@ class Skill:
     label_edge: Estimate  # (people, labels): how each person differs beyond that
     at_the_time: Floats  # (tasks,): the annotator's skill around the time of each task
     tasks: Tasks
-    weight: Floats  # (tasks,): the precision of what each says about its annotator today
+    weight: Floats  # (tasks,): the precision of what each says about its annotator at the time
     lead: Floats  # (tasks,): its F1 against the team's, with its note and labels allowed for
     team: float
     between: float  # the spread of skill in the team
@@ -59,38 +58,6 @@ class Skill:
         mean = self.overall.mean[:, None] + self.label_ease + self.label_edge.mean
         spread = np.hypot(self.overall.spread[:, None], self.label_edge.spread)
         return Estimate(mean.clip(0, 1), spread)
-
-
-class SkillMap:
-    """Skill as it varies from note to note.
-
-    For each person this is a Bayesian linear regression on the notes' topic vectors, which is the
-    same as averaging their tasks by cosine: far from all their work, it falls back on the person.
-    """
-
-    def __init__(self, skill: Skill, task_topics: Floats) -> None:
-        self._skill = skill
-        features = self._features(task_topics)  # (tasks, features)
-        people, size = len(skill.tested), features.shape[1]
-        self._covariance = np.zeros((people, size, size))
-        self._coefficients = np.zeros((people, size))
-        for person in range(people):
-            own = skill.tasks.person == person
-            weighted = features[own].T * skill.weight[own]
-            self._covariance[person] = np.linalg.inv(np.eye(size) + weighted @ features[own])
-            self._coefficients[person] = self._covariance[person] @ weighted @ skill.lead[own]
-
-    def on_notes(self, mix: Floats, topics: Floats) -> Estimate:
-        """(notes, people), from each note's shares of the labels and its topic vector."""
-        skill, features = self._skill, self._features(topics)
-        by_label = skill.label_ease + skill.label_edge.mean
-        mean = skill.team + features @ self._coefficients.T + mix @ by_label.T
-        variance = ((features @ self._covariance) * features).sum(axis=2).T
-        variance += mix**2 @ skill.label_edge.spread.T**2
-        return Estimate(mean.clip(0, 1), np.sqrt(variance))
-
-    def _features(self, topics: Floats) -> Floats:
-        return np.column_stack([np.full(len(topics), self._skill.between), LOCAL_SPREAD * topics])
 
 
 def task_precision(entities: Floats, skill: Floats | float = USUAL_SKILL) -> Floats:
@@ -136,6 +103,7 @@ def estimate_skill(people: int, tasks: Tasks, votes: Votes, say: Floats) -> Skil
     edges = by_label - ease + (lead + team - overall.mean[person] + mix @ ease)[:, None]
     edge = _grouped(edges, label_weight, person, people, LABEL_SPREAD)
     then = _at_the_time(lead, precision, tasks, team, between)
+    weight = _capped(precision, tasks, people)
     lead -= (mix * edge.mean[person]).sum(axis=1)
     return Skill(overall, tested, ease, edge, then, tasks, weight, lead, team, between)
 

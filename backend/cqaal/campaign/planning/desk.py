@@ -11,7 +11,8 @@ from cqaal.campaign.planning.survey import Survey
 from cqaal.campaign.team import Team
 from cqaal.routing.arrays import Flags, Floats, Integers, ratio
 from cqaal.routing.phrases import Topics
-from cqaal.routing.skill import Estimate, SkillMap
+from cqaal.routing.skill import Estimate
+from cqaal.routing.skill_map import SkillMap
 from cqaal.routing.value import Appraisal
 
 
