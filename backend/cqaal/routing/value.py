@@ -1,7 +1,7 @@
 """The default strategy: what a note would teach, times its labels' worth, over their cost."""
 
 import math
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,7 +56,6 @@ class Market:
     seconds: Floats  # for every row, at a pace of 1
     restricted: Flags  # for every row: it is not open to everyone
     coverage: Coverage
-    labelled_by: Sequence[Integers]  # each person's notes so far
     appraise: Callable[[Integers], Appraisal]
     experience: Floats  # (people,): an untested person's notes so far; infinite for the others
     corpus_money: float | None = None  # what the whole pool may cost, if the corpus is the aim
@@ -140,7 +139,6 @@ class _Dealer:
             quality = appraisal.own_part
             rate = (quality**_NOTE_HARM - appraisal.existing[:, None] ** _NOTE_HARM).clip(0) / cost
             rate *= (market.seconds[notes, None] / market.seconds.mean()) ** LENGTH_BONUS
-            rate *= market.coverage.freshness(notes, market.labelled_by)
         else:
             worth = _worth(appraisal, _CORPUS_HARM)
             rate, surplus = worth / cost, worth - self._money_price * appraisal.cost

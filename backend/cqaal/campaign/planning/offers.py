@@ -33,7 +33,6 @@ def market_of(desk: Desk, corpus_money: float | None, *, trials: bool, can_wait:
         desk.seconds,
         desk.restricted,
         _coverage(desk),
-        _labelled_by(desk),
         desk.appraise,
         np.where(trials & ~desk.tested, experience, math.inf),
         corpus_money,
@@ -60,12 +59,6 @@ def _coverage(desk: Desk) -> Coverage:
     labelled = np.flatnonzero(desk.existing)
     queued = np.array([note for note in desk.holders if not desk.existing[note]], dtype=int)
     return Coverage(desk.survey.phrases, labelled, desk.existing[labelled] ** 4, queued)
-
-
-def _labelled_by(desk: Desk) -> list[Integers]:
-    record = desk.record
-    notes = np.array([task.note for task in record.tasks], dtype=int)
-    return [notes[(record.person == person) & ~record.checked] for person in range(len(desk.names))]
 
 
 def _paper_quality(desk: Desk, blocks: Sequence[Integers]) -> Floats | None:
