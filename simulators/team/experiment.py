@@ -16,6 +16,7 @@ from simulators.team.campaign import Campaign, Done, reference_budget
 from simulators.team.scenario import Scenario
 
 SHARES = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.6, 1.0)  # of the reference's spend, after each round
+OVERTIME = (1.5, 2.0, 3.0)  # for the default strategy, until it matches the reference
 _FEW_ROUNDS = (0.1, 0.3, 0.6, 1.0)  # for one person at random, where rounds only refresh the model
 REFERENCE = "random"
 BEST_SINGLE = "best-single"  # random notes, all to the one person who turns out best
@@ -106,6 +107,7 @@ class Run:
         shares: Sequence[float],
     ) -> None:
         self.shares = shares
+        self._schedule = (*shares, *OVERTIME) if strategy == DEFAULT_STRATEGY else shares
         self._trial, self._experiment = trial, trial.experiment
         learner = self._experiment.learner
         self._campaign = Campaign(self._experiment.notes, people, strategy, learner, trial.seed)
@@ -115,7 +117,7 @@ class Run:
 
     def round(self, number: int) -> Round:
         while len(self._rounds) <= number:
-            inputs = [*self._inputs, self.shares[: len(self._rounds) + 1]]
+            inputs = [*self._inputs, self._schedule[: len(self._rounds) + 1]]
             stored: Any = cached("team-rounds", inputs, self._next_round)
             self._rounds.append(Round(**stored))
         return self._rounds[number]
@@ -126,7 +128,7 @@ class Run:
     def reach(self, judge: str, goal: float) -> float:
         """The share of the reference's spend at which this judge's F1 reaches the goal."""
         point = cache(lambda number: (self.round(number).share, self._f1(judge, number)))
-        return share_to_reach(goal, len(self.shares), point)
+        return share_to_reach(goal, len(self._schedule), point)
 
     def _next_round(self) -> Round:
         for past in self._rounds[self._worked :]:
@@ -134,7 +136,7 @@ class Run:
                 [Done(key, name, _spans(a), _spans(b), time) for key, name, a, b, time in past.work]
             )
         budget, self._worked = self._trial.budget, len(self._rounds) + 1
-        work = self._campaign.advance(budget * self.shares[len(self._rounds)])
+        work = self._campaign.advance(budget * self._schedule[len(self._rounds)])
         stage = self._campaign.stage
         examples = zip(stage.note_ids, stage.examples, strict=True)
         return Round(

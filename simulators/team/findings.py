@@ -11,17 +11,17 @@ from simulators.shared.plots import draw_curves, panels
 from simulators.shared.report import Report
 from simulators.shared.statistics import estimate, paired_difference
 from simulators.team.campaign import REFERENCE_SHARE, TRUSTED_NOTES
-from simulators.team.experiment import REFERENCE, SHARES, Experiment, Outcome
+from simulators.team.experiment import OVERTIME, REFERENCE, SHARES, Experiment, Outcome
 from simulators.team.scenario import Scenario
 
 
-def money_needed(shares_by_seed: Sequence[Sequence[float]]) -> str:
+def money_needed(shares_by_seed: Sequence[Sequence[float]], stopped_at: float = 1.0) -> str:
     """The geometric mean over teams and seeds, with a 95% interval over the seeds.
 
-    A run that never got there counts as the whole spend, which makes the figure a lower bound.
+    A run that never got there counts as `stopped_at`, which makes the figure a lower bound.
     """
     shares = np.array(shares_by_seed)
-    logs = estimate(np.log(shares.clip(1e-3, 1)).mean(axis=1))
+    logs = estimate(np.log(shares.clip(1e-3, stopped_at)).mean(axis=1))
     text = f"{'≥ ' if np.isinf(shares).any() else ''}{math.exp(logs.mean):.0%}"
     if math.isinf(logs.margin) or np.isinf(shares).all():
         return text
@@ -92,10 +92,14 @@ class Findings:
 
         def row(title: str, teams: Sequence[str]) -> list[str]:
             seeds = list(zip(*(self.outcomes[team] for team in teams), strict=True))
-            return [
-                title,
-                *(money_needed([[o.reach[c] for o in s] for s in seeds]) for c in columns),
-            ]
+            cells = (
+                money_needed(
+                    [[outcome.reach[judge, name] for outcome in seed] for seed in seeds],
+                    OVERTIME[-1] if name == DEFAULT_STRATEGY else SHARES[-1],
+                )
+                for judge, name in columns
+            )
+            return [title, *cells]
 
         rows = [row(team, [team]) for team in self.teams]
         differing = [team for team, scenario in self.teams.items() if scenario.differs]

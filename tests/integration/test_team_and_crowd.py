@@ -1,6 +1,7 @@
 """The team and crowd simulators from end to end."""
 
 import csv
+import math
 from dataclasses import replace
 
 import pytest
@@ -89,6 +90,16 @@ def test_a_campaign_resumed_from_the_cache_ends_as_one_run_straight_through(tmp_
     plans = spy(monkeypatch, campaign, "plan_round")
     assert trial.run_of("value").round(4) == straight
     assert len(plans) == 2
+
+
+@pytest.mark.parametrize(("strategy", "most"), [("value", 3), ("random", 1)])
+def test_only_the_default_strategy_spends_on_until_it_reaches_the_goal(monkeypatch, strategy, most):
+    monkeypatch.setattr(experiment.Run, "_f1", lambda run, judge, number: run.round(number).share)
+    setting = Experiment(answers(), answers(30), [strategy], "ngram-crf")
+    bought = Trial(setting, read_scenario("solo"), 0).run_of(strategy)
+    assert bought.reach("ngram-crf", 0.8 * most) == pytest.approx(0.8 * most, rel=0.1)
+    assert bought.reach("ngram-crf", 1.2 * most) == math.inf
+    assert bought.final("ngram-crf") == pytest.approx(1, rel=0.1)
 
 
 def test_only_a_raw_judge_gets_the_default_strategys_labels_as_they_were_submitted(monkeypatch):

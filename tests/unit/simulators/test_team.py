@@ -42,3 +42,8 @@ def test_the_crossing_is_read_on_a_log_scale(goal, share):
 def test_a_saving_is_a_geometric_mean_and_says_when_a_run_never_got_there():
     assert money_needed([[0.1, 0.4]]) == "20%"
     assert money_needed([[0.25, math.inf]]) == "≥ 50%"
+
+
+def test_a_run_that_went_past_the_full_spend_counts_for_what_it_spent():
+    assert money_needed([[0.25, 1.44]], stopped_at=4) == "60%"
+    assert money_needed([[0.25, math.inf]], stopped_at=4) == "≥ 100%"
