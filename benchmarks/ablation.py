@@ -56,7 +56,6 @@ WITHOUT: Mapping[str, Callable[[], AbstractContextManager[Any]]] = {
         patch.multiple, f"{_PLANNING}.checks", _HORIZON=0, _HORIZON_GROWTH=0
     ),
     "Spot checks": partial(patch, f"{_PLANNING}.checks.SPOT_CHECK_EVERY", np.inf),
-    "Routing by habit": partial(patch, f"{_ROUTING}.value.HABIT_HARM", 0.0),
     "Mixing annotators": partial(patch, f"{_ROUTING}.value.MIXING", 0.0),
     "Skill by topic and label": partial(
         _patched, {"skill_map.LOCAL_SPREAD": 0.0, "skill.LABEL_SPREAD": 1e-6}

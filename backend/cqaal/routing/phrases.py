@@ -1,6 +1,6 @@
 """Notes as sets of short phrases: what they share with the pool, and with each other."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -34,23 +34,6 @@ def token_codes(characters: Integers, offsets: Integers) -> Integers:
     return np.where(is_number, np.uint64(1), codes)
 
 
-def runs_of(codes: Integers, sizes: Integers) -> tuple[Integers, Integers]:
-    """The first token and the hash of every phrase, in notes of these sizes laid end to end."""
-    _, starts, hashes = zip(*_runs(codes, sizes), strict=True)
-    return np.concatenate(starts), np.concatenate(hashes)
-
-
-def _runs(codes: Integers, sizes: Integers) -> Iterator[tuple[int, Integers, Integers]]:
-    owner = np.repeat(np.arange(len(sizes)), sizes)
-    hashes: Integers = np.zeros(len(codes), np.uint64)
-    for length in range(1, max(_LENGTHS) + 1):
-        count = max(len(codes) - length + 1, 0)
-        hashes = _mixed(hashes[:count] + codes[length - 1 :].astype(np.uint64))
-        if length in _LENGTHS:
-            starts = np.flatnonzero(owner[:count] == owner[length - 1 :])
-            yield length, starts, hashes[starts]
-
-
 def phrase_matrix(codes: Integers, sizes: Integers, doubt: Floats) -> sparse.csr_array:
     """(notes, BUCKETS): the learner's greatest doubt about each phrase in each note.
 
@@ -58,9 +41,17 @@ def phrase_matrix(codes: Integers, sizes: Integers, doubt: Floats) -> sparse.csr
     """
     owner = np.repeat(np.arange(len(sizes)), sizes)
     keys, values = [], []
-    for length, firsts, hashes in _runs(codes, sizes):
-        keys.append(owner[firsts] * BUCKETS + (hashes % np.uint64(BUCKETS)).astype(np.int64))
-        values.append(sum(doubt[firsts + step].astype(float) for step in range(length)) / length)
+    hashes: Integers = np.zeros(len(codes), np.uint64)
+    total: Floats = np.zeros(len(codes))
+    for length in range(1, max(_LENGTHS) + 1):
+        count = max(len(codes) - length + 1, 0)
+        hashes = _mixed(hashes[:count] + codes[length - 1 :].astype(np.uint64))
+        total = total[:count] + doubt[length - 1 :]
+        if length in _LENGTHS:
+            inside = owner[:count] == owner[length - 1 :]
+            buckets = (hashes % np.uint64(BUCKETS)).astype(np.int64)
+            keys.append((owner[:count] * BUCKETS + buckets)[inside])
+            values.append(total[inside] / length)
     distinct, which = np.unique(np.concatenate(keys), return_inverse=True)
     greatest = np.zeros(len(distinct), np.float32)
     np.maximum.at(greatest, which, np.concatenate(values).astype(np.float32))
@@ -93,12 +84,6 @@ class Phrases:
         """(BUCKETS,): the summed weights of the given notes that hold each phrase."""
         rows = self.matrix[notes]
         return totals(rows.indices, np.repeat(weights, np.diff(rows.indptr)), BUCKETS)
-
-    def sums(self, notes: Integers, values: sparse.csr_array) -> Floats:
-        """(notes, columns): for each note, the sum of the rows of `values` for its phrases."""
-        held = self.matrix[notes]
-        held.data[:] = 1
-        return np.asarray((held @ values).toarray())
 
     def share_unique(self, notes: Integers, among: Integers) -> Floats:
         """(notes,): the share of each one's phrases that no second note of `among` holds."""

@@ -11,7 +11,6 @@ from cqaal.routing.arrays import FREE, Flags, Floats, Integers, ratio
 from cqaal.routing.coverage import Coverage
 
 HARM = 45.0  # labels are worth their F1 to this power: 1.5 points more are worth twice the price
-HABIT_HARM = 35.0  # a habit that spoils 2% of a note's entities halves its labels' worth
 _NOTE_HARM = 12.0  # between notes, where the full power would let noise drown what they teach
 _CORPUS_HARM = 2.0
 LENGTH_BONUS = 0.3  # a power of a note's time: its gain misses what the learner is wrongly sure of
@@ -58,7 +57,6 @@ class Market:
     restricted: Flags  # for every row: it is not open to everyone
     coverage: Coverage
     appraise: Callable[[Integers], Appraisal]
-    habits: Callable[[Integers], Floats]  # the share of a note that each one's habits would spoil
     experience: Floats  # (people,): an untested person's notes so far; infinite for the others
     corpus_money: float | None = None  # what the whole pool may cost, if the corpus is the aim
     can_wait: bool = False  # the good buys will have room again soon
@@ -137,7 +135,7 @@ class _Dealer:
         """For each pair: what ranks the note, and the logarithm of what ranks the person."""
         market, cost = self._market, np.maximum(appraisal.cost, FREE)
         if market.corpus_money is None:
-            standing = _worth(appraisal, HARM) * np.exp(-HABIT_HARM * market.habits(notes)) / cost
+            standing = _worth(appraisal, HARM) / cost
             quality = appraisal.own_part
             rate = (quality**_NOTE_HARM - appraisal.existing[:, None] ** _NOTE_HARM).clip(0) / cost
             rate *= (market.seconds[notes, None] / market.seconds.mean()) ** LENGTH_BONUS
@@ -172,9 +170,9 @@ class _Dealer:
         if self._market.corpus_money is not None:
             return tie_break
         faults = ((1 - appraisal.quality) / _FAULTY).clip(0, 1)
-        mixing = MIXING * faults * np.log1p(dealt / (dealt.sum() + 5) / _SMALL_SHARE)
+        habits = MIXING * faults * np.log1p(dealt / (dealt.sum() + 5) / _SMALL_SHARE)
         unproven = np.where(np.isfinite(self._experience), self._experience, 1).clip(1)
-        return np.asarray(mixing + (2 * np.log(unproven) + tie_break))
+        return np.asarray(habits + (2 * np.log(unproven) + tie_break))
 
 
 def _good_buys(standing: Floats) -> Flags:

@@ -8,7 +8,7 @@ import pytest
 from cqaal.campaign.jobs import Cause, Job, Objective, Policy, Purpose, Shortfall, Situation
 from cqaal.campaign.planning import plan_round, survey_pool
 from cqaal.campaign.team import Annotator, Team
-from cqaal.corpus import Document, Span
+from cqaal.corpus import Document
 from cqaal.corpus.invented import invented_notes
 from simulators.annotators import Errors
 from tests.support.planning import (
@@ -178,21 +178,6 @@ def test_specialists_get_their_own_kind_of_note():
     corpus = [note for pair in zip(*kinds.values(), strict=True) for note in pair]
     jobs = Project(*people, trusted=20, corpus=corpus).calibrated(20).plan().jobs
     assert sum(job.note_id in homes[job.annotator] for job in jobs) >= 0.9 * len(jobs) > 0
-
-
-@pytest.mark.parametrize("misses", [{"ana": "fever", "bo": "rash"}, {"ana": "rash", "bo": "fever"}])
-def test_a_note_goes_to_someone_with_no_bad_habit_on_its_phrases(misses):
-    def marks(text, but=""):
-        words = (word for word in ("fever", "rash", "cough") if word != but)
-        return tuple(Span(text.find(w), text.find(w) + len(w), "symptom") for w in words)
-
-    text = "has fever now, then a rash too, and some cough"
-    done = {name: marks(text, but=word) for name, word in misses.items()}
-    pool = [Document("fever", "She has fever now"), Document("rash", "Later a rash too")]
-    checks = [Document(f"check{n}", text, marks(text), done) for n in range(8)]
-    plan = plan_for(checks + pool, team=team_of(*misses))
-    assert {job.note_id for job in plan.jobs} == {"fever", "rash"}
-    assert all(job.note_id != misses[job.annotator] for job in plan.jobs)
 
 
 def test_shares_work_out_over_many_small_rounds():

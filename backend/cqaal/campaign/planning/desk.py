@@ -15,8 +15,6 @@ from cqaal.routing.skill import Estimate
 from cqaal.routing.skill_map import SkillMap
 from cqaal.routing.value import Appraisal
 
-_FEW_ENTITIES = 5  # added to a note's, or one habit would decide all on a short note
-
 
 class Desk:
     """Notes are numbered as in the situation, and people as in the team."""
@@ -132,11 +130,6 @@ class Desk:
         ease = mix @ skill.label_ease
         existing = self.existing[notes]
         return Appraisal(quality, spread, self.cost(notes), allowed, self.idle, ease, existing)
-
-    def habits(self, notes: Integers) -> Floats:
-        """(notes, people): the share of each note's entities that known habits would spoil."""
-        faults = self.of_members(self.survey.phrases.sums(notes, self.record.habits))
-        return np.asarray(faults / (self.entities[notes, None] + _FEW_ENTITIES)).clip(-1, 1)
 
     @cached_property
     def _characters(self) -> Floats:

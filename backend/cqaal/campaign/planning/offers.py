@@ -34,7 +34,6 @@ def market_of(desk: Desk, corpus_money: float | None, *, trials: bool, can_wait:
         desk.restricted,
         _coverage(desk),
         desk.appraise,
-        desk.habits,
         np.where(trials & ~desk.tested, experience, math.inf),
         corpus_money,
         can_wait,

@@ -6,17 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from cqaal.campaign.jobs import Work
-from cqaal.campaign.planning.readings import collect_readings
 from cqaal.campaign.planning.votes import Ballot, collect_votes
 from cqaal.corpus import Document, Spans
 from cqaal.routing.agreement import TRUSTED
 from cqaal.routing.arrays import Flags, Floats, Integers
 from cqaal.routing.diligence import chance_of_idling
 from cqaal.routing.effort import Effort
-from cqaal.routing.habits import habitual_faults
 from cqaal.routing.skill import Skill, Tasks, estimate_skill
 
 # Only so much is studied, which keeps a round's time flat as a project grows.
@@ -95,7 +92,10 @@ class Record:
         studied = self._studied
         tasks = [self.tasks[index] for index in studied]
         agreed, marked = np.zeros((2, len(tasks), len(self.labels)))
-        ballots = self._trusted_ballots()
+        ballots = [
+            Ballot(TRUSTED, 0, self.notes[index].text, self.notes[index].spans or ())
+            for index in self.trusted[-_TRUSTED_VOTERS:]
+        ]
         for row, task in enumerate(tasks):
             note = self.notes[task.note]
             if note.spans is None:
@@ -111,16 +111,6 @@ class Record:
         table = Tasks(self.person[studied], notes, age, self.checked[studied], agreed, marked)
         votes = collect_votes(ballots, self.labels)
         return estimate_skill(len(self.people), table, votes, say=1.0 - self.idle)
-
-    @cached_property
-    def habits(self) -> sparse.csr_array:
-        """(phrases, people), as from `habitual_faults`."""
-        ballots = self._trusted_ballots()
-        for row, task in enumerate(self.tasks[index] for index in self._studied):
-            if not self.idle[task.person]:
-                ballots.append(Ballot(task.person, row, self.notes[task.note].text, task.spans))
-        readings = collect_readings(ballots, list(self.labels))
-        return habitual_faults(readings, self.skill.overall.mean)
 
     @cached_property
     def quality(self) -> Floats:
@@ -164,10 +154,6 @@ class Record:
         return np.flatnonzero(
             recent | (self.checked & (self._tasks_since(self.checked) < _RECENT_TASKS))
         )
-
-    def _trusted_ballots(self) -> list[Ballot]:
-        notes = (self.notes[index] for index in self.trusted[-_TRUSTED_VOTERS:])
-        return [Ballot(TRUSTED, 0, note.text, note.spans or ()) for note in notes]
 
     def _tasks_since(self, counted: Flags | slice) -> Floats:
         """(tasks,): how many of the `counted` tasks each one's annotator has done since."""

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from cqaal.corpus import Document
-from cqaal.corpus.tokens import Offsets, tokenize
+from cqaal.corpus.tokens import tokenize
 from cqaal.progress import Progress, unwatched
 from cqaal.routing.arrays import Floats, Integers
 from cqaal.routing.paper import Doubt, uncertainty
@@ -80,14 +80,6 @@ def survey_pool(
     return parts[0] if len(parts) == 1 else Survey._joined(parts)
 
 
-def codes_of(texts: Sequence[str], offsets: Sequence[Offsets]) -> Integers:
-    """The codes of these texts' tokens, end to end."""
-    starts = np.repeat(np.cumsum([0, *map(len, texts)])[:-1], [len(each) for each in offsets])
-    places = np.concatenate([np.zeros((0, 2), int), *offsets]) + starts[:, None]
-    characters = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
-    return token_codes(characters, places)
-
-
 def _read(notes: Sequence[Document], learner: Tagger | None) -> Survey:
     texts = [note.text for note in notes]
     labels = None if learner is None else learner.labels
@@ -107,6 +99,9 @@ def _read(notes: Sequence[Document], learner: Tagger | None) -> Survey:
             for span in prediction.spans:
                 entities[row, column[span.label]] += 1
     tokens = np.array([len(each) for each in offsets], dtype=int)
-    matrix = phrase_matrix(codes_of(texts, offsets), tokens, token_doubt)
+    starts = np.cumsum([0, *map(len, texts)])[:-1]
+    places = np.concatenate([np.zeros((0, 2), int), *offsets]) + np.repeat(starts, tokens)[:, None]
+    characters = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+    matrix = phrase_matrix(token_codes(characters, places), tokens, token_doubt)
     ids = tuple(note.id for note in notes)
     return Survey(ids, labels, Phrases.stacked([matrix]), doubt, tokens, entities)
