@@ -16,7 +16,7 @@ from simulators.team.campaign import Campaign, Done, reference_budget
 from simulators.team.scenario import Scenario
 
 SHARES = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.6, 1.0)  # of the reference's spend, after each round
-OVERTIME = (1.5, 2.0, 3.0)  # for the default strategy, until it matches the reference
+_OVERTIME = (1.5, 2.0, 3.0)
 _FEW_ROUNDS = (0.1, 0.3, 0.6, 1.0)  # for one person at random, where rounds only refresh the model
 REFERENCE = "random"
 BEST_SINGLE = "best-single"  # random notes, all to the one person who turns out best
@@ -107,7 +107,7 @@ class Run:
         shares: Sequence[float],
     ) -> None:
         self.shares = shares
-        self._schedule = (*shares, *OVERTIME) if strategy == DEFAULT_STRATEGY else shares
+        self._schedule = schedule_of(strategy, shares)
         self._trial, self._experiment = trial, trial.experiment
         learner = self._experiment.learner
         self._campaign = Campaign(self._experiment.notes, people, strategy, learner, trial.seed)
@@ -165,6 +165,11 @@ class Run:
             return experiment.score(fit)
 
         return cached("team-judges", [experiment.data, model, labels, seed], compute)
+
+
+def schedule_of(strategy: str, shares: Sequence[float] = SHARES) -> Sequence[float]:
+    """Every round that a run may need. Only the default strategy goes on past the full spend."""
+    return (*shares, *_OVERTIME) if strategy == DEFAULT_STRATEGY else shares
 
 
 def share_to_reach(goal: float, rounds: int, point: Callable[[int], tuple[float, float]]) -> float:

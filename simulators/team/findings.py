@@ -11,7 +11,7 @@ from simulators.shared.plots import draw_curves, panels
 from simulators.shared.report import Report
 from simulators.shared.statistics import estimate, paired_difference
 from simulators.team.campaign import REFERENCE_SHARE, TRUSTED_NOTES
-from simulators.team.experiment import OVERTIME, REFERENCE, SHARES, Experiment, Outcome
+from simulators.team.experiment import REFERENCE, SHARES, Experiment, Outcome, schedule_of
 from simulators.team.scenario import Scenario
 
 
@@ -95,7 +95,7 @@ class Findings:
             cells = (
                 money_needed(
                     [[outcome.reach[judge, name] for outcome in seed] for seed in seeds],
-                    OVERTIME[-1] if name == DEFAULT_STRATEGY else SHARES[-1],
+                    stopped_at=schedule_of(name)[-1],
                 )
                 for judge, name in columns
             )
