@@ -46,7 +46,9 @@ WITHOUT: Mapping[str, Callable[[], AbstractContextManager[Any]]] = {
     "Proofreading": partial(patch, "simulators.team.campaign.proofread", list),
     "Withholding poor drafts": partial(patch, "simulators.team.campaign.DRAFT_FLOOR", 0.0),
     "The harm of wrong labels (power 1)": partial(patch, f"{_ROUTING}.value.HARM", 1.0),
-    "The discount for what the batch covers": partial(patch, f"{_ROUTING}.coverage._REPEAT", 1.0),
+    "The discount for what the batch covers": partial(
+        _patched, {"coverage._SECOND_READING": 1.0, "coverage._LATER_READING": 1.0}
+    ),
     "The bonus for longer notes": partial(patch, f"{_ROUTING}.value.LENGTH_BONUS", 0.0),
     "The model's doubt": partial(patch, f"{_PLANNING}.survey.LEAST_DOUBT", 1000.0),
     "Agreement as evidence": partial(

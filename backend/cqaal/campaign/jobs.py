@@ -7,7 +7,7 @@ from enum import StrEnum
 from cqaal.corpus import Document, Spans
 
 DEFAULT_STRATEGY = "value"
-DRAFT_FLOOR = 0.8  # trades better labels against more notes that come unmarked
+DRAFT_FLOOR = 0.85  # trades better labels against more notes that come unmarked
 
 
 class Purpose(StrEnum):

@@ -5,8 +5,10 @@ import numpy as np
 from cqaal.routing.arrays import Floats, Integers
 from cqaal.routing.phrases import Phrases
 
-# A phrase that the batch holds is worth next to nothing, yet enough to order a second pass.
-_REPEAT = 1e-3
+# What a phrase keeps of its worth each time that the batch takes it in. A second reading may catch
+# a fault in the first. Any more are worth next to nothing, yet enough to order a later pass.
+_SECOND_READING, _LATER_READING = 0.3, 1e-3
+_LEAST_WEIGHT = 1e-20  # keeps the arithmetic out of the slow, subnormal range
 _OPENING = 50  # the phrases that could be read in the time it takes to open a note
 
 
@@ -14,7 +16,7 @@ class Coverage:
     """A note's gain is the doubt about its phrases, each weighted by how many notes share it.
 
     A phrase weighs less for every labelled note that holds it, in proportion to the `trust` in
-    that note's labels, and drops out once the batch or a queue holds it.
+    that note's labels, and drops out once the batch or the queues hold it twice.
     """
 
     def __init__(
@@ -23,21 +25,22 @@ class Coverage:
         self.phrases = phrases
         weights = phrases.frequency / (1 + phrases.count(labelled, trust))
         repeats = phrases.count(queued, np.ones(len(queued)))
-        held = np.flatnonzero(repeats)
-        weights[held] *= _REPEAT ** repeats[held]
+        self._held = repeats > 0
+        weights[self._held] *= _SECOND_READING * _LATER_READING ** (repeats[self._held] - 1)
         self.weights = weights.astype(np.float32)
 
     def gains(self) -> Floats:
         """(notes,)"""
         return np.asarray(self.phrases.matrix @ self.weights)
 
-    def cover(self, note: int) -> None:
-        held = self.phrases.of(note)
-        # The floor keeps the arithmetic out of the slow, subnormal range.
-        self.weights[held] = np.maximum(self.weights[held] * _REPEAT, 1e-20)
+    def cover(self, note: int, *, read_twice: bool = True) -> None:
+        phrases = self.phrases.of(note)
+        kept = np.where(~self._held[phrases] & read_twice, _SECOND_READING, _LATER_READING)
+        self.weights[phrases] = np.maximum(self.weights[phrases] * kept, _LEAST_WEIGHT)
+        self._held[phrases] = True
 
     def varied_order(self, notes: Integers, count: int) -> Integers:
-        """The first `count` of these notes, when each adds the most for its length."""
+        """The first `count` of these notes, when each adds the most that is new for its length."""
         rows = self.phrases.matrix[notes]
         sizes = np.diff(rows.indptr) + _OPENING
         order: list[int] = []
@@ -45,5 +48,5 @@ class Coverage:
             gains = rows @ self.weights / sizes
             gains[order] = -1
             order.append(int(gains.argmax()))
-            self.cover(int(notes[order[-1]]))
+            self.cover(int(notes[order[-1]]), read_twice=False)
         return notes[order]

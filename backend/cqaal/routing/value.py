@@ -11,10 +11,11 @@ from cqaal.routing.arrays import FREE, Flags, Floats, Integers, ratio
 from cqaal.routing.coverage import Coverage
 
 HARM = 45.0  # labels are worth their F1 to this power: 1.5 points more are worth twice the price
-_NOTE_HARM = 12.0  # between notes, where the full power would let noise drown what they teach
+_NOTE_HARM = 2.0  # between notes, where more would shun the hard ones, which teach the most
+_REPAIR_HARM = 12.0  # labels 6 points short of a person's own leave half of a note's worth to gain
 _CORPUS_HARM = 2.0
 LENGTH_BONUS = 0.3  # a power of a note's time: its gain misses what the learner is wrongly sure of
-MIXING = 2.0  # people's shares of the work go as their worth per cost, to the power 1 / this
+MIXING = 3.0  # people's shares of the work go as their worth per cost, to the power 1 / this
 _SMALL_SHARE = 0.04  # below this, a person's habits hardly show
 _FAULTY = 0.1  # people with fewer faults need less mixing
 _GOOD_BUY = 0.5  # of the best person's worth for the money
@@ -137,7 +138,8 @@ class _Dealer:
         if market.corpus_money is None:
             standing = _worth(appraisal, HARM) / cost
             quality = appraisal.own_part
-            rate = (quality**_NOTE_HARM - appraisal.existing[:, None] ** _NOTE_HARM).clip(0) / cost
+            to_gain = 1 - (appraisal.existing[:, None] / quality).clip(0, 1) ** _REPAIR_HARM
+            rate = quality**_NOTE_HARM * to_gain / cost
             rate *= (market.seconds[notes, None] / market.seconds.mean()) ** LENGTH_BONUS
         else:
             worth = _worth(appraisal, _CORPUS_HARM)

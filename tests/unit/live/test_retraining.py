@@ -172,7 +172,11 @@ def test_queued_notes_are_predicted_ahead_of_time_under_each_new_version(live):
     texts = [task.text for task in live.queue(ANA)]
     ready = ready_hints(live.campaign, texts)
     assert ready.version == live.status.published.name
-    assert [ready.hints[text] for text in texts] == live.models().hints(texts)
+    assert texts
+    for text, fresh in zip(texts, live.models().hints(texts), strict=True):
+        assert ready.hints[text].spans == fresh.spans
+        # The last digits depend on which notes were read together.
+        assert ready.hints[text].confidences == pytest.approx(fresh.confidences)
 
 
 def test_another_model_can_pre_annotate_and_is_refitted_only_after_growth(live):

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from cqaal.campaign.jobs import Cause, Job, Objective, Policy, Purpose, Shortfall, Situation
@@ -52,7 +53,13 @@ def test_lookalikes_do_not_fill_a_batch(has_model):
     jobs = plan_for(
         LOOKALIKES + DISTINCT, max_jobs=5, learner=learner() if has_model else None
     ).jobs
-    assert (len(jobs), lookalikes_in(jobs)) == (5, 1)
+    assert (len(jobs), lookalikes_in(jobs)) == (5, 2)
+
+
+def test_a_rare_note_is_not_read_twice_while_others_wait():
+    twin = replace(DISTINCT[0], id="twin")
+    jobs = plan_for([twin, *DISTINCT], max_jobs=5).jobs
+    assert len({"twin", DISTINCT[0].id} & {job.note_id for job in jobs}) == 1
 
 
 def test_of_two_notes_that_teach_as_much_for_their_time_the_longer_comes_first():
@@ -73,7 +80,7 @@ def test_lookalikes_do_not_fill_a_queue_one_top_up_at_a_time():
     queued = []
     for _ in range(5):
         queued += plan_for(LOOKALIKES + DISTINCT, queued, max_jobs=1).jobs
-    assert lookalikes_in(queued) == 1
+    assert lookalikes_in(queued) == 2
 
 
 def test_a_pool_larger_than_the_shortlist_is_handed_out_whole(monkeypatch):
@@ -83,10 +90,10 @@ def test_a_pool_larger_than_the_shortlist_is_handed_out_whole(monkeypatch):
     assert sorted(job.note_id for job in jobs) == sorted(n.id for n in LOOKALIKES + DISTINCT)
 
 
-@pytest.mark.parametrize("strategy", ["value", "cqaal", "certain"])
-def test_with_no_model_the_first_batch_is_varied_and_marked_as_a_cold_start(strategy):
+@pytest.mark.parametrize(("strategy", "lookalikes"), [("value", 2), ("cqaal", 1), ("certain", 1)])
+def test_with_no_model_the_first_batch_is_varied_and_marked_as_a_cold_start(strategy, lookalikes):
     jobs = plan_for(LOOKALIKES[:25] + DISTINCT, strategy=strategy, max_jobs=6).jobs
-    assert (len(jobs), lookalikes_in(jobs)) == (6, 1)
+    assert (len(jobs), lookalikes_in(jobs)) == (6, lookalikes)
     assert all(job.evidence.cold_start and job.reason.startswith("Cold start") for job in jobs)
 
 
@@ -202,14 +209,19 @@ def test_spot_checks_keep_coming_and_use_second_opinions_when_trusted_notes_run_
 
 
 def test_the_work_leaves_someone_who_declines():
-    tiring = person("tiring", 40, Errors(0.02, 0.01, 0.01, 0.02), declines_after=25, decline=12)
-    project = Project(tiring, person("steady", 80, Errors(0.02, 0.01, 0.01, 0.02))).calibrated(6)
-    shares = []
-    for _ in range(8):
-        project.carry_out(planned := project.plan(max_jobs=12))
-        shares.append(labelling(planned)["tiring"] / labelling(planned).total())
-    assert shares[0] > 0.5
-    assert sum(shares[4:]) / 4 < 0.15  # not none, as the estimates waver from round to round
+    faults = Errors(0.02, 0.01, 0.01, 0.02)
+    people = (
+        person("tiring", 40, faults, declines_after=25, decline=12),
+        person("steady", 80, faults),
+    )
+    shares = np.zeros((10, 8))  # by seed and round, as one campaign's estimates waver
+    for seed, rounds in enumerate(shares):
+        project = Project(*(replace(each, seed=seed) for each in people)).calibrated(6)
+        for number in range(len(rounds)):
+            project.carry_out(planned := project.plan(max_jobs=12))
+            rounds[number] = labelling(planned)["tiring"] / labelling(planned).total()
+    assert shares[:, 0].mean() > 0.5
+    assert shares[:, 4:].mean() < 0.15
 
 
 def test_a_corpus_gets_every_note_labelled_and_as_well_as_the_money_allows():
