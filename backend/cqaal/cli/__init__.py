@@ -2,7 +2,17 @@
 
 import typer
 
-from cqaal.cli import accounts, demo, files, models, operations, planning, projects, serving
+from cqaal.cli import (
+    accounts,
+    demo,
+    files,
+    models,
+    operations,
+    planning,
+    projects,
+    serving,
+    transfer,
+)
 from cqaal.cli.console import run
 
 app = typer.Typer(
@@ -11,7 +21,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, and so note text
 )
-for commands in (demo, serving, projects, models, planning, files, accounts, operations):
+for commands in (demo, serving, projects, transfer, models, planning, files, accounts, operations):
     app.add_typer(commands.app)
 
 
