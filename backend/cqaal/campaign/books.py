@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 from cqaal.campaign.records import (
     Activity,
     Annotation,
+    Answer,
     Assignment,
     AuditEntry,
     Lane,
@@ -24,7 +25,9 @@ if TYPE_CHECKING:
     from cqaal.campaign.accounts import AccountStore
     from cqaal.campaign.reports.source import Reports
 
-Record = Member | Note | Task | Annotation | Assignment | ModelVersion | Activity | AuditEntry
+Record = (
+    Member | Note | Answer | Task | Annotation | Assignment | ModelVersion | Activity | AuditEntry
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +76,9 @@ class Notes(Protocol):
         """The keys of the unlabelled pool notes whose priority is not from this stage."""
 
     def set_priorities(self, stage: str, priorities: Mapping[int, float]) -> None: ...
+
+    def answers(self, key: int) -> list[Answer]:
+        """Every trusted answer that the note has had, oldest first."""
 
     def batches(self) -> Iterator[list[Note]]:
         """All notes, in the order in which they came."""

@@ -108,6 +108,16 @@ class Role(StrEnum):
     RELATED = "related"  # set aside: shares a patient or its text with a held-out note
 
 
+class Source(StrEnum):
+    """Whose decision made an answer trusted."""
+
+    IMPORT = "import"
+    REVIEW = "review"
+    GROUND_TRUTH = "ground-truth"  # a starred annotation, which the answer then follows
+    RENAME = "rename"  # only in the history: the same answer under a label's new name
+    UNKNOWN = "unknown"  # from before sources were recorded
+
+
 class Doubt(StrEnum):
     """Why a note is up for review."""
 
@@ -152,6 +162,7 @@ class Note:
     wants_second_opinion: bool = False
     spans: Spans | None = None  # the trusted answer
     trusted_at: datetime | None = None
+    trusted_source: Source | None = None
     opinions: int = 0  # how many people's submitted annotations it has
     doubt: Doubt | None = None
     doubt_weight: float = 0.0  # the review list starts with the heaviest
@@ -165,6 +176,19 @@ class Note:
 
     def allows(self, annotator: str) -> bool:
         return self.eligible is None or annotator in self.eligible
+
+
+@dataclass(eq=False, kw_only=True)
+class Answer:
+    """One entry in the history of a note's trusted answer. `spans` is None where it was lifted."""
+
+    key: int = field(init=False)
+    project_id: int = field(init=False)
+    note_key: int
+    moment: datetime
+    source: Source
+    actor: str | None = None
+    spans: Spans | None
 
 
 @dataclass(eq=False, kw_only=True)
@@ -278,6 +302,8 @@ class ModelVersion:
     scores: Scores | None = None  # the learner's
     pre_annotator_scores: Scores | None = None  # where that is another model
     scoring: Scoring | None = None
+    scored_notes: int | None = None  # how many notes the scores rest on
+    f1_lower_bound: float | None = None  # of the learner's overall F1
     rejected: bool = False  # clearly worse than the published version
     pruned: bool = False
 

@@ -22,6 +22,7 @@ from cqaal.campaign.books import NoteCounts, Tally
 from cqaal.campaign.records import (
     OPEN_STATES,
     Annotation,
+    Answer,
     Assignment,
     ModelVersion,
     Note,
@@ -114,6 +115,10 @@ class SqlNotes(_Shelf[Note]):
             change = update(notes).where(self._ours, notes.c.key == bindparam("note"))
             rows = [{"note": key, "priority": value} for key, value in priorities.items()]
             self._session.execute(change.values(scored_by=stage), rows)
+
+    def answers(self, key: int) -> list[Answer]:
+        query = select(Answer).filter_by(project_id=self._project_id, note_key=key)
+        return list(self._session.scalars(query.order_by(tables.answers.c.key)))
 
     def batches(self) -> Iterator[list[Note]]:
         query = select(notes.c.key).where(self._ours).order_by(notes.c.key)

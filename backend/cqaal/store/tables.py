@@ -93,6 +93,7 @@ notes = _keyed(
     required("held", Boolean),
     required("wants_second_opinion", Boolean),
     Column("trusted_at", Moment),
+    Column("trusted_source", choice(records.Source)),
     required("opinions", Integer),
     Column("doubt", choice(records.Doubt)),
     required("doubt_weight", Double),
@@ -109,6 +110,15 @@ notes = _keyed(
     Index(None, "project_id", "role", "opinions", "trusted_at", "held"),
     Index(None, "project_id", "doubt", "doubt_weight"),
     Index(None, "project_id", "held"),
+)
+
+answers = _keyed(
+    "answers",
+    Column("note_key", ForeignKey("notes.key", ondelete="CASCADE"), nullable=False, index=True),
+    required("moment", Moment),
+    required("source", choice(records.Source)),
+    Column("actor", Text),
+    Column("spans", Shaped(Spans)),
 )
 
 tasks = Table(
@@ -184,6 +194,8 @@ model_versions = _keyed(
     required("spent", Double),
     required("seconds", Double),
     Column("scoring", choice(records.Scoring)),
+    Column("scored_notes", Integer),
+    Column("f1_lower_bound", Double),
     required("rejected", Boolean),
     required("pruned", Boolean),
     Column("scores", Shaped(Scores)),
@@ -223,6 +235,7 @@ audit_entries = _keyed(
 mappings.map_imperatively(records.Project, projects)
 mappings.map_imperatively(records.Member, members)
 mappings.map_imperatively(records.Note, notes)
+mappings.map_imperatively(records.Answer, answers)
 mappings.map_imperatively(records.Task, tasks)
 mappings.map_imperatively(records.Annotation, annotations)
 mappings.map_imperatively(records.Assignment, assignments)

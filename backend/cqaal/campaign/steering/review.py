@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from cqaal.campaign.doubts import reassess
-from cqaal.campaign.records import Annotation, Note, digest_of
+from cqaal.campaign.records import Annotation, Note, Source, digest_of
 from cqaal.campaign.refusals import Obstacle, RefusalError
 from cqaal.campaign.services import Campaign
 from cqaal.campaign.steering.assignments import find_note
+from cqaal.campaign.trust import set_answer
 from cqaal.corpus.documents import Span, Spans, trimmed, without_overlaps
 
 
@@ -26,8 +27,9 @@ def settle(
         if stamp != stamp_of(note, annotations):
             raise RefusalError(Obstacle.CHANGED_MEANWHILE)
         # Label Studio's clock may be ahead of ours, and a flag counts until it is older than this.
-        note.trusted_at = max([campaign.now(), *(each.updated for each in annotations)])
-        note.spans, note.wants_second_opinion = answer, False
+        moment = max([campaign.now(), *(each.updated for each in annotations)])
+        book.add(set_answer(note, answer, Source.REVIEW, actor, moment))
+        note.wants_second_opinion = False
         reassess(note, annotations)
         campaign.audit(book, actor, "settle", note=note.id, count=len(answer))
 
