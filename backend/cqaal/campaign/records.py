@@ -125,6 +125,7 @@ class Doubt(StrEnum):
     DISAGREEMENT = "disagreement"
     LIKELY_MISTAKE = "likely-mistake"
     GOLD = "gold"
+    EVALUATION = "evaluation"
 
 
 @dataclass(frozen=True, slots=True)

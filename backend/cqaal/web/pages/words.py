@@ -49,6 +49,7 @@ WORDS: Mapping[type[Enum], Mapping[Any, object]] = {
         Doubt.DISAGREEMENT: _l("Disagreement"),
         Doubt.LIKELY_MISTAKE: _l("Likely mistake"),
         Doubt.GOLD: _l("Gold set"),
+        Doubt.EVALUATION: _l("Evaluation note"),
     },
     Voice: {
         Voice.TRUSTED: _l("Trusted answer"),
