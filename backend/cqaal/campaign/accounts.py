@@ -1,9 +1,10 @@
 """Who may open the pages: accounts, their logins, and the link that makes the first manager."""
 
 import hashlib
+import logging
 import secrets
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -12,18 +13,26 @@ from typing import TYPE_CHECKING, Protocol
 
 from werkzeug.security import check_password_hash, generate_password_hash
 
+from cqaal.campaign import throttle
 from cqaal.campaign.refusals import Obstacle, RefusalError
 
 if TYPE_CHECKING:
     from cqaal.campaign.services import Services
 
+log = logging.getLogger(__name__)
+
 SHORTEST_PASSWORD = 10
 LONGEST_NAME = 100
 LOGIN_LASTS = timedelta(hours=12)
 LINK_LASTS = timedelta(hours=24)
-ATTEMPTS_COUNT_FOR = timedelta(minutes=15)
-ATTEMPTS_A_NAME = 5
-ATTEMPTS_AN_ADDRESS = 50  # behind a proxy, everyone has the same one
+DEVICE_LASTS = timedelta(days=365)
+_MOST_DEVICES = 10  # each has attempts of its own, also for someone who knew an earlier password
+
+
+class TooManyAttemptsError(RefusalError):
+    def __init__(self, wait: timedelta) -> None:
+        super().__init__(Obstacle.TOO_MANY_ATTEMPTS)
+        self.wait = wait
 
 
 class Access(StrEnum):
@@ -42,6 +51,7 @@ class TicketKind(StrEnum):
     LOGIN = "login"
     LINK = "link"
     ATTEMPT = "attempt"
+    DEVICE = "device"  # a browser that is known to be the account's owner's
 
 
 @dataclass(eq=False, kw_only=True)
@@ -59,15 +69,15 @@ class Register(Protocol):
 
     def accounts(self) -> dict[str, Account]: ...
 
-    def tickets(self, kind: TicketKind, digest: str, now: datetime) -> Sequence[Ticket]:
-        """Those that have not expired."""
+    def tickets(self, kind: TicketKind, now: datetime, **matching: str) -> Sequence[Ticket]:
+        """Those with the given `digest` or `account` that have not expired, the oldest first."""
 
     def add(self, record: Account | Ticket) -> None: ...
 
     def remove(self, account: Account) -> None: ...
 
-    def revoke(self, kind: TicketKind, **matching: str) -> None:
-        """Delete the tickets of this kind that have the given `digest` or `account`."""
+    def revoke(self, kind: TicketKind, **matching: str | datetime) -> None:
+        """Delete the tickets of this kind whose fields have the given values."""
 
     def sweep(self, now: datetime) -> None:
         """Delete what has expired."""
@@ -99,13 +109,13 @@ class Accounts:
         return account
 
     def set_password(self, name: str, password: str, actor: str) -> None:
-        """This ends the account's logins, and lifts the bar on its attempts."""
+        """This ends the account's logins, and forgets its wrong passwords."""
         password_hash = _hashed(password)
         with self._store.writing() as register:
             account = _find(register, name)
             account.password_hash = password_hash
             register.revoke(TicketKind.LOGIN, account=account.name)
-            register.revoke(TicketKind.ATTEMPT, digest=_digest(f"name {account.name}"))
+            register.revoke(TicketKind.ATTEMPT, account=account.name)
         self._audit(actor, "set-password", account=account.name)
 
     def remove(self, name: str, actor: str) -> None:
@@ -135,20 +145,33 @@ class Accounts:
             _enter(register, account)
         self._audit(account.name, "add-account", account=account.name, access=account.access)
 
-    def log_in(self, name: str, password: str, address: str) -> str:
-        """The secret of a new login."""
+    def log_in(self, name: str, password: str, address: str, devices: Iterable[str] = ()) -> str:
+        """The secret of a new login. `devices` are the browser's secrets from `know_device`."""
         name = _plain(name)
-        account = self._count_attempt(name, address)
+        account, device, counted = self._count_attempt(name, address, devices)
         if account is None:
             generate_password_hash(password)  # as slow as a check, so the time tells nothing
         if account is None or not check_password_hash(account.password_hash, _typed(password)):
+            _log_attempt("wrong password", account, address)
             raise RefusalError(Obstacle.WRONG_PASSWORD)
         with self._store.writing() as register:
             current = register.accounts().get(name)
             if current is None or current.password_hash != account.password_hash:
                 raise RefusalError(Obstacle.WRONG_PASSWORD)
-            register.revoke(TicketKind.ATTEMPT, account=name)
+            # This attempt alone is taken back, or each login would let a guesser start afresh.
+            register.revoke(TicketKind.ATTEMPT, account=name, expires=counted)
+            if device:
+                register.revoke(TicketKind.DEVICE, digest=_digest(device))
             return self._issue(register, TicketKind.LOGIN, LOGIN_LASTS, name)
+
+    def know_device(self, name: str, lasts: timedelta = DEVICE_LASTS) -> str:
+        """A secret for one login to this account, which nobody else's wrong passwords delay."""
+        with self._store.writing() as register:
+            name = _find(register, name).name
+            known = register.tickets(TicketKind.DEVICE, self._services.now(), account=name)
+            for oldest in known[: 1 - _MOST_DEVICES]:
+                register.revoke(TicketKind.DEVICE, digest=oldest.digest)
+            return self._issue(register, TicketKind.DEVICE, lasts, name)
 
     def logged_in(self, token: str) -> Account | None:
         with self._store.reading() as register:
@@ -159,27 +182,35 @@ class Accounts:
         with self._store.writing() as register:
             register.revoke(TicketKind.LOGIN, digest=_digest(token))
 
-    def _count_attempt(self, name: str, address: str) -> Account | None:
-        """Counted before the check, so that attempts made at the same time gain nothing."""
-        now = self._services.now()
-        limits = {
-            _digest(f"name {name}"): ATTEMPTS_A_NAME,
-            _digest(f"address {address}"): ATTEMPTS_AN_ADDRESS,
-        }
+    def _count_attempt(
+        self, name: str, address: str, devices: Iterable[str]
+    ) -> tuple[Account | None, str | None, datetime]:
+        """The account, the device that is known to it, and when this attempt will expire.
+
+        It is counted before the check, so that attempts made at the same time gain nothing.
+        """
         with self._store.writing() as register:
+            now = self._services.now()
             register.sweep(now)
             account = register.accounts().get(name)
-            for digest, limit in limits.items():
-                if len(register.tickets(TicketKind.ATTEMPT, digest, now)) >= limit:
-                    raise RefusalError(Obstacle.TOO_MANY_ATTEMPTS)
+            known = {t.digest for t in register.tickets(TicketKind.DEVICE, now, account=name)}
+            device = next((each for each in devices if _digest(each) in known), None)
+            anyone = f"address {address}"
+            free = throttle.free_attempts(name, address, device, len(_made(register, anyone, now)))
+            wait = throttle.wait(free, {each: _made(register, each, now) for each in free}, now)
+            if wait:
+                _log_attempt("login refused after too many attempts", account, address)
+                raise TooManyAttemptsError(wait)
+            expires = now + throttle.ATTEMPTS_COUNT_FOR
+            for counter in (*free, anyone):
                 attempt = Ticket(
                     kind=TicketKind.ATTEMPT,
-                    digest=digest,
-                    expires=now + ATTEMPTS_COUNT_FOR,
+                    digest=_digest(counter),
+                    expires=expires,
                     account=account.name if account else None,
                 )
                 register.add(attempt)
-            return account
+            return account, device, expires
 
     def _issue(
         self, register: Register, kind: TicketKind, lasts: timedelta, account: str | None = None
@@ -190,13 +221,29 @@ class Accounts:
         return token
 
     def _holds(self, register: Register, kind: TicketKind, token: str) -> Ticket | None:
-        return next(iter(register.tickets(kind, _digest(token), self._services.now())), None)
+        return next(iter(register.tickets(kind, self._services.now(), digest=_digest(token))), None)
 
     def _audit(self, actor: str, action: str, **detail: object) -> None:
         for project in self._services.store.projects():
             campaign = self._services.campaign(project.id)
             with campaign.writing() as book:
                 campaign.audit(book, actor, action, **detail)
+
+
+def account_tag(name: str) -> str:
+    """A few letters that are the same however the name is typed."""
+    return _digest(_plain(name))[:12]
+
+
+def _made(register: Register, counter: str, now: datetime) -> list[datetime]:
+    """When the attempts that still count were made."""
+    attempts = register.tickets(TicketKind.ATTEMPT, now, digest=_digest(counter))
+    return [attempt.expires - throttle.ATTEMPTS_COUNT_FOR for attempt in attempts]
+
+
+def _log_attempt(outcome: str, account: Account | None, address: str) -> None:
+    """A name that is no account's is left out: it may be a password in the wrong field."""
+    log.warning(outcome, extra={"account": account and account.name, "address": address})
 
 
 def _new_account(name: str, password: str, access: Access) -> Account:

@@ -34,9 +34,18 @@ def add(
 
 @users.command("reset")
 def reset(name: Name) -> None:
-    """Set a new password, and end that account's logins."""
-    _accounts().set_password(name, _password(), _ACTOR)
-    messages.print(f"Set the password of {name}.")
+    """Set a new password, end that account's logins, and print a link for the next one."""
+    from cqaal.campaign.accounts import LINK_LASTS
+    from cqaal.settings import load_settings
+
+    accounts = _accounts()
+    accounts.set_password(name, _password(), _ACTOR)
+    messages.print(
+        f"Set the password of {name}. If somebody's wrong guesses delay their login, "
+        "this link avoids the wait, once and for 24 hours:"
+    )
+    device = accounts.know_device(name, LINK_LASTS)
+    results.print(f"{load_settings().pages_address}/login?device={device}")
 
 
 @users.command("remove")

@@ -23,9 +23,9 @@ class SqlRegister:
         found = self._session.scalars(select(Account).order_by(accounts.c.name))
         return {account.name: account for account in found}
 
-    def tickets(self, kind: TicketKind, digest: str, now: datetime) -> Sequence[Ticket]:
-        query = select(Ticket).filter_by(kind=kind, digest=digest).where(tickets.c.expires > now)
-        return self._session.scalars(query).all()
+    def tickets(self, kind: TicketKind, now: datetime, **matching: str) -> Sequence[Ticket]:
+        query = select(Ticket).filter_by(kind=kind, **matching).where(tickets.c.expires > now)
+        return self._session.scalars(query.order_by(tickets.c.key)).all()
 
     def add(self, record: Account | Ticket) -> None:
         self._session.add(record)
@@ -33,7 +33,7 @@ class SqlRegister:
     def remove(self, account: Account) -> None:
         self._session.delete(account)
 
-    def revoke(self, kind: TicketKind, **matching: str) -> None:
+    def revoke(self, kind: TicketKind, **matching: str | datetime) -> None:
         self._session.execute(delete(tickets).filter_by(kind=kind, **matching))
 
     def sweep(self, now: datetime) -> None:

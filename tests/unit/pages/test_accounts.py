@@ -42,28 +42,6 @@ def test_the_database_holds_neither_passwords_nor_tokens(live, accounts):
     assert token not in stored
 
 
-def test_five_wrong_passwords_bar_a_name_from_any_address_for_a_while(live, accounts):
-    for name in ("maria", "nobody"):
-        for attempt in range(5):
-            with refused("WRONG_PASSWORD"):
-                accounts.log_in(name, "wrong", f"address {attempt}")
-        with refused("TOO_MANY_ATTEMPTS"):
-            accounts.log_in(name, PASSWORD, "elsewhere")
-    live.clock.advance(minutes=15)
-    for _ in range(6):
-        assert accounts.log_in("maria", PASSWORD, "elsewhere")
-
-
-def test_one_address_cannot_try_name_after_name(accounts, monkeypatch):
-    monkeypatch.setattr("cqaal.campaign.accounts.ATTEMPTS_AN_ADDRESS", 3)
-    for number in range(3):
-        with refused("WRONG_PASSWORD"):
-            accounts.log_in(f"name {number}", "wrong", "here")
-    with refused("TOO_MANY_ATTEMPTS"):
-        accounts.log_in("maria", PASSWORD, "here")
-    assert accounts.log_in("maria", PASSWORD, "elsewhere")
-
-
 def test_a_first_link_expires_and_all_end_with_the_first_manager(live):
     accounts = Accounts(live.services)
     old = accounts.first_link_token()

@@ -3,11 +3,23 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from flask import Blueprint, Flask, Response, abort, current_app, g, redirect, request, session
+from flask import (
+    Blueprint,
+    Flask,
+    Response,
+    abort,
+    after_this_request,
+    current_app,
+    g,
+    redirect,
+    request,
+    session,
+)
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError, generate_csrf, validate_csrf
 from wtforms import ValidationError
 
+from cqaal.campaign.accounts import DEVICE_LASTS, account_tag
 from cqaal.corpus.formats import UPLOAD_BYTES
 from cqaal.settings import Settings
 from cqaal.web.pages.context import accounts, is_manager, link
@@ -53,9 +65,21 @@ def install(app: Flask, pages: Blueprint, settings: Settings) -> None:
     pages.after_request(_protect)
 
 
-def start_login(token: str) -> None:
+def start_login(name: str, password: str) -> None:
+    """The browser also gets a cookie that outlasts the login, by which it is known next time."""
+    cookie = f"cqaal_device_{account_tag(name)}"
+    devices = filter(None, (request.args.get("device"), request.cookies.get(cookie)))
+    token = accounts().log_in(name, password, request.remote_addr or "", devices)
     session.clear()
     session["login"] = token
+    device, secure = accounts().know_device(name), current_app.config["SESSION_COOKIE_SECURE"]
+
+    @after_this_request
+    def remember(response: Response) -> Response:
+        response.set_cookie(
+            cookie, device, DEVICE_LASTS, secure=secure, httponly=True, samesite="Strict"
+        )
+        return response
 
 
 def end_login() -> None:

@@ -1,15 +1,20 @@
 """Logging in and out, the first manager, and the list of accounts."""
 
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from flask import Blueprint, redirect, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
-from wtforms import PasswordField, SelectField, StringField
+from wtforms import Field, PasswordField, SelectField, StringField
 from wtforms.validators import EqualTo
 
-from cqaal.campaign.accounts import Access
+from cqaal.campaign.accounts import Access, TooManyAttemptsError
 from cqaal.campaign.refusals import Obstacle, RefusalError
 from cqaal.web.pages.context import accounts, actor, done, link, render
+from cqaal.web.pages.display import duration
 from cqaal.web.pages.failures import explain, failures_beside, local_path
 from cqaal.web.pages.fields import Form, Needed
 from cqaal.web.pages.guard import end_login, for_reviewers_too, public, start_login
@@ -59,8 +64,8 @@ class AccountForm(NewPasswordForm):
 def log_in() -> ResponseReturnValue:
     form = LoginForm()
     if form.validate_on_submit():
-        with failures_beside(form.password):
-            _log_in(form.name.data, form.password.data)
+        with failures_beside(form.password), _wait_beside(form.password):
+            start_login(form.name.data, form.password.data)
             wanted = local_path(request.args.get("next", ""))
             return redirect(request.script_root + wanted if wanted else link("projects.home"), 303)
     return render("login", form=form, has_accounts=bool(accounts().all()))
@@ -82,7 +87,7 @@ def welcome(token: str) -> ResponseReturnValue:
     if form.validate_on_submit():
         with failures_beside(form.name, short_password=form.password):
             accounts().add_first_manager(token, form.name.data, form.password.data)
-            _log_in(form.name.data, form.password.data)
+            start_login(form.name.data, form.password.data)
             return redirect(link("projects.home"), 303)
     return render("welcome", form=form)
 
@@ -92,10 +97,13 @@ def welcome(token: str) -> ResponseReturnValue:
 def password() -> ResponseReturnValue:
     form = ChangePasswordForm()
     if form.validate_on_submit():
-        with failures_beside(form.current, short_password=form.password):
-            _log_in(actor(), form.current.data)
+        with (
+            failures_beside(form.current, short_password=form.password),
+            _wait_beside(form.current),
+        ):
+            start_login(actor(), form.current.data)
             accounts().set_password(actor(), form.password.data, actor())
-            _log_in(actor(), form.password.data)
+            start_login(actor(), form.password.data)
             return done(_("Your password is changed."), "accounts.password")
     return render("password", form=form)
 
@@ -116,5 +124,10 @@ def remove() -> ResponseReturnValue:
     return done(_("The account is removed."), "accounts.index")
 
 
-def _log_in(name: str, password: str) -> None:
-    start_login(accounts().log_in(name, password, request.remote_addr or ""))
+@contextmanager
+def _wait_beside(field: Field) -> Iterator[None]:
+    try:
+        yield
+    except TooManyAttemptsError as error:
+        wait = duration(math.ceil(error.wait.total_seconds()))
+        field.errors = [_("Too many attempts. Try again in %(time)s.", time=wait)]
