@@ -3,11 +3,19 @@
 from collections.abc import Iterable
 from itertools import combinations
 
+from cqaal.campaign.books import Book
 from cqaal.campaign.records import Annotation, Doubt, Hint, Note, Outcome, Role
 from cqaal.corpus import Spans
 
 # Each kind outweighs the next, since how bad it is adds at most 1.
-_BASE_WEIGHT = {Doubt.FLAGGED: 3, Doubt.GOLD: 2, Doubt.DISAGREEMENT: 1, Doubt.LIKELY_MISTAKE: 0}
+_BASE_WEIGHT = {
+    Doubt.FLAGGED: 3,
+    Doubt.GOLD: 2,
+    Doubt.EVALUATION: 2,
+    Doubt.DISAGREEMENT: 1,
+    Doubt.LIKELY_MISTAKE: 0,
+}
+_ALWAYS_REVIEWED = {Role.GOLD: Doubt.GOLD, Role.EVALUATION: Doubt.EVALUATION}
 _SURE = 0.95
 
 
@@ -22,12 +30,25 @@ def reassess(note: Note, annotations: Iterable[Annotation]) -> None:
     settled = note.trusted_at
     if any(each.flagged and (settled is None or settled < each.updated) for each in annotations):
         _set_doubt(note, Doubt.FLAGGED, discord)
-    elif settled is None and note.role is Role.GOLD and opinions:
-        _set_doubt(note, Doubt.GOLD, discord)
+    elif settled is None and note.role in _ALWAYS_REVIEWED and opinions:
+        _set_doubt(note, _ALWAYS_REVIEWED[note.role], discord)
     elif settled is None and discord:
         _set_doubt(note, Doubt.DISAGREEMENT, discord)
     else:
         note.doubt, note.doubt_weight = None, 0.0
+
+
+def send_evaluation_notes_to_review(book: Book) -> None:
+    """Those that were labelled before they had this role are not up for review yet."""
+    notes = [
+        note
+        for note in book.notes.with_role(Role.EVALUATION)
+        if note.spans is None and note.opinions
+        if note.doubt not in (Doubt.EVALUATION, Doubt.FLAGGED)
+    ]
+    annotations = book.annotations.by_note([note.key for note in notes])
+    for note in notes:
+        reassess(note, annotations[note.key])
 
 
 def weigh_mistakes(note: Note, marked: Spans, blind: Hint) -> None:

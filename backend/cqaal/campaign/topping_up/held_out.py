@@ -1,52 +1,76 @@
 """Dealing out the gold and evaluation notes that still lack an answer. No model has a say."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 
 from cqaal.campaign.books import Book
 from cqaal.campaign.jobs import Job, Purpose
-from cqaal.campaign.planning import Prices
+from cqaal.campaign.planning import Assessment, Prices, assess_team
 from cqaal.campaign.records import Note, Role
 from cqaal.campaign.situation import Dossier, barred, read_situation
+from cqaal.campaign.team import Annotator, Team
 from cqaal.campaign.topping_up.means import Means
 
 _OPINIONS_WANTED = {Role.GOLD: 2, Role.EVALUATION: 1}
+_AS_ACCURATE = 0.02  # of F1, behind the best
+_HELD_UNMEASURED = 2  # the rest of their queue is for the work that measures them
 
 
 def held_out_jobs(book: Book, means: Means) -> list[Job]:
-    """Each goes to whoever has the most room, as far as the room and the money go."""
+    """Each goes to one of the most accurate people who may have it, or waits for them."""
     notes = [
         note
         for role in _OPINIONS_WANTED
         for note in book.notes.with_role(role)
         if note.spans is None and _opinions_wanted(note) > note.opinions
     ]
-    if not notes:
+    team = [person for person in means.team if person.capacity != 0]
+    if not notes or not team:
         return []
-    dossier, prices = Dossier.of(book, notes), Prices(read_situation(book))
-    excluded = barred(book, dossier)
+    dossier, situation = Dossier.of(book, notes), read_situation(book)
+    prices, excluded = Prices(situation), barred(book, dossier)
+    assessed = {each.name: each for each in assess_team(situation, Team(tuple(team)))}
     holders = defaultdict(set)
     for assignment in book.assignments.open():
         holders[assignment.note_key].add(assignment.annotator)
+    held = Counter(name for note in notes for name in holders[note.key])
     room, money = dict(means.room), means.money
+    for name, assessment in assessed.items():
+        if not assessment.tested:
+            room[name] = min(room[name], _HELD_UNMEASURED - held[name])
     jobs = []
     for note in notes:
         had_it = holders[note.key] | {each.annotator for each in dossier.submitted(note)}
-        able = [
-            person
-            for person in sorted(means.team, key=lambda person: -room[person.name])
-            if room[person.name] > 0 and note.allows(person.name)
-            if person.name not in had_it and person.name not in excluded.get(note.key, ())
-        ]
-        for person in able[: max(_opinions_wanted(note) - len(had_it), 0)]:
-            cost = prices.of(note.text, person)
-            if cost <= money:
-                purpose = Purpose.SECOND_OPINION if had_it else Purpose.LABEL
-                reason = f"A note for the {note.role} set, to be labelled without hints."
-                jobs.append(Job(note.id, person.name, purpose, cost, reason))
-                had_it.add(person.name)
-                room[person.name] -= 1
-                money -= cost
+        for _ in range(_opinions_wanted(note) - len(had_it)):
+            closed = had_it | excluded.get(note.key, set())
+            able = [each for each in team if note.allows(each.name) and each.name not in closed]
+            costs = {
+                person.name: prices.of(note.text, person)
+                for person in _most_accurate(able, assessed, means.idle)
+                if room[person.name] > 0
+            }
+            affordable = [name for name, cost in costs.items() if cost <= money]
+            if not affordable:
+                break
+            name = max(affordable, key=lambda name: room[name])
+            purpose = Purpose.SECOND_OPINION if had_it else Purpose.LABEL
+            reason = f"A note for the {note.role} set, to be labelled without hints."
+            jobs.append(Job(note.id, name, purpose, costs[name], reason))
+            had_it.add(name)
+            room[name] -= 1
+            money -= costs[name]
     return jobs
+
+
+def _most_accurate(
+    people: Sequence[Annotator], assessed: Mapping[str, Assessment], idle: frozenset[str]
+) -> Sequence[Annotator]:
+    """No note waits for someone who has stopped working, or who accepts everything."""
+    people = [each for each in people if not assessed[each.name].accepts_everything] or people
+    people = [each for each in people if each.name not in idle] or people
+    best = max((assessed[each.name].skill.mean for each in people), default=0.0)
+    people = [each for each in people if assessed[each.name].skill.mean >= best - _AS_ACCURATE]
+    return [each for each in people if assessed[each.name].tested] or people
 
 
 def _opinions_wanted(note: Note) -> int:
