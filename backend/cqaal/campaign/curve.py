@@ -13,5 +13,5 @@ def learning_curve(book: Book) -> list[ModelVersion]:
 
 def stopping_advice(book: Book) -> Advice:
     options, versions = book.project.options, learning_curve(book)
-    curve = [(each.spent, each.scores.overall.f1) for each in versions if each.scores]
+    curve = [(v.spent, v.scores.overall.f1, v.f1_lower_bound) for v in versions if v.scores]
     return advise(curve, target=options.target_f1, budget=options.budget)

@@ -7,12 +7,14 @@ from typing import Any
 from rich.table import Table
 
 from cqaal.campaign.jobs import Shortfall
+from cqaal.campaign.measurements import Measurement, measurements
 from cqaal.campaign.planning import Stop
 from cqaal.campaign.records import Halt, ModelVersion, Scoring, Step
 from cqaal.campaign.services import Campaign
 from cqaal.campaign.status import Person, Status, queue_links
+from cqaal.campaign.steering.models import pre_annotator_failure
 from cqaal.cli.console import results
-from cqaal.corpus.metrics import MATCHING_RULE
+from cqaal.corpus.metrics import ENOUGH_NOTES, MATCHING_RULE
 from cqaal.errors import StudioError
 
 _WHY_NOTES_WAIT: dict[str | None, str] = {
@@ -29,8 +31,8 @@ _WHY_NOTES_WAIT: dict[str | None, str] = {
     Shortfall.NOBODY_SUITS: "nobody is both eligible and good enough for them",
 }
 _SCORED_ON = {
-    Scoring.EVALUATION: "on the evaluation notes",
-    Scoring.CROSS_VALIDATION: "cross-validated on bought labels",
+    Scoring.EVALUATION: "on {} evaluation notes",
+    Scoring.CROSS_VALIDATION: "cross-validated on bought labels of {} notes",
 }
 _WHY_TO_STOP = {
     Stop.TARGET: _WHY_NOTES_WAIT[Halt.TARGET],
@@ -42,7 +44,7 @@ _WHY_TO_STOP = {
 def print_status(campaign: Campaign, status: Status) -> None:
     project = status.project
     results.print(f"Project {project.id}: {project.title} (round {project.round})", style="bold")
-    for line in (*_notes(status), _money(status), *_model(status), *_worker(status)):
+    for line in (*_notes(status), _money(status), *_model(campaign, status), *_worker(status)):
         results.print(line)
     table = Table("Annotator", "Queued", "Done", "Skipped", "Earned", box=None, pad_edge=False)
     table.columns[0].overflow = "fold"
@@ -65,7 +67,8 @@ def status_figures(campaign: Campaign, status: Status) -> dict[str, Any]:
         "notes": asdict(status.notes),
         "waiting_reason": project.waiting_reason,
         **asdict(status.money),
-        "model": model and {"version": model.name, "f1": _f1(model), "scoring": model.scoring},
+        "model": model and _model_figures(model),
+        "pre_annotator_failure": pre_annotator_failure(campaign),
         "rejected": status.latest.name if status.latest and status.latest.rejected else None,
         "annotators": {
             person.name: {
@@ -96,11 +99,13 @@ def _money(status: Status) -> str:
     return f"Money{unit}: {money.spent:.2f} spent, {money.committed:.2f} committed, {left}"
 
 
-def _model(status: Status) -> Iterator[str]:
+def _model(campaign: Campaign, status: Status) -> Iterator[str]:
     published, latest, advice = status.published, status.latest, status.advice
     yield f"Model: {_described(published) if published else 'none published yet'}"
     if latest and latest.rejected:
-        yield f"Not published, as it is worse: {_described(latest)}"
+        yield f"Held back, as it is not shown to match the model in use: {_described(latest)}"
+    if failure := pre_annotator_failure(campaign):
+        yield f"The chosen pre-annotator is not used, and the learner marks the notes: {failure}"
     if status.project.pinned:
         yield "A manager has rolled back, so newer models are not published."
     if advice.stop:
@@ -113,14 +118,35 @@ def _model(status: Status) -> Iterator[str]:
 
 
 def _described(version: ModelVersion) -> str:
-    description = f"{version.name}, from {version.notes} notes"
-    if version.scoring is None:
-        return description
-    return f"{description}, F1 {_f1(version):.1f} {_SCORED_ON[version.scoring]} ({MATCHING_RULE})"
+    """A line for the version, and one for each score."""
+    lines = [f"{version.name}, {version.pre_annotator} from {version.notes} notes"]
+    lines += [f"  {_measured(each)}" for each in measurements(version)]
+    if version.scored_notes is not None and version.f1_lower_bound is None:
+        lines.append(f"  Too few to decide by: that takes {ENOUGH_NOTES} notes with entities.")
+    return "\n".join(lines)
 
 
-def _f1(version: ModelVersion) -> float | None:
-    return version.scores.overall.f1 if version.scores else None
+def _measured(measurement: Measurement) -> str:
+    notes, bound = measurement.notes, measurement.lower_bound
+    basis = _SCORED_ON[measurement.scoring].format(notes or "an unknown number of")
+    least = "" if bound is None else f", at least {bound:.1f} with 95% confidence"
+    return f"{measurement.model}: F1 {measurement.score.f1:.1f} {basis}{least} ({MATCHING_RULE})"
+
+
+def _model_figures(version: ModelVersion) -> dict[str, Any]:
+    measured = measurements(version)
+    first = measured[0] if measured else None
+    f1s = {each.model: each.score.f1 for each in measured}
+    return {
+        "version": version.name,
+        "f1": first and first.score.f1,
+        "scoring": version.scoring,
+        "scored_model": first and first.model,
+        "scored_notes": first and first.notes,
+        "f1_lower_bound": version.f1_lower_bound,
+        "pre_annotator": version.pre_annotator,
+        "pre_annotator_f1": f1s.get(version.pre_annotator),
+    }
 
 
 def _worker(status: Status) -> Iterator[str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from cqaal.campaign.measurements import measurements
 from cqaal.campaign.status import Status
 from cqaal.demo.stage import Stage
 from cqaal.demo.workbench import Workbench
@@ -13,7 +14,9 @@ from simulators.annotators import SimulatedAnnotator
 
 @dataclass(frozen=True, slots=True)
 class RoundResult:
-    f1: float  # of the published model, on the held-out notes
+    f1: float  # of the published version, on the held-out notes
+    scored_model: str | None
+    scored_notes: int | None
     spent: float  # so far
     labelled: dict[str, int]  # in this round
 
@@ -35,9 +38,11 @@ def simulate_rounds(stage: Stage, rounds: int) -> Iterator[RoundResult]:
             name = person.terms.name
             answers += _work(stage, person, benches[name], before[name].queued)
         status = stage.settled(partial(_has_recorded, answers))
-        scores = status.published.scores if status.published else None
+        measured = next(iter(measurements(status.published)), None) if status.published else None
         yield RoundResult(
-            f1=round(scores.overall.f1, 2) if scores else 0.0,
+            f1=round(measured.score.f1, 2) if measured else 0.0,
+            scored_model=measured.model if measured else None,
+            scored_notes=measured.notes if measured else None,
             spent=round(status.money.spent, 2),
             labelled={
                 person.name: person.tally.submitted - before[person.name].tally.submitted

@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterable, Iterator, MutableMapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,11 @@ def usual_bert(texts: Sequence[str]) -> str:
     return CHINESE_BERT if chinese > words else MULTILINGUAL_BERT
 
 
+def check_bert(name: str) -> None:
+    """Raise `InputError` unless this is a BERT. Its weights, which are large, are not read."""
+    _checked_tokenizer(name)
+
+
 class BertEncoder(Encoder):
     """`setup` holds BERT's configuration, its tokenizer and the numbers of its special pieces."""
 
@@ -61,20 +67,8 @@ class BertEncoder(Encoder):
     @classmethod
     def pretrained(cls, design: Design, name: str) -> "BertEncoder":
         """Load a BERT by its name on Hugging Face, or from a folder."""
-        try:
-            tokenizer, bert = _load(name)
-        except (OSError, ValueError) as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise InputError(
-                f"{name}: cannot load this BERT by name or as a folder: {cause}"
-            ) from error
-        special = {part: getattr(tokenizer, f"{part}_token_id") for part in ("cls", "sep", "unk")}
-        if None in special.values() or not tokenizer.is_fast:
-            raise InputError(f"{name}: not a BERT: its tokenizer lacks [CLS], [SEP] or [UNK]")
-        if bert.config.model_type not in _FAMILIES:
-            raise InputError(
-                f"{name}: is a {bert.config.model_type}, not one of {', '.join(_FAMILIES)}"
-            )
+        tokenizer, special = _checked_tokenizer(name)
+        bert = _load(transformers.AutoModel, name, dtype=torch.float32)
         configuration = bert.config.to_dict() | {"_name_or_path": ""}
         setup = {
             "name": name,
@@ -188,21 +182,32 @@ class _Memory:
         return self if self.lasting else _Memory(None, lasting=False)
 
 
-def _load(name: str) -> tuple[Any, Any]:
+def _checked_tokenizer(name: str) -> tuple[Any, dict[str, int]]:
+    """With the numbers of its special pieces."""
+    family = _load(transformers.AutoConfig, name).model_type
+    if family not in _FAMILIES:
+        raise InputError(f"{name}: is a {family}, not one of {', '.join(_FAMILIES)}")
+    tokenizer = _load(transformers.AutoTokenizer, name)
+    special = {part: getattr(tokenizer, f"{part}_token_id") for part in ("cls", "sep", "unk")}
+    if None in special.values() or not tokenizer.is_fast:
+        raise InputError(f"{name}: not a BERT: its tokenizer lacks [CLS], [SEP] or [UNK]")
+    return tokenizer, special
+
+
+def _load(part: Any, name: str, **options: Any) -> Any:
     """Try the local copy first: a hospital's machine may wait long for a network it lacks."""
-
-    def load(*, local: bool) -> tuple[Any, Any]:
-        options: dict[str, Any] = {"local_files_only": local, "trust_remote_code": False}
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
-        return tokenizer, transformers.AutoModel.from_pretrained(
-            name, dtype=torch.float32, **options
-        )
-
-    with _quietly():
-        try:
-            return load(local=True)
-        except (OSError, ValueError):
-            return load(local=False)
+    load = partial(part.from_pretrained, name, trust_remote_code=False, **options)
+    try:
+        with _quietly():
+            try:
+                return load(local_files_only=True)
+            except (OSError, ValueError):
+                return load(local_files_only=False)
+    except Exception as error:  # each kind of damaged file has an exception of its own
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"{name}: cannot load this BERT by name or as a folder: {cause}"
+        ) from error
 
 
 @contextmanager

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cqaal.corpus.documents import Spans
+from cqaal.corpus.metrics import ENOUGH_NOTES
 
 TOLERANCE = 1.0
 """The F1 points by which two fits on the same notes differ through chance alone."""
 
 _RESAMPLES = 1000
 _CERTAINTY = 0.95
-_FEWEST_NOTES = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +38,7 @@ def compare_models(
     """Whether the candidate is more than `TOLERANCE` behind in 95% of paired resamples of notes.
 
     Both must have had the same chance to learn these notes: best, neither has seen them. Fewer
-    than five notes with entities show nothing clearly.
+    than `ENOUGH_NOTES` with entities show nothing clearly.
     """
     counts = np.array(
         [
@@ -49,7 +49,7 @@ def compare_models(
     ).reshape(-1, 2, 2)  # (notes, models, the F1's numerator and denominator)
     old, new = _f1(counts.sum(axis=0)).tolist()
     telling = counts[counts.any(axis=(1, 2))]
-    if len(telling) < _FEWEST_NOTES:
+    if len(telling) < ENOUGH_NOTES:
         return Comparison(old, new, len(counts), clearly_worse=False)
     random = np.random.default_rng(0)
     draws = random.multinomial(len(telling), np.full(len(telling), 1 / len(telling)), _RESAMPLES)

@@ -201,8 +201,8 @@ def test_a_round_held_for_approval_reaches_no_queue(live):
 
 def test_planning_stops_at_the_target_f1(live):
     live.add(ungrouped(NOTES[:30]))
-    live.add(ungrouped(NOTES[30:40]), evaluation=True)
-    live.add(unlabelled(NOTES[40:60]))
+    live.add(ungrouped(NOTES[30:60]), evaluation=True)
+    live.add(unlabelled(NOTES[60:80]))
     live.set(target_f1=5)
     live.settle()
     live.hire(ANA)

@@ -76,16 +76,14 @@ def test_evaluation_notes_are_never_hinted_learned_or_put_in_the_dictionary(live
     assert live.status.published.scoring is Scoring.EVALUATION
 
 
-def test_evaluation_notes_with_no_answer_are_labelled_first_and_then_score_the_model(live, fits):
+def test_evaluation_notes_with_no_answer_are_labelled_first_and_never_learned(live, fits):
     live.hire(ANA, BO)
     live.add(ungrouped(NOTES[20:30]))
     live.add(unlabelled(NOTES[:4]), evaluation=True)
     live.settle()
-    assert live.status.published.scoring is Scoring.CROSS_VALIDATION
     done = live.work(ANA, 2) + live.work(BO, 2)
     live.settle()
     assert {task.text for task in done} == {note.text for note in NOTES[:4]}
-    assert live.status.published.scoring is Scoring.EVALUATION
     assert len(learned(fits)) == 10
 
 

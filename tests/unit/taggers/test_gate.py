@@ -38,9 +38,9 @@ def test_equally_good_models_seldom_differ_clearly():
 
 
 def test_one_bad_note_is_no_proof():
-    assert not compare_models([ANSWER] * 10, [ANSWER] * 10, [ANSWER] * 9 + [()]).clearly_worse
+    assert not compare_models([ANSWER] * 20, [ANSWER] * 20, [ANSWER] * 19 + [()]).clearly_worse
 
 
-@pytest.mark.parametrize("notes", [0, 1, 4])
+@pytest.mark.parametrize("notes", [0, 1, 5, 19])
 def test_too_few_notes_show_nothing(notes):
     assert not compare_models([ANSWER] * notes, [ANSWER] * notes, [()] * notes).clearly_worse

@@ -6,51 +6,35 @@ from cqaal.campaign.model_set import Lineage, ModelSet
 from cqaal.campaign.records import Hint, Note
 from cqaal.campaign.retraining.material import Material
 from cqaal.progress import Progress
-from cqaal.taggers import LEARNER, NGRAM_MODEL, Dictionary, Tagger, train
+from cqaal.taggers import NGRAM_MODEL, Dictionary, Tagger, train
 
 FOLDS = 3
 _GROWTH_BEFORE_A_FRESH_FIT = 2.0
-_GROWTH_BEFORE_A_NEW_PRE_ANNOTATOR = 1.25  # BERT is far too slow to follow every note
 
 
-def fit_models(material: Material, last: ModelSet | None, progress: Progress) -> ModelSet:
-    """Build on `last`, unless it has learned a note that must now be forgotten."""
-    examples, labels = material.proofread, material.project.label_names
+def basis(last: ModelSet | None, material: Material) -> ModelSet:
+    """What to build on: `last`, unless it has learned a note that must now be forgotten."""
     if last is None or not last.blind or last.blind.keys() - material.digests:
-        last = ModelSet()
-    pre_annotator, recipe, pre_annotator_notes = _pre_annotator(material, last, progress)
+        return ModelSet()
+    return last
+
+
+def fit_models(material: Material, last: ModelSet, progress: Progress) -> ModelSet:
+    """All but another pre-annotator."""
+    examples, labels = material.proofread, material.project.label_names
     is_warm = len(examples) < _GROWTH_BEFORE_A_FRESH_FIT * last.lineage.fresh_notes
     start = last.learner if is_warm else None
-    fresh_notes = last.lineage.fresh_notes if is_warm else len(examples)
     return ModelSet(
         learner=train(examples, labels=labels, start_from=start, progress=progress),
-        pre_annotator=pre_annotator,
         dictionary=Dictionary(material.terms, examples),
         blind=_blind_hints(material),
-        lineage=Lineage(fresh_notes, recipe, pre_annotator_notes),
+        lineage=Lineage(last.lineage.fresh_notes if is_warm else len(examples)),
     )
 
 
-def _pre_annotator(
-    material: Material, last: ModelSet, progress: Progress
-) -> tuple[Tagger | None, str, int]:
-    """The tagger, what it is, and how many notes it has learned."""
-    options, examples = material.project.options, material.proofread
-    if options.pre_annotator == LEARNER:
-        return None, "", 0
-    labels = material.project.label_names
-    bert = options.bert if options.pre_annotator == "bert-crf" else None
-    recipe = f"{options.pre_annotator} {bert or ''}".strip()
-    known = last.lineage.pre_annotator_notes
-    is_current = (
-        last.pre_annotator is not None
-        and (last.lineage.pre_annotator, last.pre_annotator.labels) == (recipe, labels)
-        and len(examples) < _GROWTH_BEFORE_A_NEW_PRE_ANNOTATOR * known
-    )
-    if is_current:
-        return last.pre_annotator, recipe, known
-    tagger = train(examples, options.pre_annotator, labels=labels, bert=bert, progress=progress)
-    return tagger, recipe, len(examples)
+def fit_pre_annotator(material: Material, bert: str | None, progress: Progress) -> Tagger:
+    model, labels = material.project.options.pre_annotator, material.project.label_names
+    return train(material.proofread, model, labels=labels, bert=bert, progress=progress)
 
 
 def _blind_hints(material: Material) -> dict[str, Hint]:

@@ -16,18 +16,14 @@ class Material:
     project: Project
     notes: Sequence[Note]
     examples: Sequence[Labelling]  # one for each note
-    evaluation: Sequence[Example]
+    evaluation: Sequence[Example]  # with trusted answers only
     terms: Mapping[str, str]
     spent: float
 
     @classmethod
     def read(cls, book: Book) -> "Material":
         notes = book.notes.labelled()
-        held_out = [
-            note
-            for note in book.notes.with_role(Role.EVALUATION)
-            if note.spans is not None or note.opinions
-        ]
+        held_out = [n for n in book.notes.with_role(Role.EVALUATION) if n.spans is not None]
         labels = book.project.label_names
         terms = {term: label for term, label in book.terms.all().items() if label in labels}
         examples, evaluation = _examples(book, notes), _examples(book, held_out)

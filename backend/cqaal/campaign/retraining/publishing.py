@@ -5,19 +5,21 @@ import secrets
 import time
 
 from cqaal.campaign.books import Book
-from cqaal.campaign.doubts import weigh_mistakes
+from cqaal.campaign.doubts import send_evaluation_notes_to_review, weigh_mistakes
 from cqaal.campaign.hints import queued_notes, store_hints, version_of
+from cqaal.campaign.measurements import SAVED_MODEL
 from cqaal.campaign.model_set import ModelSet
 from cqaal.campaign.records import ModelVersion
-from cqaal.campaign.retraining.fitting import fit_models
-from cqaal.campaign.retraining.judging import is_clearly_worse, score
+from cqaal.campaign.retraining.fitting import basis, fit_models
+from cqaal.campaign.retraining.judging import is_held_back, score
 from cqaal.campaign.retraining.material import Material
+from cqaal.campaign.retraining.pre_annotator import add_pre_annotator, failure_of, record_failure
 from cqaal.campaign.retraining.pruning import prune, tainted_versions
 from cqaal.campaign.services import Campaign
 from cqaal.campaign.situation import spans_with
 from cqaal.errors import CqaalError
 from cqaal.progress import Progress, unwatched
-from cqaal.taggers import Dictionary
+from cqaal.taggers import LEARNER, Dictionary
 
 log = logging.getLogger(__name__)
 
@@ -25,11 +27,10 @@ log = logging.getLogger(__name__)
 def retrain(campaign: Campaign, progress: Progress = unwatched) -> bool:
     """Fit a version if what it would learn has changed. Returns whether anything had."""
     with campaign.reading() as book:
+        published = book.project.published
+    is_lost = published is not None and _is_lost(campaign, published)
+    with campaign.reading() as book:
         project = book.project
-        is_lost = (
-            project.published is not None
-            and not campaign.services.models.folder(project.id, project.published).is_dir()
-        )
         if project.trained_revision == project.revision and not (
             project.retrain_requested or is_lost
         ):
@@ -38,9 +39,13 @@ def retrain(campaign: Campaign, progress: Progress = unwatched) -> bool:
         tainted = tainted_versions(campaign, book, material)
     has_material = latest or material.examples or material.terms
     is_new = latest is None or latest.fingerprint != material.fingerprint
-    if has_material and (is_new or project.retrain_requested or project.published in tainted):
+    must_go = is_lost or project.published in tainted
+    if has_material and (is_new or project.retrain_requested or must_go):
         _add_version(campaign, material, latest, tainted, progress)
+    elif latest and latest.scores and latest.scored_notes is None:
+        _score_again(campaign, latest.name, material)
     with campaign.writing() as book:
+        send_evaluation_notes_to_review(book)
         book.project.trained_revision = project.revision
         book.project.retrain_requested &= not project.retrain_requested
     prune(campaign, tainted)
@@ -61,27 +66,49 @@ def _add_version(
         may_build_on = latest and not (
             latest.rejected or latest.pruned or project.retrain_requested
         )
-        last = _load(campaign, latest.name) if latest and may_build_on else None
+        last = basis(_load(campaign, latest.name) if latest and may_build_on else None, material)
         models = fit_models(material, last, progress)
+        failure = failure_of(campaign, latest.name) if latest else None
+        models, failure = add_pre_annotator(campaign, models, material, last, failure, progress)
     else:
         users_own = shelf.load(project.id, shelf.default_version()).learner
-        models = ModelSet(users_own, dictionary=Dictionary(material.terms))
+        models, failure = ModelSet(users_own, dictionary=Dictionary(material.terms)), None
     version = ModelVersion(
         name=_next_name(latest),
         created=campaign.now(),
         fingerprint=material.fingerprint,
-        pre_annotator=project.options.pre_annotator,
+        pre_annotator=_pre_annotator_name(models, material),
         notes=len(material.examples),
         entities=sum(len(example.spans) for example in material.examples),
         spent=material.spent,
         seconds=time.monotonic() - started,
-        rejected=published is not None and is_clearly_worse(models, published, material),
+        rejected=published is not None and is_held_back(models, published, material),
     )
     score(version, models, material)
     shelf.save(project.id, version.name, models)
+    if failure:
+        record_failure(campaign, version.name, failure)
     must_go = published is None or project.published in tainted
     _publish(campaign, version, models, material, despite_a_pin=must_go)
     log.info("fitted", extra={"project": project.id, "version": version.name})
+
+
+def _pre_annotator_name(models: ModelSet, material: Material) -> str:
+    if models.pre_annotator:
+        return material.project.options.pre_annotator
+    return SAVED_MODEL if models.learner and not material.examples else LEARNER
+
+
+def _score_again(campaign: Campaign, name: str, material: Material) -> None:
+    """A stored score may lack its number of notes and its bound, which a target needs."""
+    if models := _load(campaign, name):
+        scored = ModelVersion(name=name, created=campaign.now(), fingerprint="", pre_annotator="")
+        score(scored, models, material)
+        with campaign.writing() as book:
+            if (version := book.versions.latest()) and version.name == name:
+                version.scored_notes = scored.scored_notes
+                version.f1_lower_bound = scored.f1_lower_bound
+                book.project.planned_revision = 0  # a stop rule may hold now
 
 
 def _publish(
@@ -118,6 +145,12 @@ def _mark_likely_mistakes(book: Book, models: ModelSet, material: Material) -> N
             suspects[note.key] = marked, blind
     for key, note in book.notes.by_keys(suspects).items():
         weigh_mistakes(note, *suspects[key])
+
+
+def _is_lost(campaign: Campaign, version: str) -> bool:
+    """A damaged pre-annotator takes the version's learner with it, so both need a new fit."""
+    folder = campaign.services.models.folder(campaign.project_id, version)
+    return not folder.is_dir() or _load(campaign, version) is None
 
 
 def _load(campaign: Campaign, version: str) -> ModelSet | None:

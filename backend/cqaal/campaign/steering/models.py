@@ -1,10 +1,28 @@
-"""Choosing which model version pre-annotates."""
+"""Choosing which model, and which version, pre-annotates."""
 
 from cqaal.campaign.books import Book
+from cqaal.campaign.options import Options
 from cqaal.campaign.records import Lane, ModelVersion
 from cqaal.campaign.refusals import Obstacle, RefusalError
+from cqaal.campaign.retraining.pre_annotator import failure_of
 from cqaal.campaign.services import Campaign
 from cqaal.errors import NotFoundError
+
+
+def check_pre_annotator(before: Options, after: Options) -> None:
+    """Refuse a newly chosen BERT that cannot be loaded. It may download, so hold no transaction."""
+    is_new = (after.pre_annotator, after.bert) != (before.pre_annotator, before.bert)
+    if is_new and after.pre_annotator == "bert-crf" and after.bert:
+        from cqaal.taggers.bert import check_bert
+
+        check_bert(after.bert)
+
+
+def pre_annotator_failure(campaign: Campaign) -> str | None:
+    """Why the latest version lacks the pre-annotator that was asked for, if it does."""
+    with campaign.reading() as book:
+        latest = book.versions.latest()
+    return failure_of(campaign, latest.name) if latest else None
 
 
 def retrain_now(campaign: Campaign, actor: str) -> None:

@@ -3,12 +3,24 @@
 from flask_babel import lazy_gettext as _l
 
 from cqaal.campaign.jobs import Shortfall
+from cqaal.campaign.measurements import SAVED_MODEL, Measurement
 from cqaal.campaign.planning import Advice
-from cqaal.campaign.records import Assignment, Halt
+from cqaal.campaign.records import Assignment, Halt, Scoring
 from cqaal.campaign.reports.source import Confusion
-from cqaal.web.pages.context import project
+from cqaal.campaign.steering.models import pre_annotator_failure
+from cqaal.corpus.metrics import ENOUGH_NOTES
+from cqaal.web.pages.context import campaign, project
 from cqaal.web.pages.display import label_title, money, number, word
 from cqaal.web.pages.language import gettext as _
+
+_MODEL_NAMES = {
+    "ngram-crf": "N-gram CRF",
+    "bigru-crf": "BiGRU-CRF",
+    "bilstm-crf": "BiLSTM-CRF",
+    "rdcnn-crf": "RD-CNN-CRF",
+    "bert-crf": "BERT-CRF",
+    SAVED_MODEL: _l("Your saved model"),
+}
 
 # By the values of `Cause`.
 CAUSES = {
@@ -64,7 +76,11 @@ def why_waiting() -> str | None:
 def advice_on_stopping(advice: Advice) -> tuple[str, str | None]:
     """A verdict, and the forecast behind it."""
     if advice.forecast is None:
-        unknown = _("It is too early to tell. A forecast needs three scored models.")
+        unknown = _(
+            "It is too early to tell. That takes three models, each scored on %(number)s or more "
+            "notes with entities.",
+            number=ENOUGH_NOTES,
+        )
         return word(advice.stop) if advice.stop else unknown, None
     gain, low, high = (number(points, 1) for points in advice.forecast)
     forecast = _(
@@ -77,6 +93,23 @@ def advice_on_stopping(advice: Advice) -> tuple[str, str | None]:
     )
     verdict = word(advice.stop) if advice.stop else _("More labelling may still pay.")
     return verdict, forecast if advice.next_sum else None
+
+
+def what_was_measured(measurement: Measurement) -> str:
+    model = _MODEL_NAMES[measurement.model]
+    notes = _("not counted") if measurement.notes is None else number(measurement.notes)
+    if measurement.scoring is Scoring.CROSS_VALIDATION:
+        return _("%(model)s, cross-validated. Notes: %(number)s", model=model, number=notes)
+    return _("%(model)s, on evaluation notes: %(number)s", model=model, number=notes)
+
+
+def why_no_pre_annotator() -> str | None:
+    cause = pre_annotator_failure(campaign())
+    return cause and _(
+        "The pre-annotator that you chose could not be used, so the fast model marks the notes. "
+        "Retrain now, on Models, tries again. The cause: %(cause)s",
+        cause=cause,
+    )
 
 
 def what_was_confused(confusion: Confusion) -> str:

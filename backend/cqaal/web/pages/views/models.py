@@ -1,5 +1,7 @@
 """Model versions, and which one pre-annotates."""
 
+from dataclasses import replace
+
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
@@ -7,16 +9,21 @@ from flask_babel import lazy_gettext as _l
 from wtforms import SelectField, StringField
 
 from cqaal.campaign import setup
+from cqaal.campaign.measurements import measurements
 from cqaal.campaign.reports.listings import model_versions
 from cqaal.campaign.steering.downloads import write_model
-from cqaal.campaign.steering.models import publish, retrain_now
+from cqaal.campaign.steering.models import check_pre_annotator, publish, retrain_now
 from cqaal.web.pages.context import IN_PROJECT, actor, campaign, done, page_asked, project, render
 from cqaal.web.pages.downloads import download, scratch_file
 from cqaal.web.pages.failures import failures_beside
 from cqaal.web.pages.fields import Form, NumberField
+from cqaal.web.pages.sentences import what_was_measured, why_no_pre_annotator
 from cqaal.web.pages.words import MODEL_TITLES, choices
 
 views = Blueprint("models", __name__, url_prefix=f"{IN_PROJECT}/models")
+views.add_app_template_global(measurements)
+views.add_app_template_global(what_was_measured)
+views.add_app_template_global(why_no_pre_annotator)
 
 
 class PreAnnotatorForm(Form):
@@ -42,12 +49,14 @@ def index() -> ResponseReturnValue:
         draft_floor=100 * options.draft_floor,
     )
     if form.validate_on_submit():
-        with failures_beside(form.pre_annotator):
+        model, bert = form.pre_annotator.data, (form.bert.data or "").strip() or None
+        with failures_beside(form.bert):
+            check_pre_annotator(options, replace(options, pre_annotator=model, bert=bert))
             setup.set_options(
                 campaign(),
                 actor(),
-                pre_annotator=form.pre_annotator.data,
-                bert=(form.bert.data or "").strip() or None,
+                pre_annotator=model,
+                bert=bert,
                 draft_floor=(form.draft_floor.data or 0) / 100,
             )
             return done(_("Saved."), "models.index")
