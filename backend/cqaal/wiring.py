@@ -51,7 +51,7 @@ def remember_studio(settings: Settings, url: str, token: str) -> None:
     url = web_address(url)
     if settings.studio_url not in (None, url):
         raise InputError(f"LABEL_STUDIO_URL names another Label Studio: {settings.studio_url}")
-    _studio(settings, url, token).users()
+    _studio(settings, url, token).accounts()
     entry = json.dumps({"url": url, "token": token})
     write_secret(settings.secrets_folder / _REMEMBERED, entry, replace=True)
 

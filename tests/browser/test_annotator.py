@@ -64,7 +64,8 @@ def test_an_annotator_corrects_a_note_and_the_model_learns_it(
     backend.import_notes(project, [*others, *(note(word, ana.email) for word in WORDS)])
     backend.settled(project, lambda status: status.published and status.notes.queued == 6)
     data = [task["data"] for task in label_studio.tasks(project)]
-    queue = [d["text"] for d in sorted(data, key=lambda d: d["rank"]) if d["assignee"] == ana.email]
+    data.sort(key=lambda each: each["cqaal_rank"])
+    queue = [each["text"] for each in data if each["cqaal_assignee"] == ana.email]
     assert len(queue) == 3
 
     expect.set_options(timeout=60_000)

@@ -89,7 +89,7 @@ def set_up(manager, people, notes_file):
 def test_a_new_manager_runs_a_campaign(new_server, label_studio, new_page, tmp_path):
     def queue(person):
         data = [task["data"] for task in label_studio.tasks(project) if not task["is_labeled"]]
-        return [BY_TEXT[each["text"]].id for each in data if each["assignee"] == person.email]
+        return [BY_TEXT[each["text"]].id for each in data if each["cqaal_assignee"] == person.email]
 
     def label_next(person, link, *, flag=False):
         view_id = int(parse_qs(urlsplit(link).query)["tab"][0])

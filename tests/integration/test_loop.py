@@ -78,6 +78,10 @@ def test_notes_are_routed_labelled_learned_and_kept_through_a_restart(backend, l
     assert status.published.name in versions
 
     api.request("DELETE", f"api/tasks/{first.id}/")
+    backend.settled(project, lambda status: status.to_decide.get("missing") == 1)
+    (lost,) = [note["id"] for note in backend.export(project) if note["text"] == first.text]
+    assert f"{lost}  {ana.email}" in backend.run("decide").stdout
+    backend.run("erase", "--note", lost, "--yes")
     backend.settled(project, lambda status: submitted(status) == 4)
     assert first.text not in [note["text"] for note in backend.export(project)]
     log = backend.server.log.read_text()

@@ -5,8 +5,10 @@ from dataclasses import replace
 import pytest
 
 from cqaal.campaign import setup
+from cqaal.campaign.export import export_documents
 from cqaal.campaign.intake import import_notes
 from cqaal.campaign.lanes import tend_models, tend_queues
+from cqaal.campaign.reports.listings import audit_log
 from cqaal.campaign.retraining import fitting
 from cqaal.campaign.status import read_status
 from cqaal.campaign.team import Annotator, Team
@@ -86,6 +88,16 @@ class LiveProject:
     def note(self, note_id):
         with self.campaign.reading() as book:
             return book.notes.by_ids([note_id]).get(note_id)
+
+    def note_of(self, task):
+        return self.note(next(note.id for note in NOTES if note.text == task.text))
+
+    def labels(self):
+        """By note id, the trusted answer and each person's."""
+        return {d.id: (d.spans, dict(d.annotations)) for d in export_documents(self.campaign)}
+
+    def audit_actions(self):
+        return [entry.action for entry in audit_log(self.campaign, 1).rows]
 
     def open_assignments(self):
         with self.campaign.reading() as book:

@@ -1,11 +1,11 @@
 """A Label Studio in memory, for unit tests. The integration tests use the real one."""
 
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
-from itertools import count
 
-from cqaal.campaign.records import Label
-from cqaal.campaign.workspace import Overview, Submission, TaskState
+from cqaal.campaign.records import Label, renamed
+from cqaal.campaign.workspace import Account, Overview, Submission, TaskState
 from cqaal.errors import NotFoundError, StudioError
 from cqaal.studio.label_config import parse_label_config
 
@@ -27,16 +27,28 @@ class Clock:
 class FakeStudio:
     def __init__(self, clock, users):
         self.clock = clock
-        self.emails = list(users)
+        self.people = [Account(number, email, clock()) for number, email in enumerate(users, 1)]
         self.workspaces = {}
-        self.ids = count(1)
+        self.last_id = 0
         self.is_down = False
 
     def projects(self):
         return {number: workspace.title for number, workspace in self.workspaces.items()}
 
-    def users(self):
-        return sorted(self.emails)
+    def accounts(self):
+        if self.is_down:
+            raise StudioError("Label Studio cannot be reached")
+        return list(self.people)
+
+    def user_id(self, email):
+        return next(person.id for person in self.people if person.email == email)
+
+    def change_email(self, old, new):
+        self.people = [replace(p, email=new) if p.email == old else p for p in self.people]
+
+    def next_id(self):
+        self.last_id += 1
+        return self.last_id
 
     def invitation_link(self):
         return "http://studio.invalid/user/signup/?token=invented"
@@ -66,9 +78,9 @@ class FakeWorkspace:
     title: str
     created: datetime
     labels: tuple[Label, ...]
+    text_key: str = "text"
     guidelines: str = ""
     tasks: dict[int, TaskState] = field(default_factory=dict)
-    changed: dict[int, datetime] = field(default_factory=dict)
     drafts: set[int] = field(default_factory=set)
     views: dict[str, int] = field(default_factory=dict)
     predictions: list[tuple[int, str]] = field(default_factory=list)
@@ -80,6 +92,7 @@ class FakeWorkspace:
             self.created,
             self.studio.clock(),
             self.labels,
+            self.text_key,
             self.guidelines,
             len(self.tasks),
             sum(task.submissions + task.skips for task in self.tasks.values()),
@@ -88,33 +101,45 @@ class FakeWorkspace:
     # What the campaign calls.
 
     def changed_tasks(self, since):
-        tasks = [t for t in self.tasks.values() if since is None or self.changed[t.id] >= since]
+        return self.tasks_with(
+            [t.id for t in self.tasks.values() if not since or t.updated >= since]
+        )
+
+    def tasks_with(self, task_ids):
+        tasks = [self.tasks[task_id] for task_id in sorted(task_ids)]
         return (tasks[start : start + 1000] for start in range(0, len(tasks), 1000))
 
-    def task_ids(self):
-        return set(self.tasks)
+    def unchanged_since(self, moment):
+        times = [task.updated for task in self.tasks.values() if task.updated < moment]
+        return len(times), max(times, default=None)
+
+    def task_times(self):
+        return {task.id: task.updated for task in self.tasks.values()}
 
     def drafted(self, task_ids):
         return self.drafts & set(task_ids)
 
-    def create_tasks(self, placements):
+    def create_tasks(self, wanted):
         self.writes += 1
         return [
-            self.add_task(each.text, note_key=each.note_key, assignee=each.assignee, rank=each.rank)
-            for each in placements
+            self.add_task(note.text, note_key=note.key, assignee=place.assignee, rank=place.rank)
+            for note, place in wanted
         ]
 
-    def place(self, task_id, placement):
+    def place(self, task_id, created, placement):
         self.writes += 1
-        fields = {"assignee": placement.assignee, "rank": placement.rank, "data": placement.data}
-        self.edit(task_id, text=placement.text, **fields)
+        self.edit(task_id, assignee=placement.assignee, rank=placement.rank)
+        return True
+
+    def delete_task(self, task_id, created):
+        self.tasks.pop(task_id, None)
 
     def push_hints(self, version, hints):
         self.predictions += [(task, version) for task in sorted(hints)]
 
     def repair_views(self, view_ids):
         for name in view_ids.keys() - self.views.keys():
-            self.views[name] = next(self.studio.ids)
+            self.views[name] = self.studio.next_id()
         return {name: self.views[name] for name in view_ids}
 
     def attach_backend(self):
@@ -126,40 +151,56 @@ class FakeWorkspace:
     # What people do.
 
     def add_task(self, text, **fields):
-        task = TaskState(next(self.studio.ids), text, **fields)
-        self.tasks[task.id], self.changed[task.id] = task, self.studio.clock()
+        now = self.studio.clock()
+        task = TaskState(self.studio.next_id(), text, now, now, **fields)
+        self.tasks[task.id] = task
         return task.id
 
     def edit(self, task_id, **fields):
-        self.tasks[task_id] = replace(self.tasks[task_id], **fields)
-        self.changed[task_id] = self.studio.clock()
+        self.tasks[task_id] = replace(self.tasks[task_id], updated=self.studio.clock(), **fields)
+
+    def assigned(self, name):
+        waiting = [t for t in self.tasks.values() if t.assignee == name and not t.submissions]
+        return sorted(waiting, key=lambda task: task.rank)
 
     def queue(self, name):
         """The tasks that this person's link would serve, in order."""
-        waiting = [
+        return [
             task
-            for task in self.tasks.values()
-            if task.assignee == name and not task.submissions
-            if all(answer.annotator != name for answer in task.answers)
+            for task in self.assigned(name)
+            if all(answer.user_id != self.studio.user_id(name) for answer in task.answers)
         ]
-        return sorted(waiting, key=lambda task: task.rank)
 
     def submit(self, task_id, name, spans=(), seconds=60.0, *, skipped=False, **fields):
-        now = self.studio.clock()
-        number = next(self.studio.ids)
-        answer = Submission(number, name, skipped, tuple(spans), now, now, seconds, **fields)
+        now, ids = self.studio.clock(), (self.studio.next_id(), self.studio.user_id(name))
+        answer = Submission(*ids, skipped, tuple(spans), now, now, seconds, **fields)
         self._set_answers(task_id, [*self.tasks[task_id].answers, answer])
 
     def correct(self, task_id, name, **fields):
+        now, user_id = self.studio.clock(), self.studio.user_id(name)
         answers = [
-            replace(each, updated=self.studio.clock(), **fields) if each.annotator == name else each
+            replace(each, updated=now, **fields) if each.user_id == user_id else each
             for each in self.tasks[task_id].answers
         ]
         self._set_answers(task_id, answers)
+
+    def rename_labels(self, old, new):
+        """As the Data Manager's action does: no annotation's own time moves."""
+        for task in list(self.tasks.values()):
+            if answers := [replace(a, spans=renamed(a.spans, {old: new})) for a in task.answers]:
+                self._set_answers(task.id, answers)
+
+    def backup(self):
+        return deepcopy((self.tasks, self.views, self.labels, self.studio.last_id))
+
+    def restore(self, backup):
+        """Ids are given out again from where the backup stood."""
+        self.tasks, self.views, self.labels, self.studio.last_id = deepcopy(backup)
 
     def delete_answers(self, task_id):
         self._set_answers(task_id, [])
 
     def _set_answers(self, task_id, answers):
+        answers = [replace(each, result=[[*span] for span in each.spans]) for each in answers]
         skips = sum(answer.skipped for answer in answers)
         self.edit(task_id, answers=tuple(answers), submissions=len(answers) - skips, skips=skips)

@@ -12,6 +12,8 @@ from cqaal.demo.servers import Login, local_studio, new_admin, sign_up
 from cqaal.studio.api import Api
 from cqaal.studio.label_config import ready_config
 
+WITH_RENAME_LABELS = {"EXPERIMENTAL_FEATURES": "true"}
+
 
 @dataclass
 class RunningStudio:
@@ -36,6 +38,21 @@ class RunningStudio:
         project = {"title": title, "label_config": label_config or ready_config("clinical")}
         return self.api.post("api/projects/", project)["id"]
 
+    def act(self, project_id, action, **form):
+        """Run one of the Data Manager's actions on every task."""
+        form = {"selectedItems": {"all": True, "excluded": []}, **form}
+        return self.api.post("api/dm/actions", form, id=action, project=project_id)
+
+    def rename_label(self, project_id, old, new):
+        """Both steps that Label Studio asks for: its action, and the edit to the config."""
+        names = {"old_label_name": old, "new_label_name": new}
+        self.act(project_id, "rename_labels", control_tag="label", **names)
+        self.edit_config(project_id, f'value="{old}"', f'value="{new}"')
+
+    def edit_config(self, project_id, old, new):
+        path = f"api/projects/{project_id}/"
+        self.api.patch(path, {"label_config": self.api.get(path)["label_config"].replace(old, new)})
+
     def tasks(self, project_id):
         page = self.api.get("api/tasks/", project=project_id, fields="all", page_size=10_000)
         return sorted(page["tasks"], key=lambda task: task["id"])
@@ -50,6 +67,6 @@ def label_studio(request, tmp_path_factory):
         yield RunningStudio(url, Login(*login))
         return
     admin, folder = new_admin(), tmp_path_factory.mktemp("label-studio")
-    env = request.getfixturevalue("postgres").studio_env() if on_servers else None
-    with local_studio(folder, free_port(), admin, env) as server:
+    env = request.getfixturevalue("postgres").studio_env() if on_servers else {}
+    with local_studio(folder, free_port(), admin, env | WITH_RENAME_LABELS) as server:
         yield RunningStudio(server.url, admin)

@@ -12,13 +12,18 @@ from cqaal.campaign.records import (
     Answer,
     Assignment,
     AuditEntry,
+    Erasure,
     Lane,
     Member,
     ModelVersion,
     Note,
+    Payment,
     Project,
+    RawSubmission,
     Role,
     Task,
+    Trouble,
+    User,
 )
 
 if TYPE_CHECKING:
@@ -26,7 +31,19 @@ if TYPE_CHECKING:
     from cqaal.campaign.reports.source import Reports
 
 Record = (
-    Member | Note | Answer | Task | Annotation | Assignment | ModelVersion | Activity | AuditEntry
+    Member
+    | User
+    | Note
+    | Answer
+    | Erasure
+    | Task
+    | Annotation
+    | RawSubmission
+    | Payment
+    | Assignment
+    | ModelVersion
+    | Activity
+    | AuditEntry
 )
 
 
@@ -80,6 +97,15 @@ class Notes(Protocol):
     def answers(self, key: int) -> list[Answer]:
         """Every trusted answer that the note has had, oldest first."""
 
+    def trusted(self) -> list[Note]:
+        """Those with a trusted answer, whatever their role."""
+
+    def troubled(self) -> list[Note]: ...
+
+    def trouble_counts(self) -> dict[Trouble, int]: ...
+
+    def erasures(self) -> list[Erasure]: ...
+
     def batches(self) -> Iterator[list[Note]]:
         """All notes, in the order in which they came."""
 
@@ -89,7 +115,7 @@ class Notes(Protocol):
         """Give `Role.RELATED` to exactly those notes that would leak a held-out one."""
 
     def erase(self, keys: Collection[int]) -> None:
-        """Delete these notes with their assignments. What was paid for them stays on record."""
+        """Delete these notes with all their history. What was paid for them stays on record."""
 
 
 class Tasks(Protocol):
@@ -97,7 +123,16 @@ class Tasks(Protocol):
 
     def of_notes(self, keys: Collection[int]) -> list[Task]: ...
 
-    def ids(self) -> set[int]: ...
+    def times(self) -> dict[int, datetime | None]:
+        """By id, when each last changed."""
+
+    def changed_since(self, moment: datetime) -> set[int]:
+        """Their ids, with those of the tasks that we wrote and have not read back."""
+
+    def unchanged_since(self, moment: datetime) -> tuple[int, datetime | None]:
+        """How many others there are, and when the last of them changed."""
+
+    def erased(self) -> list[Task]: ...
 
     def totals(self) -> tuple[int, int]:
         """How many tasks there are, and how many submissions and skips on them."""
@@ -116,6 +151,29 @@ class Annotations(Protocol):
 
     def by_note(self, keys: Collection[int]) -> dict[int, list[Annotation]]:
         """The same, as a list for each of the keys."""
+
+    def of_tasks(self, ids: Collection[int]) -> list[Annotation]: ...
+
+    def all(self) -> list[Annotation]: ...
+
+    def missing(self) -> list[Annotation]:
+        """The submitted ones that Label Studio has lost, and on which no manager has decided."""
+
+    def pending(self) -> list[Annotation]: ...
+
+    def undecided(self) -> tuple[int, int]:
+        """How many are missing, and how many pending."""
+
+    def submissions(self, note_keys: Collection[int]) -> list[RawSubmission]:
+        """In the order in which they were seen."""
+
+    def payments(
+        self, since: datetime | None, until: datetime | None
+    ) -> Iterator[tuple[Payment, str, str | None]]:
+        """Those booked in that time, each with its annotator and note id, by annotator and time."""
+
+    def last_paid(self) -> dict[str, datetime]:
+        """By annotator, when their latest paid job was done."""
 
     def tallies(self) -> dict[str, Tally]: ...
 
@@ -174,6 +232,11 @@ class Book(Protocol):
     def reports(self) -> "Reports": ...
 
     def members(self) -> dict[str, Member]: ...
+
+    def users(self) -> list[User]:
+        """In the order in which they joined."""
+
+    def rename_person(self, old: str, new: str) -> None: ...
 
     def activities(self) -> dict[Lane, Activity]: ...
 

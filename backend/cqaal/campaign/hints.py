@@ -1,6 +1,6 @@
 """Pre-annotations: made ahead of time by the worker, so that no annotator waits for a model."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from cqaal.campaign.books import Book
@@ -24,7 +24,12 @@ class ReadyHints:
     hints: dict[str, Hint] = field(default_factory=dict)
     withheld: frozenset[str] = frozenset()  # texts that must get no help of any kind
     draft_floor: float = 0.0
+    renames: Mapping[str, str] = field(default_factory=dict)
     connected: bool = True
+
+    def shown(self, hint: Hint) -> Hint:
+        """A model that a manager has rolled back to knows labels by their old names."""
+        return hint.shown(self.draft_floor).renamed(self.renames)
 
 
 def version_of(services: Services, project: Project) -> str:
@@ -51,7 +56,8 @@ def ready_hints(
     version = version_of(campaign.services, project)
     stored = {note.text: note.hint for note in notes if note.hint and note.hinted_by == version}
     withheld = {note.text: Hint() for note in notes if note.role in _UNHINTED}
-    return ReadyHints(version, stored | withheld, frozenset(withheld), project.options.draft_floor)
+    floor, renames = project.options.draft_floor, project.current_names()
+    return ReadyHints(version, stored | withheld, frozenset(withheld), floor, renames)
 
 
 def missing_hints(campaign: Campaign, ready: ReadyHints, texts: Iterable[str]) -> dict[str, Hint]:
@@ -126,7 +132,7 @@ def _push(campaign: Campaign, workspace: Workspace, task_ids: list[int]) -> None
     texts = {task.id: notes[task.note_key].text for task in tasks if task.note_key}
     ready = ready_hints(campaign, texts.values())
     hints = ready.hints | missing_hints(campaign, ready, texts.values())
-    shown = {id_: (text, hints[text].shown(ready.draft_floor)) for id_, text in texts.items()}
+    shown = {id_: (text, ready.shown(hints[text])) for id_, text in texts.items()}
     workspace.push_hints(ready.version, shown)
     with campaign.writing() as book:
         for task in book.tasks.by_ids(task_ids).values():

@@ -101,7 +101,7 @@ class Situation:
     `notes` holds the pool, the annotated notes and those with trusted answers. `history` lists
     finished work, oldest first. `queued` is work handed out and not yet done. `skipped` gives,
     by note id, the people who declined it, and `second_opinions` the notes for which a manager
-    asked for one more annotation.
+    asked for one more annotation. `unseen` counts the pool's notes that `notes` leaves out.
     """
 
     notes: Sequence[Document]
@@ -109,6 +109,7 @@ class Situation:
     queued: Sequence[Job] = ()
     skipped: Mapping[str, Set[str]] = field(default_factory=dict)
     second_opinions: Set[str] = frozenset()
+    unseen: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """The two halves of a live round. Each can run again at any time, or be killed half-way."""
 
 from cqaal.campaign.activity import reporting
+from cqaal.campaign.erasing import delete_erased_models, delete_erased_tasks
 from cqaal.campaign.hints import hint_queued_notes, push_wanted_hints
 from cqaal.campaign.queues import repair_views, write_queues
 from cqaal.campaign.records import Lane, Step
@@ -18,7 +19,9 @@ def tend_queues(campaign: Campaign, surveys: Surveys) -> None:
     """Learn what people have done, and give them more with the model as it stands."""
     with reporting(campaign, Lane.QUEUES) as reporter:
         workspace = campaign.workspace()
-        reconcile(campaign, workspace, reporter.begin(Step.SYNCING))
+        if not reconcile(campaign, workspace, reporter.begin(Step.SYNCING)):
+            return
+        delete_erased_tasks(campaign, workspace)
         with campaign.reading() as book:
             project = book.project
         if project.trained_revision != project.revision or project.retrain_requested:
@@ -26,17 +29,19 @@ def tend_queues(campaign: Campaign, surveys: Surveys) -> None:
         release_stranded(campaign, workspace)
         top_up(campaign, surveys, reporter.begin(Step.PLANNING))
         reporter.begin(Step.WRITING_QUEUES)
-        hint_queued_notes(campaign)
         repair_views(campaign, workspace)
         write_queues(campaign, workspace)
         if not project.attached:
             attach_backend(campaign)
+        reporter.begin(Step.PREDICTING)
+        hint_queued_notes(campaign)  # last, since a BERT takes seconds for each
 
 
 def tend_models(campaign: Campaign) -> None:
     """The slow work: fitting, scoring the pool, and predictions in bulk."""
     with reporting(campaign, Lane.TRAINING) as reporter:
         if retrain(campaign, reporter.begin(Step.TRAINING)):
+            delete_erased_models(campaign)
             campaign.wake(Lane.QUEUES)
             refresh_team_report(campaign)
         score_pool(campaign, reporter.begin(Step.SCORING))

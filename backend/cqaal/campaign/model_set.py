@@ -70,6 +70,8 @@ class ModelShelf(Protocol):
     def learned(self, project_id: int, version: str) -> set[str]:
         """The digests of the notes that a version has learned from."""
 
+    def remove(self, project_id: int, version: str) -> None: ...
+
     def keep_only(self, project_id: int, versions: Collection[str]) -> None: ...
 
     def folder(self, project_id: int, version: str) -> Path:

@@ -1,6 +1,10 @@
-"""What an annotation costs."""
+"""The ledger: what work costs, and on which day's pay sheet it stands."""
 
-from cqaal.campaign.records import Annotation
+from collections.abc import Iterator
+from datetime import datetime
+
+from cqaal.campaign.records import Annotation, Payment, Project
+from cqaal.campaign.services import Campaign
 from cqaal.campaign.team import Annotator
 
 # Label Studio's clock runs on in a tab left open. This is several times a slow reader's need.
@@ -12,9 +16,54 @@ def most_paid_seconds(text: str) -> float:
     return _MOST_SECONDS_TO_OPEN + _MOST_SECONDS_A_CHARACTER * len(text)
 
 
-def settle(annotation: Annotation, text: str) -> None:
-    """Price the annotation at its own rate. Edits add time; doing a note again adds no fee."""
-    capped = min(annotation.raw_seconds or 0.0, most_paid_seconds(text))
-    annotation.paid_seconds = max(annotation.paid_seconds, capped)
+def payable_seconds(annotation: Annotation, text: str) -> float:
+    """Edits add time, and nothing takes any away."""
+    return max(annotation.paid_seconds, min(annotation.raw_seconds or 0, most_paid_seconds(text)))
+
+
+def amount_due(annotation: Annotation, text: str) -> float:
+    """At the annotation's own rate, less what it has been paid: doing it again adds no fee."""
     terms = Annotator(annotation.annotator, annotation.hourly_rate, annotation.per_task)
-    annotation.amount = terms.price(annotation.paid_seconds)
+    return max(terms.price(payable_seconds(annotation, text)) - annotation.amount, 0.0)
+
+
+def pay(
+    project: Project, annotation: Annotation, text: str, worked: datetime, now: datetime
+) -> list[Payment]:
+    """Pay what is due. Returns the ledger's new entry, if any, for the caller to store."""
+    amount, seconds = amount_due(annotation, text), payable_seconds(annotation, text)
+    has_rate = annotation.hourly_rate is not None or annotation.per_task is not None
+    added = seconds - annotation.paid_seconds
+    closed = project.pay_closed or worked
+    payment = Payment(
+        annotation_key=annotation.key,
+        is_edit=bool(annotation.amount or annotation.paid_seconds),
+        worked=worked,
+        booked=worked if worked >= closed else max(now, closed),
+        raw_seconds=max((annotation.raw_seconds or 0) - annotation.paid_seconds, 0),
+        paid_seconds=added,
+        hourly_rate=annotation.hourly_rate,
+        per_task=annotation.per_task,
+        amount=amount,
+    )
+    annotation.paid_seconds, annotation.pending = seconds, False
+    annotation.amount += amount
+    return [payment] if has_rate and (amount or added) else []
+
+
+def close_period(
+    campaign: Campaign, actor: str, since: datetime | None, until: datetime | None
+) -> None:
+    """Book nothing more before `until`, or before now, so that a pay sheet stays true."""
+    with campaign.writing() as book:
+        end = until or campaign.now()
+        book.project.pay_closed = max(end, book.project.pay_closed or end)
+        period = {"since": since and since.isoformat(), "until": end.isoformat(timespec="seconds")}
+        campaign.audit(book, actor, "download-pay", **period)
+
+
+def payments(
+    campaign: Campaign, since: datetime | None, until: datetime | None
+) -> Iterator[tuple[Payment, str, str | None]]:
+    with campaign.reading() as book:
+        yield from book.annotations.payments(since, until)

@@ -4,14 +4,16 @@ import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Any
+from typing import Any, TypeGuard
 
 from cqaal.campaign.jobs import Evidence, Job, Purpose
 from cqaal.campaign.options import Options
 from cqaal.campaign.team import Annotator
 from cqaal.corpus import Scores, Spans
+
+CLOCK_SLACK = timedelta(minutes=1)  # two clocks that are right may differ by this much
 
 
 def digest_of(text: str) -> str:
@@ -24,6 +26,14 @@ def is_storable(text: str) -> bool:
     return not re.search("[\\0\ud800-\udfff]", text)
 
 
+def is_usable(text: object) -> TypeGuard[str]:
+    return isinstance(text, str) and bool(text.strip()) and is_storable(text)
+
+
+def renamed(spans: Spans, names: Mapping[str, str]) -> Spans:
+    return tuple(span._replace(label=names.get(span.label, span.label)) for span in spans)
+
+
 @dataclass(frozen=True, slots=True)
 class Label:
     """An entity type. `name` is the label config's alias where it has one, else its `title`."""
@@ -31,6 +41,17 @@ class Label:
     name: str
     title: str
     added: datetime | None = None  # None for the labels that the project began with
+    removed: datetime | None = None
+
+    def was_offered(self, moment: datetime) -> bool:
+        return (self.added or moment) <= moment and (self.removed is None or moment < self.removed)
+
+
+@dataclass(frozen=True, slots=True)
+class Rename:
+    old: str
+    new: str
+    merged: bool = False  # `new` had entities of its own, so this cannot be read backwards
 
 
 class Halt(StrEnum):
@@ -41,6 +62,7 @@ class Halt(StrEnum):
     APPROVAL = "approval"
     TARGET = "target"
     PLATEAU = "plateau"
+    RESERVE = "reserve"  # the money is held back until queued work shows what it really costs
 
 
 @dataclass(eq=False, kw_only=True)
@@ -63,6 +85,14 @@ class Project:
     published: str | None = None  # the name of the model version that pre-annotates
     pinned: bool = False  # after a roll-back, newer versions are not published
     retrain_requested: bool = False
+    pay_closed: datetime | None = None  # the end of the latest period that was downloaded
+    text_key: str | None = None  # the field of a task that holds its note
+    new_text_key: str | None = None  # the label config shows this instead; the manager is asked
+    former_labels: tuple[Label, ...] = ()
+    renames: tuple[Rename, ...] = ()
+    # For the manager's attention: entities by a label that has left, and who has a new link.
+    dropped_labels: Mapping[str, int] = field(default_factory=dict)
+    new_links: tuple[str, ...] = ()
 
     @property
     def label_names(self) -> tuple[str, ...]:
@@ -70,9 +100,39 @@ class Project:
 
     def labels_at(self, moment: datetime) -> frozenset[str]:
         """Those of today's labels that someone who labelled at that moment was asked for."""
-        return frozenset(
-            label.name for label in self.labels if label.added is None or label.added <= moment
-        )
+        labels = (*self.labels, *self.former_labels)
+        asked = {self.current_name(label.name) for label in labels if label.was_offered(moment)}
+        asked |= {rename.new for rename in self.renames if rename.old in asked}
+        return frozenset(asked.intersection(self.label_names))
+
+    def current_name(self, label: str) -> str:
+        """What the label config calls it today. A restore there can undo a rename."""
+        names = [label]
+        for name in names:
+            if name in self.label_names:
+                return name
+            later = [each.new for each in self.renames if each.old == name]
+            earlier = [each.old for each in self.renames if each.new == name and not each.merged]
+            names += [other for other in (*later, *earlier) if other not in names]
+        return label
+
+    def current_names(self) -> dict[str, str]:
+        """The same, for each label that was renamed and has left the label config."""
+        names = {name for each in self.renames for name in (each.old, each.new)}
+        return {name: current for name in names if (current := self.current_name(name)) != name}
+
+
+@dataclass(eq=False, kw_only=True)
+class User:
+    """An account in Label Studio, and the name under which the project knows its owner.
+
+    A restore there can give an id to someone else, so `joined` is part of the identity.
+    """
+
+    project_id: int = field(init=False)
+    id: int
+    joined: datetime
+    name: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,9 +154,17 @@ class Member:
     idle: bool = False  # left a queue alone for too long, and has done nothing since
     view_id: int | None = None
 
-    def annotator(self, moment: datetime | None = None) -> Annotator:
-        """This person on the terms in force at that moment, or now."""
-        in_force = [rate for rate in self.rates if moment is None or rate.since <= moment]
+    def annotator(self, moment: datetime | None = None, now: datetime | None = None) -> Annotator:
+        """This person on the terms last set, or on those in force at `moment`.
+
+        Both times are Label Studio's. A rate that is dated after its `now` was set by a clock
+        that was ahead, and is in force already.
+        """
+        in_force = [
+            rate
+            for rate in self.rates
+            if moment is None or rate.since <= moment or (now and rate.since > now + CLOCK_SLACK)
+        ]
         rate = in_force[-1] if in_force else self.rates[0]
         return Annotator(self.name, rate.hourly_rate, rate.per_task, self.capacity)
 
@@ -118,6 +186,13 @@ class Source(StrEnum):
     UNKNOWN = "unknown"  # from before sources were recorded
 
 
+class Trouble(StrEnum):
+    """Why cqaal has withdrawn a note, until a manager decides."""
+
+    REWRITTEN = "rewritten"  # Label Studio has another text in its place, perhaps for privacy
+    REFUSED = "refused"  # Label Studio takes no task for it
+
+
 class Doubt(StrEnum):
     """Why a note is up for review."""
 
@@ -136,6 +211,10 @@ class Hint:
     confidences: tuple[float, ...] = ()
     expected_f1: float = 1.0  # of the tagger's part
     listed: Spans = ()  # those of the spans that are in the user's term list
+
+    def renamed(self, names: Mapping[str, str]) -> "Hint":
+        spans, listed = renamed(self.spans, names), renamed(self.listed, names)
+        return Hint(spans, self.confidences, self.expected_f1, listed)
 
     def shown(self, floor: float) -> "Hint":
         """People accept some of what they see, gaps included, so a poor draft is left out whole."""
@@ -159,7 +238,10 @@ class Note:
     extra: Mapping[str, Any] = field(default_factory=dict, repr=False)
     imported: bool = True  # False for a note first seen in Label Studio
     role: Role = Role.POOL
-    held: bool = False  # withdrawn by a manager, so never planned
+    held: bool = False  # withdrawn, so never planned
+    trouble: Trouble | None = None
+    origin: int | None = None  # the id of the user's own task for it
+    task_data: Mapping[str, Any] = field(default_factory=dict, repr=False)  # its tasks' other keys
     wants_second_opinion: bool = False
     spans: Spans | None = None  # the trusted answer
     trusted_at: datetime | None = None
@@ -199,7 +281,9 @@ class Task:
     project_id: int = field(init=False)
     id: int
     note_key: int | None  # None where the task has no usable text
-    data: Mapping[str, Any] = field(default_factory=dict, repr=False)  # the keys that are not ours
+    created: datetime | None = None  # tells it from a task that gets its id after a restore
+    updated: datetime | None = None  # None from our own write until it is read back
+    erased: bool = False  # its note is, so it is to be deleted
     assignee: str = ""
     rank: int | None = None
     submissions: int = 0
@@ -210,7 +294,16 @@ class Task:
 class Outcome(StrEnum):
     SUBMITTED = "submitted"
     SKIPPED = "skipped"
-    DELETED = "deleted"  # its labels are gone; the time that it took stays paid
+    DELETED = "deleted"  # a manager discarded or erased its labels; the time stays paid
+    UNPLANNED = "unplanned"  # neither paid nor learned, unless a manager accepts it
+
+
+class Presence(StrEnum):
+    """Whether Label Studio still has an annotation. Its labels count here either way."""
+
+    PRESENT = "present"
+    MISSING = "missing"  # and the manager has yet to choose
+    KEPT = "kept"
 
 
 @dataclass(eq=False, kw_only=True)
@@ -225,6 +318,10 @@ class Annotation:
     spans: Spans = ()
     shown: Spans | None = None  # the pre-annotation that they saw
     flagged: bool = False
+    ground_truth: bool = False
+    presence: Presence = Presence.PRESENT
+    pending: bool = False  # its pay awaits a manager: it is unplanned, or an edit past the budget
+    digest: str | None = None  # of the submission that it holds
     studio_id: int | None = None  # None for an annotation imported from a file
     task_id: int | None = None
     created: datetime
@@ -233,10 +330,54 @@ class Annotation:
     paid_seconds: float = 0.0
     hourly_rate: float | None = None
     per_task: float | None = None
-    amount: float = 0.0
+    amount: float = 0.0  # the sum of its payments
 
     def delete(self) -> None:
         self.outcome, self.spans, self.shown, self.flagged = Outcome.DELETED, (), None, False
+        self.ground_truth = self.pending = False
+
+
+@dataclass(eq=False, kw_only=True)
+class RawSubmission:
+    """One version of an annotation or skip, as Label Studio had it. Only erasing removes one."""
+
+    key: int = field(init=False)
+    project_id: int = field(init=False)
+    note_key: int
+    annotation_key: int
+    digest: str
+    skipped: bool
+    created: datetime
+    updated: datetime
+    seconds: float | None
+    result: Any = field(repr=False)
+
+
+@dataclass(eq=False, kw_only=True)
+class Payment:
+    """An entry in the ledger, which is never changed: for a job, or for time added by an edit."""
+
+    key: int = field(init=False)
+    project_id: int = field(init=False)
+    annotation_key: int
+    is_edit: bool
+    worked: datetime
+    booked: datetime  # `worked`, unless that period's pay sheet had been downloaded
+    raw_seconds: float
+    paid_seconds: float
+    hourly_rate: float | None
+    per_task: float | None
+    amount: float
+
+
+@dataclass(eq=False, kw_only=True)
+class Erasure:
+    """Enough to recognise an erased note's task, should a restore bring it back."""
+
+    project_id: int = field(init=False)
+    note_key: int
+    digest: str
+    origin: int | None
 
 
 class State(StrEnum):
@@ -246,7 +387,7 @@ class State(StrEnum):
     SKIPPED = "skipped"
     TAKEN = "taken"  # someone else submitted it first
     ABANDONED = "abandoned"
-    RELEASED = "released"  # back in the pool because its annotator or its task is gone
+    RELEASED = "released"  # taken back: its annotator is gone, or the money or the need is
     OVERRULED = "overruled"  # a manager took it from this person, for good
 
 
@@ -265,12 +406,17 @@ class Assignment:
     state: State = State.QUEUED
     round: int
     estimated_cost: float
+    usual_cost: float | None = None  # for a note of its length; the estimate moves with this
     reason: str
     evidence: Evidence = Evidence()
     assigned_by: str | None = None  # the manager, where it was not the planner
     task_id: int | None = None
     created: datetime
     closed: datetime | None = None
+
+    def approve(self, moment: datetime) -> None:
+        # A queue counts as abandoned by its age, which the wait for approval must not add to.
+        self.state, self.created = State.QUEUED, moment
 
     def close(self, state: State, moment: datetime) -> None:
         self.state, self.closed = state, moment

@@ -32,6 +32,9 @@ class Obstacle(Enum):
     TOO_FEW_NOTES = "too few untouched notes may be given to both people"
     TOO_FEW_SETTLED = "too few settled notes, or patients, to fill both parts"
 
+    NOT_ASKED = "the label config has not switched to that field"
+    NOT_A_RENAME = "the old name must have left the label config, and the new one must be in it"
+
     NO_MODEL_FILES = "that version's files are no longer kept"
     NOTHING_TO_EXPORT = "there are no such notes to export"
 

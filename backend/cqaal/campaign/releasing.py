@@ -1,11 +1,29 @@
-"""Taking back the work of people who are away, gone, or have left their queue alone."""
+"""Taking back work that is no longer wanted, or whose annotator is away, gone or inactive."""
 
 from datetime import datetime, timedelta
 
 from cqaal.campaign.books import Book
-from cqaal.campaign.records import State
+from cqaal.campaign.jobs import Purpose
+from cqaal.campaign.records import Role, State
 from cqaal.campaign.services import Campaign
 from cqaal.campaign.workspace import Workspace
+
+
+def release_unwanted(book: Book, now: datetime) -> None:
+    """Take back the notes that were set aside, withdrawn or answered after being queued."""
+    assignments = book.assignments.open()
+    notes = book.notes.by_keys({each.note_key for each in assignments})
+    for assignment in assignments:
+        note = notes[assignment.note_key]
+        is_a_check = note.role is Role.POOL and assignment.purpose is Purpose.CALIBRATION
+        is_answered = note.spans is not None and not is_a_check
+        if (
+            note.held
+            or note.role is Role.RELATED
+            or is_answered
+            or not note.allows(assignment.annotator)
+        ):
+            assignment.close(State.RELEASED, now)
 
 
 def release_stranded(campaign: Campaign, workspace: Workspace) -> None:

@@ -16,6 +16,7 @@ from cqaal.errors import StudioError
 if TYPE_CHECKING:
     from cqaal.campaign.model_set import ModelShelf
 
+STUDIO = "Label Studio"  # the audit log's actor, for what a sync finds
 _CLAIM_POLL_SECONDS = 0.1
 
 
@@ -84,7 +85,7 @@ class Campaign:
             created = book.project.created
         workspace = self.services.studio().open(self.project_id)
         if workspace.overview.created != created:
-            # Syncing with a stranger would look as if every note had been deleted.
+            # Syncing with a stranger would mix its notes with ours.
             raise StudioError(
                 f"Label Studio's project {self.project_id} is not the one that was connected; "
                 "check LABEL_STUDIO_URL"

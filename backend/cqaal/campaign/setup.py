@@ -1,16 +1,19 @@
 """Connecting a project, and setting its team, options, terms and guidelines."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import datetime
 from typing import Any
 
 from cqaal.campaign.books import Book
+from cqaal.campaign.budget import review_queues, trim
 from cqaal.campaign.options import Options
 from cqaal.campaign.records import Lane, Member, Project, Rate
 from cqaal.campaign.services import Campaign, Services
+from cqaal.campaign.sync.people import follow_accounts
 from cqaal.campaign.team import Annotator, Team
+from cqaal.campaign.workspace import Account
 from cqaal.errors import InputError, NotFoundError
 from cqaal.taggers.interface import MODEL_NAMES
 
@@ -55,6 +58,7 @@ def connect(services: Services, project_id: int, actor: str) -> Campaign:
                 created=overview.created,
                 connected=overview.read,
                 labels=overview.labels,
+                text_key=overview.text_key,
             )
         )
         with campaign.changing() as book:
@@ -79,37 +83,37 @@ def attach_backend(campaign: Campaign) -> None:
 
 
 def check_users(services: Services, names: list[str]) -> None:
-    known = services.studio().users()
-    if unknown := [name for name in names if name.lower() not in known]:
-        raise InputError(
-            f"Label Studio has no user {', '.join(unknown)}; "
-            "each annotator must sign up there first, under that e-mail"
-        )
+    emails = {account.email for account in services.studio().accounts()}
+    _require_known(names, emails)
 
 
 def set_team(campaign: Campaign, actor: str, team: Team) -> None:
     """Make these people the whole team. A budget or currency that is not given stays as it was."""
-    names = [annotator.name.lower() for annotator in team.annotators]
-    check_users(campaign.services, names)
+    accounts = campaign.services.studio().accounts()
     with campaign.changing() as book:
+        annotators = _as_known(campaign, book, accounts, team.annotators)
         members = book.members()
-        for name in members.keys() - names:
+        for name in members.keys() - {annotator.name for annotator in annotators}:
             book.remove([members[name]])
             campaign.audit(book, actor, "remove-member", name=name)
-        for annotator in team.annotators:
+        for annotator in annotators:
             _put_member(campaign, book, actor, annotator, away=None)
         given = {"budget": team.budget, "currency": team.currency or None}
         _put_options(campaign, book, actor, {k: v for k, v in given.items() if v is not None})
+    review_queues(campaign)
 
 
 def set_member(campaign: Campaign, actor: str, annotator: Annotator, *, away: bool = False) -> None:
     """Add a person or change their terms. A new rate applies to work done from now on."""
+    annotator = replace(annotator, name=annotator.name.lower())
     with campaign.reading() as book:
-        is_new = annotator.name.lower() not in book.members()
-    if is_new:
-        check_users(campaign.services, [annotator.name])
+        is_new = annotator.name not in book.members()
+    accounts = campaign.services.studio().accounts() if is_new else []
     with campaign.changing() as book:
+        if is_new:
+            (annotator,) = _as_known(campaign, book, accounts, [annotator])
         _put_member(campaign, book, actor, annotator, away)
+    review_queues(campaign)
 
 
 def remove_member(campaign: Campaign, actor: str, name: str) -> None:
@@ -126,6 +130,7 @@ def set_options(campaign: Campaign, actor: str, **changes: Any) -> None:
     """Change the named fields of the project's `Options`."""
     with campaign.changing() as book:
         _put_options(campaign, book, actor, changes)
+        trim(book, campaign.now())
 
 
 def set_terms(campaign: Campaign, actor: str, terms: Mapping[str, str]) -> None:
@@ -154,10 +159,27 @@ def label_spellings(project: Project) -> dict[str, str]:
     }
 
 
+def _as_known(
+    campaign: Campaign, book: Book, accounts: Sequence[Account], annotators: Sequence[Annotator]
+) -> list[Annotator]:
+    """Each under the name that the project has for the account with that e-mail."""
+    by_id = follow_accounts(campaign, book, accounts)
+    names = {account.email: by_id[account.id] for account in accounts}
+    _require_known([annotator.name for annotator in annotators], names)
+    return [replace(annotator, name=names[annotator.name.lower()]) for annotator in annotators]
+
+
+def _require_known(names: Sequence[str], emails: Collection[str]) -> None:
+    if unknown := [name for name in names if name.lower() not in emails]:
+        raise InputError(
+            f"Label Studio has no user {', '.join(unknown)}; "
+            "each annotator must sign up there first, under that e-mail"
+        )
+
+
 def _put_member(
     campaign: Campaign, book: Book, actor: str, annotator: Annotator, away: bool | None
 ) -> None:
-    annotator = replace(annotator, name=annotator.name.lower())
     rate = _checked_rate(annotator, campaign.now())
     member = book.members().get(annotator.name)
     if member is None:

@@ -80,7 +80,7 @@ def read_situation(book: Book, pool: Iterable[Note] = ()) -> Situation:
 
 
 def barred(book: Book, dossier: Dossier) -> dict[int, set[str]]:
-    """By note key, the people who must not get it: they skipped it, or it was taken from them."""
+    """By note key, the people who must not get it: they have seen it, or it was taken from them."""
     members = book.members()
     idle = {name for name, member in members.items() if member.idle}
     if all(member.idle or member.away for member in members.values()):
@@ -88,7 +88,7 @@ def barred(book: Book, dossier: Dossier) -> dict[int, set[str]]:
     names: dict[int, set[str]] = {note.key: set(members) for note in dossier.notes if note.held}
     for key, annotations in dossier.annotations.items():
         for annotation in annotations:
-            if annotation.outcome is Outcome.SKIPPED:
+            if annotation.outcome in (Outcome.SKIPPED, Outcome.UNPLANNED):
                 names.setdefault(key, set()).add(annotation.annotator)
     for assignment in book.assignments.of_notes(dossier.annotations):
         left_alone = assignment.state is State.ABANDONED and assignment.annotator in idle

@@ -9,6 +9,7 @@ from cqaal.campaign.books import NoteCounts, Tally
 from cqaal.campaign.curve import stopping_advice
 from cqaal.campaign.planning import Advice
 from cqaal.campaign.records import Activity, Lane, Member, ModelVersion, Project, State
+from cqaal.campaign.reports.decisions import count_decisions
 from cqaal.campaign.services import Campaign
 
 
@@ -44,6 +45,7 @@ class Status:
     latest: ModelVersion | None
     advice: Advice
     activities: Mapping[Lane, Activity]
+    to_decide: Mapping[str, int]
     is_settled: bool  # the worker has caught up with everything that it has been told
 
 
@@ -70,6 +72,7 @@ def read_status(campaign: Campaign) -> Status:
             latest=book.versions.latest(),
             advice=stopping_advice(book),
             activities=book.activities(),
+            to_decide=count_decisions(book),
             is_settled=project.revision == project.planned_revision == project.trained_revision
             and {each.key for each in queued} == {task.rank for task in book.tasks.assigned()},
         )

@@ -4,6 +4,7 @@ import typer
 
 from cqaal.cli import (
     accounts,
+    decisions,
     demo,
     files,
     models,
@@ -21,7 +22,18 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, and so note text
 )
-for commands in (demo, serving, projects, transfer, models, planning, files, accounts, operations):
+for commands in (
+    demo,
+    serving,
+    projects,
+    transfer,
+    decisions,
+    models,
+    planning,
+    files,
+    accounts,
+    operations,
+):
     app.add_typer(commands.app)
 
 

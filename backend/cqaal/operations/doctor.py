@@ -112,7 +112,7 @@ def _check_project(
         project, members = book.project, book.members()
     view_ids = {name: member.view_id for name, member in members.items()}
     yield from diagnosis.check_project(studio.api, studio.backend, project.id, view_ids)
-    yield _check_team(list(members), studio.users())
+    yield _check_team(list(members), [each.email for each in studio.accounts()])
     yield _check_model(campaign, project, labels)
     yield from _check_worker(settings, campaign)
 

@@ -2,11 +2,21 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from cqaal.campaign.books import Record
-from cqaal.campaign.records import Activity, Lane, Member, Project, Task
+from cqaal.campaign.records import (
+    Activity,
+    Annotation,
+    Assignment,
+    Lane,
+    Member,
+    Note,
+    Project,
+    Task,
+    User,
+)
 from cqaal.store import shelves, tables
 from cqaal.store.reports import SqlReports
 
@@ -26,6 +36,24 @@ class SqlBook:
     def members(self) -> dict[str, Member]:
         query = select(Member).filter_by(project_id=self.project.id).order_by(tables.members.c.name)
         return {member.name: member for member in self._session.scalars(query)}
+
+    def users(self) -> list[User]:
+        query = select(User).filter_by(project_id=self.project.id).order_by(tables.users.c.joined)
+        return list(self._session.scalars(query))
+
+    def rename_person(self, old: str, new: str) -> None:
+        ours = {"project_id": self.project.id}
+        for record in (Annotation, Assignment):
+            self._session.execute(
+                update(record).filter_by(annotator=old, **ours).values(annotator=new)
+            )
+        if member := self.members().get(old):
+            member.name = new
+        for user in self.users():
+            user.name = new if user.name == old else user.name
+        restricted = select(Note).filter_by(**ours).where(tables.notes.c.eligible.is_not(None))
+        for note in self._session.scalars(restricted):
+            note.eligible = tuple(new if name == old else name for name in note.eligible or ())
 
     def activities(self) -> dict[Lane, Activity]:
         query = select(Activity).filter_by(project_id=self.project.id)

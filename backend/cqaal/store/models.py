@@ -6,6 +6,7 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -77,6 +78,10 @@ class ModelFolders:
 
     def learned(self, project_id: int, version: str) -> set[str]:
         return set(_read_manifest(self.folder(project_id, version)).blind)
+
+    def remove(self, project_id: int, version: str) -> None:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self.folder(project_id, version))
 
     def keep_only(self, project_id: int, versions: Collection[str]) -> None:
         """Drafts of a worker that was killed go too."""

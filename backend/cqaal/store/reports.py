@@ -1,6 +1,6 @@
 """The queries behind `campaign.reports.source`, each confined to one project."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -9,7 +9,6 @@ from sqlalchemy.orm import Session
 
 from cqaal.campaign.records import (
     OPEN_STATES,
-    Annotation,
     Assignment,
     AuditEntry,
     Doubt,
@@ -144,22 +143,6 @@ class SqlReports:
         ).where(self._ours(annotations), annotations.c.raw_seconds.is_not(None))
         rows = self._session.execute(query.group_by(annotations.c.annotator))
         return {name: Labour(*figures) for name, *figures in rows}
-
-    def jobs(
-        self, since: datetime | None, until: datetime | None
-    ) -> Iterator[tuple[Annotation, str | None]]:
-        query = (
-            select(Annotation, notes.c.id)
-            .outerjoin(notes, notes.c.key == annotations.c.note_key)
-            .where(self._ours(annotations), annotations.c.studio_id.is_not(None))
-            .order_by(annotations.c.annotator, annotations.c.created, annotations.c.key)
-        )
-        if since:
-            query = query.where(annotations.c.created >= since)
-        if until:
-            query = query.where(annotations.c.created < until)
-        rows = self._session.execute(query.execution_options(yield_per=1000))
-        return ((annotation, note_id) for annotation, note_id in rows)
 
     def audit(self, page: int) -> Page[AuditEntry]:
         return self._latest_first(AuditEntry, audit_entries, page)

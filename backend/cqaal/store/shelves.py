@@ -1,6 +1,7 @@
 """The queries behind `campaign.books`, each confined to one project."""
 
 from collections.abc import Collection, Iterator, Mapping
+from datetime import datetime
 from typing import Any, ClassVar, Generic, TypeVar
 
 from sqlalchemy import (
@@ -14,6 +15,7 @@ from sqlalchemy import (
     func,
     or_,
     select,
+    true,
     update,
 )
 from sqlalchemy.orm import Session
@@ -24,11 +26,16 @@ from cqaal.campaign.records import (
     Annotation,
     Answer,
     Assignment,
+    Erasure,
     ModelVersion,
     Note,
     Outcome,
+    Payment,
+    Presence,
+    RawSubmission,
     Role,
     Task,
+    Trouble,
 )
 from cqaal.store import tables
 from cqaal.store.tables import annotations, assignments, model_versions, notes, tasks, terms
@@ -37,6 +44,10 @@ R = TypeVar("R")
 V = TypeVar("V")
 
 ERASED = "erased"  # in `Session.info`, once a note has been
+MISSING = and_(
+    annotations.c.presence == Presence.MISSING, annotations.c.outcome == Outcome.SUBMITTED
+)
+PENDING = annotations.c.pending == true()  # SQLite uses no index for the bare column
 _BATCH = 2000  # well under the parameters that either database takes in one statement
 
 
@@ -120,6 +131,19 @@ class SqlNotes(_Shelf[Note]):
         query = select(Answer).filter_by(project_id=self._project_id, note_key=key)
         return list(self._session.scalars(query.order_by(tables.answers.c.key)))
 
+    def trusted(self) -> list[Note]:
+        return self._list(self._query(notes.c.trusted_at.is_not(None)).order_by(notes.c.key))
+
+    def troubled(self) -> list[Note]:
+        return self._list(self._query(notes.c.trouble.is_not(None)).order_by(notes.c.key))
+
+    def trouble_counts(self) -> dict[Trouble, int]:
+        query = select(notes.c.trouble, func.count()).where(notes.c.trouble.is_not(None))
+        return dict(self._session.execute(query.where(self._ours).group_by(notes.c.trouble)).all())
+
+    def erasures(self) -> list[Erasure]:
+        return list(self._session.scalars(select(Erasure).filter_by(project_id=self._project_id)))
+
     def batches(self) -> Iterator[list[Note]]:
         query = select(notes.c.key).where(self._ours).order_by(notes.c.key)
         for keys in _batched(self._session.scalars(query).all()):
@@ -184,8 +208,21 @@ class SqlTasks(_Shelf[Task]):
     def of_notes(self, keys: Collection[int]) -> list[Task]:
         return sorted(self._among(tasks.c.note_key, keys), key=lambda task: task.id)
 
-    def ids(self) -> set[int]:
-        return set(self._session.scalars(select(tasks.c.id).where(self._ours)))
+    def times(self) -> dict[int, datetime | None]:
+        query = select(tasks.c.id, tasks.c.updated).where(self._ours)
+        return dict(self._session.execute(query).all())
+
+    def changed_since(self, moment: datetime) -> set[int]:
+        changed = or_(tasks.c.updated.is_(None), tasks.c.updated >= moment)
+        return set(self._session.scalars(select(tasks.c.id).where(self._ours, changed)))
+
+    def unchanged_since(self, moment: datetime) -> tuple[int, datetime | None]:
+        query = select(func.count(), func.max(tasks.c.updated))
+        count, last = self._session.execute(query.where(self._ours, tasks.c.updated < moment)).one()
+        return count, last
+
+    def erased(self) -> list[Task]:
+        return self._list(self._query(tasks.c.note_key.is_(None), tasks.c.erased))
 
     def totals(self) -> tuple[int, int]:
         query = select(func.count(), func.sum(tasks.c.submissions + tasks.c.skips)).where(
@@ -219,6 +256,62 @@ class SqlAnnotations(_Shelf[Annotation]):
         for annotation in self.of_notes(keys):
             grouped[annotation.note_key or 0].append(annotation)
         return grouped
+
+    def of_tasks(self, ids: Collection[int]) -> list[Annotation]:
+        return self._among(annotations.c.task_id, ids)
+
+    def all(self) -> list[Annotation]:
+        return self._list(self._query())
+
+    def missing(self) -> list[Annotation]:
+        return self._list(self._query(MISSING).order_by(annotations.c.key))
+
+    def pending(self) -> list[Annotation]:
+        return self._list(self._query(PENDING).order_by(annotations.c.key))
+
+    def submissions(self, note_keys: Collection[int]) -> list[RawSubmission]:
+        columns = tables.submissions.c
+        query = select(RawSubmission).order_by(columns.key)
+        return [
+            each
+            for batch in _batched(note_keys)
+            for each in self._session.scalars(query.where(columns.note_key.in_(batch)))
+            if each.project_id == self._project_id
+        ]
+
+    def undecided(self) -> tuple[int, int]:
+        missing, pending = (
+            self._session.scalar(select(func.count()).where(self._ours, condition)) or 0
+            for condition in (MISSING, PENDING)
+        )
+        return missing, pending
+
+    def payments(
+        self, since: datetime | None, until: datetime | None
+    ) -> Iterator[tuple[Payment, str, str | None]]:
+        columns = tables.payments.c
+        query = (
+            select(Payment, annotations.c.annotator, notes.c.id)
+            .join(annotations, annotations.c.key == columns.annotation_key)
+            .outerjoin(notes, notes.c.key == annotations.c.note_key)
+            .where(self._ours)
+            .order_by(annotations.c.annotator, columns.booked, columns.key)
+        )
+        if since:
+            query = query.where(columns.booked >= since)
+        if until:
+            query = query.where(columns.booked < until)
+        rows = self._session.execute(query.execution_options(yield_per=1000))
+        return ((payment, name, note_id) for payment, name, note_id in rows)
+
+    def last_paid(self) -> dict[str, datetime]:
+        columns = tables.payments.c
+        query = (
+            select(annotations.c.annotator, func.max(columns.worked))
+            .join(annotations, annotations.c.key == columns.annotation_key)
+            .where(self._ours, ~columns.is_edit)
+        )
+        return dict(self._session.execute(query.group_by(annotations.c.annotator)).all())
 
     def tallies(self) -> dict[str, Tally]:
         query = select(

@@ -50,6 +50,10 @@ def _keyed(name: str, *parts: Any) -> Table:
     return Table(name, metadata, key, project_id(), *parts, sqlite_autoincrement=True)
 
 
+def _part_of(name: str, table: str) -> Column[int]:
+    return Column(name, ForeignKey(f"{table}.key", ondelete="CASCADE"), nullable=False, index=True)
+
+
 projects = Table(
     "projects",
     metadata,
@@ -69,6 +73,22 @@ projects = Table(
     Column("published", Text),
     required("pinned", Boolean),
     required("retrain_requested", Boolean),
+    Column("pay_closed", Moment),
+    Column("text_key", Text),
+    Column("new_text_key", Text),
+    required("former_labels", Shaped(tuple[records.Label, ...])),
+    required("renames", Shaped(tuple[records.Rename, ...])),
+    required("dropped_labels", Shaped(Mapping[str, int])),
+    required("new_links", Shaped(tuple[str, ...])),
+)
+
+users = Table(
+    "users",
+    metadata,
+    project_id(primary_key=True),
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("joined", Moment, primary_key=True),
+    required("name", Text),
 )
 
 members = Table(
@@ -91,6 +111,8 @@ notes = _keyed(
     required("imported", Boolean),
     required("role", choice(records.Role)),
     required("held", Boolean),
+    Column("trouble", choice(records.Trouble)),
+    Column("origin", Integer),
     required("wants_second_opinion", Boolean),
     Column("trusted_at", Moment),
     Column("trusted_source", choice(records.Source)),
@@ -104,17 +126,19 @@ notes = _keyed(
     Column("spans", Shaped(Spans)),
     Column("hint", Shaped(records.Hint)),
     required("extra", Shaped(Mapping[str, Any])),
+    required("task_data", Shaped(Mapping[str, Any])),
     required("text", Text),
     UniqueConstraint("project_id", "id"),
     Index(None, "project_id", "digest"),
     Index(None, "project_id", "role", "opinions", "trusted_at", "held"),
     Index(None, "project_id", "doubt", "doubt_weight"),
     Index(None, "project_id", "held"),
+    Index(None, "project_id", "trouble"),
 )
 
 answers = _keyed(
     "answers",
-    Column("note_key", ForeignKey("notes.key", ondelete="CASCADE"), nullable=False, index=True),
+    _part_of("note_key", "notes"),
     required("moment", Moment),
     required("source", choice(records.Source)),
     Column("actor", Text),
@@ -132,7 +156,19 @@ tasks = Table(
     required("submissions", Integer),
     required("skips", Integer),
     required("wants_hint", Boolean),
-    required("data", Shaped(Mapping[str, Any])),
+    Column("created", Moment),
+    Column("updated", Moment),
+    required("erased", Boolean),
+    Index(None, "project_id", "updated"),
+)
+
+erasures = Table(
+    "erasures",
+    metadata,
+    project_id(primary_key=True),
+    Column("note_key", Integer, primary_key=True, autoincrement=False),
+    required("digest", String(32)),
+    Column("origin", Integer),
 )
 
 annotations = _keyed(
@@ -141,6 +177,10 @@ annotations = _keyed(
     required("annotator", Text),
     required("outcome", choice(records.Outcome)),
     required("flagged", Boolean),
+    required("ground_truth", Boolean),
+    required("presence", choice(records.Presence)),
+    required("pending", Boolean),
+    Column("digest", String(32)),
     Column("studio_id", Integer),
     Column("task_id", Integer),
     required("created", Moment),
@@ -163,16 +203,45 @@ annotations = _keyed(
         "raw_seconds",
         "paid_seconds",
     ),
+    Index(None, "project_id", "task_id"),
+    Index(None, "project_id", "presence"),
+    Index(None, "project_id", "pending"),
+)
+
+submissions = _keyed(
+    "submissions",
+    _part_of("note_key", "notes"),
+    required("annotation_key", Integer),
+    required("digest", String(32)),
+    required("skipped", Boolean),
+    required("created", Moment),
+    required("updated", Moment),
+    Column("seconds", Double),
+    Column("result", Shaped(Any)),
+)
+
+payments = _keyed(
+    "payments",
+    _part_of("annotation_key", "annotations"),
+    required("is_edit", Boolean),
+    required("worked", Moment),
+    required("booked", Moment),
+    required("raw_seconds", Double),
+    required("paid_seconds", Double),
+    Column("hourly_rate", Double),
+    Column("per_task", Double),
+    required("amount", Double),
 )
 
 assignments = _keyed(
     "assignments",
-    Column("note_key", ForeignKey("notes.key", ondelete="CASCADE"), nullable=False, index=True),
+    _part_of("note_key", "notes"),
     required("annotator", Text),
     required("purpose", choice(Purpose)),
     required("state", choice(records.State)),
     required("round", Integer),
     required("estimated_cost", Double),
+    Column("usual_cost", Double),
     Column("assigned_by", Text),
     Column("task_id", Integer),
     required("created", Moment),
@@ -234,10 +303,14 @@ audit_entries = _keyed(
 
 mappings.map_imperatively(records.Project, projects)
 mappings.map_imperatively(records.Member, members)
+mappings.map_imperatively(records.User, users)
 mappings.map_imperatively(records.Note, notes)
 mappings.map_imperatively(records.Answer, answers)
 mappings.map_imperatively(records.Task, tasks)
 mappings.map_imperatively(records.Annotation, annotations)
+mappings.map_imperatively(records.Erasure, erasures)
+mappings.map_imperatively(records.RawSubmission, submissions)
+mappings.map_imperatively(records.Payment, payments)
 mappings.map_imperatively(records.Assignment, assignments)
 mappings.map_imperatively(records.ModelVersion, model_versions)
 mappings.map_imperatively(records.Activity, activities)

@@ -1,7 +1,9 @@
 """A Label Studio server, as `campaign.workspace.Studio`."""
 
+from datetime import datetime
 from itertools import count
 
+from cqaal.campaign.workspace import Account
 from cqaal.studio.api import Api
 from cqaal.studio.attachment import Backend
 from cqaal.studio.label_config import parse_label_config
@@ -13,7 +15,6 @@ class LabelStudio:
         self.api = api
         self.backend = backend
         self._public_url = public_url or api.url
-        self._emails: dict[int, str] = {}
 
     def projects(self) -> dict[int, str]:
         titles: dict[int, str] = {}
@@ -24,9 +25,11 @@ class LabelStudio:
                 break
         return titles
 
-    def users(self) -> list[str]:
-        self._emails = {user["id"]: user["email"].lower() for user in self.api.get("api/users/")}
-        return sorted(self._emails.values())
+    def accounts(self) -> list[Account]:
+        return [
+            Account(user["id"], user["email"].lower(), datetime.fromisoformat(user["date_joined"]))
+            for user in self.api.get("api/users/")
+        ]
 
     def invitation_link(self) -> str:
         return f"{self._public_url}/user/signup/?token={self.api.get('api/invite')['token']}"
@@ -38,12 +41,7 @@ class LabelStudio:
         )
 
     def open(self, project_id: int) -> StudioProject:
-        return StudioProject(self.api, project_id, self.backend, self._email_of)
+        return StudioProject(self.api, project_id, self.backend)
 
     def queue_link(self, project_id: int, view_id: int) -> str:
         return f"{self._public_url}/projects/{project_id}/data?tab={view_id}&labeling=1"
-
-    def _email_of(self, user_id: int) -> str:
-        if user_id not in self._emails:
-            self.users()
-        return self._emails.setdefault(user_id, f"user-{user_id}")  # one who has since left

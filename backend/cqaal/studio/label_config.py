@@ -17,8 +17,8 @@ from cqaal.errors import InputError
 
 READY_CONFIGS = ("clinical", "deidentification")
 FLAG_CONTROL = "flag"
-ASSIGNEE_KEY = "assignee"
-RANK_KEY = "rank"
+ASSIGNEE_KEY = "cqaal_assignee"
+RANK_KEY = "cqaal_rank"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ class LabelConfig:
     data_key: str
     labels: tuple[Label, ...]
     controls: Mapping[str, str]  # by label name, the <Labels> tag that offers it
-    shown_keys: frozenset[str]  # Label Studio refuses a task that lacks one of these
+    shown_keys: Mapping[str, str]  # each with its tag; Label Studio refuses a task that lacks one
 
     def resolve(self, name: object) -> str | None:
         """The label with this alias or value. Label Studio stores either, depending on who drew."""
@@ -98,6 +98,11 @@ def _describe(root: Element, text: Element, controls: list[Element]) -> LabelCon
     source = text.get("value", "")
     if not source.startswith("$") or _attribute(text, "valuetype").lower() == "url":
         raise InputError('the label config\'s <Text> must hold the note itself, as value="$text"')
+    if re.search(r"[$.\[{]", source[1:]):
+        raise InputError(
+            f"the label config's <Text> cannot read {source}: "
+            'the note must be one whole field of the task, as in value="$text"'
+        )
     if source[1:] in (ASSIGNEE_KEY, RANK_KEY):
         raise InputError(f"the label config's <Text> cannot read {source}: the queues use that key")
     labels: dict[str, Label] = {}
@@ -110,8 +115,11 @@ def _describe(root: Element, text: Element, controls: list[Element]) -> LabelCon
                 offered_by.setdefault(name, control.get("name", ""))
     if not labels:
         raise InputError('the label config\'s <Labels> holds no <Label value="…">')
-    values = " ".join(element.get("value", "") for element in root.iter())
-    shown_keys = frozenset(re.findall(r"\$(\w+)", values))
+    shown_keys = {
+        key: element.tag.lower()
+        for element in root.iter()
+        for key in re.findall(r"\$(\w+)", element.get("value", ""))
+    }
     return LabelConfig(
         text.get("name", ""), source[1:], tuple(labels.values()), offered_by, shown_keys
     )

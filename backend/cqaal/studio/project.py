@@ -1,35 +1,32 @@
 """One Label Studio project, as `campaign.workspace.Workspace`."""
 
-import html
 import json
-import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from itertools import chain
 
 import httpx
 
-from cqaal.campaign.records import Hint
-from cqaal.campaign.workspace import Overview, Placement, TaskState
+from cqaal.campaign.records import Hint, Note
+from cqaal.campaign.workspace import Overview, Placement, TaskRefusedError, TaskState
 from cqaal.errors import InputError, NotFoundError, StudioError
 from cqaal.studio import attachment, views
 from cqaal.studio.api import Api, RefusedError
+from cqaal.studio.guidelines import read_guidelines, with_guidelines
 from cqaal.studio.label_config import parse_label_config
 from cqaal.studio.results import Json, prediction
-from cqaal.studio.tasks import TASK_FIELDS, new_task, read_task, task_data
+from cqaal.studio.tasks import TASK_FIELDS, new_task, queue_keys, read_task
 
 _PAGE = 1000
 _IDS_IN_A_QUERY = 200
 
 
 class StudioProject:
-    def __init__(
-        self, api: Api, project_id: int, backend: attachment.Backend, email_of: Callable[[int], str]
-    ) -> None:
+    def __init__(self, api: Api, project_id: int, backend: attachment.Backend) -> None:
         self._api = api
         self._id = project_id
         self._backend = backend
-        self._email_of = email_of
         try:
             response = api.request("GET", f"api/projects/{project_id}/")
             project = response.json()
@@ -40,41 +37,64 @@ class StudioProject:
             raise
         except InputError as error:
             raise InputError(f"project {project_id}: {error}") from None
+        self._instructions: str = project["expert_instruction"] or ""
         date = response.headers.get("date")
         self.overview = Overview(
             title=project["title"] or "",
             created=datetime.fromisoformat(project["created_at"]),
             read=parsedate_to_datetime(date) if date else datetime.now(UTC),
             labels=self._config.labels,
-            guidelines=_plain(project["expert_instruction"] or ""),
+            text_key=self._config.data_key,
+            guidelines=read_guidelines(self._instructions),
             tasks=project["task_number"],
             annotations=project["total_annotations_number"] + project["skipped_annotations_number"],
         )
 
     def changed_tasks(self, since: datetime | None) -> Iterator[list[TaskState]]:
-        filters = []
-        if since is not None:
-            moment = since.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")  # no other form works
-            filters.append(_filter("updated_at", "greater_or_equal", "Datetime", moment))
+        filters = [] if since is None else [_changed("greater_or_equal", since)]
         for page in self._pages(TASK_FIELDS, filters):
-            yield [read_task(task, self._config, self._email_of) for task in page]
+            yield [read_task(task, self._config) for task in page]
 
-    def task_ids(self) -> set[int]:
-        return {task["id"] for page in self._pages("id", []) for task in page}
+    def tasks_with(self, task_ids: Collection[int]) -> Iterator[list[TaskState]]:
+        for page in self._selections(TASK_FIELDS, task_ids):
+            yield [read_task(task, self._config) for task in page]
+
+    def unchanged_since(self, moment: datetime) -> tuple[int, datetime | None]:
+        query = {"filters": _all_of([_changed("less", moment)]), "ordering": ["-tasks:updated_at"]}
+        page = self._list("id,updated_at", query, size=1)
+        times = (datetime.fromisoformat(task["updated_at"]) for task in page["tasks"])
+        return page["total"], next(times, None)
+
+    def task_times(self) -> dict[int, datetime]:
+        tasks = chain.from_iterable(self._pages("id,updated_at", []))
+        return {task["id"]: datetime.fromisoformat(task["updated_at"]) for task in tasks}
 
     def drafted(self, task_ids: Collection[int]) -> set[int]:
         tasks = self._selected("id,draft_exists", task_ids)
         return {task["id"] for task in tasks if task["draft_exists"]}
 
-    def create_tasks(self, placements: Sequence[Placement]) -> list[int]:
-        tasks = [new_task(placement, self._config) for placement in placements]
-        reply = self._api.post(f"api/projects/{self._id}/import", tasks, return_task_ids="true")
+    def create_tasks(self, wanted: Sequence[tuple[Note, Placement]]) -> list[int]:
+        tasks = [new_task(note, placement, self._config) for note, placement in wanted]
+        try:
+            reply = self._api.post(f"api/projects/{self._id}/import", tasks, return_task_ids="true")
+        except RefusedError as error:
+            if error.status == httpx.codes.BAD_REQUEST:
+                raise TaskRefusedError("Label Studio refuses the tasks' fields") from None
+            raise
         if len(reply.get("task_ids", ())) != len(tasks):
             raise StudioError("Label Studio did not confirm the new tasks")
         return list(reply["task_ids"])
 
-    def place(self, task_id: int, placement: Placement) -> None:
-        self._api.patch(f"api/tasks/{task_id}/", {"data": task_data(placement, self._config)})
+    def place(self, task_id: int, created: datetime | None, placement: Placement) -> bool:
+        task = self._task(task_id, created)
+        if task is not None:  # a PATCH replaces all of the data, so the rest is sent back as it is
+            data = task["data"] | queue_keys(placement)
+            self._api.patch(f"api/tasks/{task_id}/", {"data": data})
+        return task is not None
+
+    def delete_task(self, task_id: int, created: datetime | None) -> None:
+        if self._task(task_id, created):
+            self._api.request("DELETE", f"api/tasks/{task_id}/")
 
     def push_hints(self, version: str, hints: Mapping[int, tuple[str, Hint]]) -> None:
         missing = []
@@ -94,15 +114,22 @@ class StudioProject:
         attachment.attach(self._api, self._id, self._backend)
 
     def set_guidelines(self, text: str) -> None:
-        markup = "<br>".join(html.escape(line) for line in text.splitlines())
-        self._api.patch(f"api/projects/{self._id}/", {"expert_instruction": markup})
+        instructions = with_guidelines(self._instructions, text)
+        self._api.patch(f"api/projects/{self._id}/", {"expert_instruction": instructions})
+
+    def _task(self, task_id: int, created: datetime | None) -> Json | None:
+        """Unless it is gone, or a restore has given its id to another."""
+        for task in self._selected("id,data,created_at", [task_id]):
+            if created in (None, datetime.fromisoformat(task["created_at"])):
+                return task
+        return None
 
     def _pages(self, include: str, filters: list[Json]) -> Iterator[list[Json]]:
         """Page by id: numbered pages would skip a task whenever an earlier one was deleted."""
         last = 0
         while True:
             items = [*filters, _filter("id", "greater", "Number", last)]
-            page = self._list(include, {"filters": {"conjunction": "and", "items": items}})
+            page = self._list(include, {"filters": _all_of(items)})
             if page["tasks"]:
                 yield page["tasks"]
                 last = page["tasks"][-1]["id"]
@@ -110,20 +137,23 @@ class StudioProject:
                 return
 
     def _selected(self, include: str, task_ids: Collection[int]) -> Iterator[Json]:
+        return chain.from_iterable(self._selections(include, task_ids))
+
+    def _selections(self, include: str, task_ids: Collection[int]) -> Iterator[list[Json]]:
         ids = sorted(task_ids)
         for start in range(0, len(ids), _IDS_IN_A_QUERY):
             chosen = {"all": False, "included": ids[start : start + _IDS_IN_A_QUERY]}
-            yield from self._list(include, {"selectedItems": chosen})["tasks"]
+            yield self._list(include, {"selectedItems": chosen})["tasks"]
 
-    def _list(self, include: str, query: Json) -> Json:
+    def _list(self, include: str, query: Json, size: int = _PAGE) -> Json:
         page: Json = self._api.get(
             "api/tasks/",
             project=self._id,
-            page_size=_PAGE,
+            page_size=size,
             fields="all",
             include=include,
             resolve_uri="false",  # or a storage address inside a note would be rewritten
-            query=json.dumps({**query, "ordering": ["tasks:id"]}, separators=(",", ":")),
+            query=json.dumps({"ordering": ["tasks:id"], **query}, separators=(",", ":")),
         )
         return page
 
@@ -132,6 +162,10 @@ def _filter(column: str, operator: str, kind: str, value: object) -> Json:
     return {"filter": f"filter:tasks:{column}", "operator": operator, "type": kind, "value": value}
 
 
-def _plain(markup: str) -> str:
-    lines = re.sub(r"(?i)<br\s*/?>|</(p|li|h\d|div)>", "\n", markup)
-    return html.unescape(re.sub(r"<[^>]*>", "", lines)).strip()
+def _changed(operator: str, moment: datetime) -> Json:
+    written = moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")  # no other form works
+    return _filter("updated_at", operator, "Datetime", written)
+
+
+def _all_of(filters: list[Json]) -> Json:
+    return {"conjunction": "and", "items": filters}

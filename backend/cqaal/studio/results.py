@@ -1,9 +1,10 @@
 """Spans to and from Label Studio's results, which it does not check in either direction."""
 
+from collections.abc import Iterator
 from statistics import fmean
 from typing import Any
 
-from cqaal.campaign.records import Hint
+from cqaal.campaign.records import Hint, is_usable
 from cqaal.corpus.documents import Span, Spans, trimmed, without_overlaps
 from cqaal.studio.label_config import FLAG_CONTROL, LabelConfig
 
@@ -35,21 +36,18 @@ def prediction(hint: Hint, text: str, config: LabelConfig, version: str) -> Json
 
 def read_spans(result: object, text: str, config: LabelConfig) -> Spans:
     """The regions that an annotator could see: inside the text, and under a configured label."""
-    spans = []
-    for region in _regions(result):
-        value = region["value"]
-        start, end, names = value.get("start"), value.get("end"), value.get("labels")
-        if (
-            region.get("to_name") == config.text_name
-            and type(start) is int
-            and type(end) is int
-            and 0 <= start < end <= len(text)
-            and isinstance(names, list)
-            and (label := next(filter(None, map(config.resolve, names)), None))
-            and (span := trimmed(Span(start, end, label), text))
-        ):
-            spans.append(span)
-    return without_overlaps(spans)
+    return without_overlaps(s for s in _spans(result, text, config) if s.label in config.controls)
+
+
+def read_every_span(result: object, text: str, config: LabelConfig) -> Spans:
+    """Those, and around them the regions whose label has left the config: it may come back."""
+    seen = read_spans(result, text, config)
+    others = [
+        span
+        for span in _spans(result, text, config)
+        if span.label not in config.controls and not any(map(span.overlaps, seen))
+    ]
+    return without_overlaps([*seen, *others])
 
 
 def is_flagged(result: object) -> bool:
@@ -62,3 +60,19 @@ def is_flagged(result: object) -> bool:
 def _regions(result: object) -> list[Json]:
     regions = result if isinstance(result, list) else []
     return [r for r in regions if isinstance(r, dict) and isinstance(r.get("value"), dict)]
+
+
+def _spans(result: object, text: str, config: LabelConfig) -> Iterator[Span]:
+    for region in _regions(result):
+        value = region["value"]
+        start, end, names = value.get("start"), value.get("end"), value.get("labels")
+        if (
+            region.get("to_name") == config.text_name
+            and type(start) is int
+            and type(end) is int
+            and 0 <= start < end <= len(text)
+            and isinstance(names, list)
+            and (label := next(filter(is_usable, [*map(config.resolve, names), *names]), None))
+            and (span := trimmed(Span(start, end, label), text))
+        ):
+            yield span

@@ -1,14 +1,15 @@
 """Tasks to and from the JSON of Label Studio's API."""
 
+import json
 import math
-from collections.abc import Callable
-from dataclasses import replace
 from datetime import datetime
 
+from cqaal.campaign.records import Note
 from cqaal.campaign.workspace import Placement, Submission, TaskState
 from cqaal.corpus.documents import Spans
+from cqaal.corpus.formats.headings import column_role
 from cqaal.studio.label_config import ASSIGNEE_KEY, RANK_KEY, LabelConfig
-from cqaal.studio.results import Json, is_flagged, read_spans
+from cqaal.studio.results import Json, is_flagged, read_every_span, read_spans
 
 # Label Studio applies one `include` to a task and to its annotations, so both are listed.
 TASK_FIELDS = (
@@ -25,7 +26,7 @@ def task_text(task: object, config: LabelConfig) -> str | None:
     return text if isinstance(text, str) else None
 
 
-def read_task(task: Json, config: LabelConfig, email_of: Callable[[int], str]) -> TaskState:
+def read_task(task: Json, config: LabelConfig) -> TaskState:
     text = task_text(task, config)
     data = dict(task["data"]) if isinstance(task["data"], dict) else {}
     data.pop(config.data_key, None)
@@ -35,12 +36,14 @@ def read_task(task: Json, config: LabelConfig, email_of: Callable[[int], str]) -
     return TaskState(
         id=task["id"],
         text=text,
+        created=datetime.fromisoformat(task["created_at"]),
+        updated=datetime.fromisoformat(task["updated_at"]),
         note_key=note_key if type(note_key) is int and 0 < note_key < 2**31 else None,
         data=data,
         assignee=assignee if isinstance(assignee, str) else "",
         rank=min(int(rank), 2**31 - 1) if is_placed else None,
         answers=tuple(
-            _read_answer(annotation, task, text, config, email_of)
+            _read_answer(annotation, task, text, config)
             for annotation in task["annotations"]
             if text and annotation["completed_by"] and not _is_converted_prediction(annotation)
         ),
@@ -49,22 +52,31 @@ def read_task(task: Json, config: LabelConfig, email_of: Callable[[int], str]) -
     )
 
 
-def task_data(placement: Placement, config: LabelConfig) -> Json:
-    """All of a task's data, since a PATCH replaces it whole."""
+def queue_keys(placement: Placement) -> Json:
     rank = "" if placement.rank is None else f"{placement.rank:0{_RANK_DIGITS}}"
-    return {
-        **placement.data,
-        config.data_key: placement.text,
-        ASSIGNEE_KEY: placement.assignee,
-        RANK_KEY: rank,
-    }
+    return {ASSIGNEE_KEY: placement.assignee, RANK_KEY: rank}
 
 
-def new_task(placement: Placement, config: LabelConfig) -> Json:
+def new_task(note: Note, placement: Placement, config: LabelConfig) -> Json:
     """Of the note's other keys, only those that the label config shows leave our store."""
-    shown = {key: placement.data.get(key, "") for key in config.shown_keys}
-    data = task_data(replace(placement, data=shown), config)
-    return {"data": data, "meta": {_NOTE_KEY: placement.note_key}}
+    shown = {key: _fit_for(tag, _field(note, key)) for key, tag in config.shown_keys.items()}
+    data = shown | {config.data_key: note.text} | queue_keys(placement)
+    return {"data": data, "meta": {_NOTE_KEY: note.key}}
+
+
+def _field(note: Note, key: str) -> object:
+    """What the note's first task showed, or else what its file held."""
+    column = {"id": note.id, "group": note.group}.get(column_role(key) or "")
+    values = note.task_data.get(key), note.extra.get(key), column
+    return next((value for value in values if value not in (None, "")), "")
+
+
+def _fit_for(tag: str, value: object) -> object:
+    """Every tag takes a text, and one value of another type has all the tasks refused."""
+    if isinstance(value, list | dict) and tag not in ("text", "header", "hypertext"):
+        return value
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text.replace("\0", "")
 
 
 def _is_converted_prediction(annotation: Json) -> bool:
@@ -72,22 +84,21 @@ def _is_converted_prediction(annotation: Json) -> bool:
     return bool(annotation.get("parent_prediction")) and annotation.get("lead_time") is None
 
 
-def _read_answer(
-    annotation: Json, task: Json, text: str, config: LabelConfig, email_of: Callable[[int], str]
-) -> Submission:
+def _read_answer(annotation: Json, task: Json, text: str, config: LabelConfig) -> Submission:
     skipped, seconds = annotation["was_cancelled"], annotation.get("lead_time")
     return Submission(
         id=annotation["id"],
-        annotator=email_of(annotation["completed_by"]),
+        user_id=annotation["completed_by"],
         skipped=skipped,
         # A skip still carries the pre-annotation, which nobody vouched for.
-        spans=() if skipped else read_spans(annotation["result"], text, config),
+        spans=() if skipped else read_every_span(annotation["result"], text, config),
         created=datetime.fromisoformat(annotation["created_at"]),
         updated=datetime.fromisoformat(annotation["updated_at"]),
         seconds=seconds if seconds is not None and 0 <= seconds < math.inf else None,
         shown=_shown(annotation, task, text, config),
         flagged=is_flagged(annotation["result"]),
         ground_truth=bool(annotation.get("ground_truth")),
+        result=annotation["result"],
     )
 
 

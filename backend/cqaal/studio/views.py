@@ -34,11 +34,15 @@ def repair_views(api: Api, project_id: int, view_ids: Mapping[str, int | None]) 
     """Mend views in place, since links hold their ids, and make those that are missing."""
     views = api.get("api/dm/views/", project=project_id)
     by_id = {view["id"]: view for view in views}
-    by_title = {view["data"].get("title"): view for view in views if view["data"]}
+    by_title = {_title(view): view for view in views if _is_a_queue(view)}
     repaired = {}
     for annotator, view_id in view_ids.items():
-        # By title too: we may have made the view, and stopped before noting its id.
-        view = by_id.get(view_id) or by_title.get(annotator)
+        view = by_id.get(view_id)
+        # After a restore, the id can be that of a colleague's queue or of somebody's own view.
+        if view is None or not (
+            _title(view) == annotator or (_is_a_queue(view) and _title(view) not in view_ids)
+        ):
+            view = by_title.get(annotator)  # we may have made it, and stopped before noting its id
         if view is None:
             view = api.post("api/dm/views/", {"project": project_id, "data": queue_view(annotator)})
         elif not is_intact(view, annotator):
@@ -46,6 +50,14 @@ def repair_views(api: Api, project_id: int, view_ids: Mapping[str, int | None]) 
             api.patch(f"api/dm/views/{view['id']}/", {"project": project_id, "data": data})
         repaired[annotator] = view["id"]
     return repaired
+
+
+def _title(view: Json) -> str:
+    return str((view["data"] or {}).get("title"))
+
+
+def _is_a_queue(view: Json) -> bool:
+    return f"data.{ASSIGNEE_KEY}" in str((view["data"] or {}).get("filters"))
 
 
 def _holds(actual: object, wanted: object) -> bool:

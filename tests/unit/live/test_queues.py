@@ -64,7 +64,7 @@ def test_a_queue_is_topped_up_behind_its_head_without_any_fit(live, fits):
 def test_spent_and_queued_work_together_stay_within_the_budget(live):
     live.hire(Annotator(ANA, per_task=2), budget=15)
     live.add(unlabelled(NOTES[:30]))
-    for _ in range(3):
+    for _ in range(5):
         live.tend()
         assert live.status.money.left >= 0
         live.work(ANA, 10)
@@ -174,7 +174,8 @@ def test_a_task_that_someone_moved_or_emptied_is_put_right(live):
     live.workspace.edit(queue[0].id, assignee=CAI)
     live.workspace.edit(queue[1].id, text=None)
     live.tend()
-    assert live.queue(ANA) == queue
+    assert texts(task for task in live.queue(ANA) if task.text) == texts(queue)
+    assert live.queue(ANA)[0].id == queue[0].id
 
 
 def test_each_person_gets_a_copy_of_a_calibration_note_without_its_answer(live):

@@ -83,23 +83,6 @@ def test_a_killed_worker_s_round_is_taken_over(live):
         assert worker.run_once()
 
 
-def test_an_erased_note_is_in_no_file(live):
-    if live.settings.database_url:
-        pytest.skip("PostgreSQL's files are its own to vacuum")
-    task = live.workspace.add_task("Invented and unmistakable: quuxification.")
-    live.tend()
-
-    def is_on_disk():
-        return any(
-            b"quuxification" in path.read_bytes() for path in live.settings.home.glob("*.db*")
-        )
-
-    assert is_on_disk()
-    del live.workspace.tasks[task]
-    live.tend()
-    assert not is_on_disk()
-
-
 def test_disconnecting_erases_one_project_and_leaves_the_other(live):
     other = LiveProject(live.settings, live.studio)
     for project in (live, other):

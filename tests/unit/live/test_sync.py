@@ -6,6 +6,8 @@ from cqaal.campaign import setup
 from cqaal.campaign.export import export_documents
 from cqaal.campaign.pay import most_paid_seconds
 from cqaal.campaign.records import Doubt, Lane
+from cqaal.campaign.reports.decisions import read_decisions
+from cqaal.campaign.steering.decisions import accept_extra
 from cqaal.campaign.team import Annotator
 from cqaal.corpus import Span
 from cqaal.errors import StudioError
@@ -90,36 +92,6 @@ def test_work_is_paid_at_the_rate_of_its_day_even_if_read_later(live, task):
     assert live.status.money.spent == pytest.approx(1 + 10)
 
 
-def test_a_deleted_annotation_frees_the_note_and_stays_paid(live, task):
-    live.work(ANA)
-    live.tend()
-    live.workspace.delete_answers(task.id)
-    live.tend()
-    assert annotations(live) == []
-    assert task.text in [each.text for each in live.queue(ANA)]
-    assert live.status.money.spent == pytest.approx(1)
-
-
-def test_a_deleted_task_is_erased_from_the_store_and_the_models(live, task):
-    live.work(ANA, 3)
-    live.settle()
-    learned_it = live.status.published.name
-    del live.workspace.tasks[task.id]
-    live.settle()
-    assert task.text not in [each.text for each in export_documents(live.campaign, unlabelled=True)]
-    assert live.status.money.spent == pytest.approx(3)
-    assert live.status.published.notes == 2
-    assert not live.services.models.folder(live.id, learned_it).exists()
-
-
-def test_a_rewritten_task_is_a_new_note_and_the_old_text_is_gone(live, task):
-    live.workspace.edit(task.id, text="Invented, with the name taken out.")
-    live.tend()
-    texts = {each.text for each in export_documents(live.campaign, unlabelled=True)}
-    assert "Invented, with the name taken out." in texts
-    assert task.text not in texts | {each.text for each in live.workspace.tasks.values()}
-
-
 def test_tasks_already_in_label_studio_become_notes_and_keep_their_data(live):
     first = live.workspace.add_task(NOTES[0].text, data={"id": "n1", "ward": "3B"})
     live.workspace.add_task(NOTES[1].text, data={"id": "n1"})
@@ -137,8 +109,9 @@ def test_tasks_already_in_label_studio_become_notes_and_keep_their_data(live):
 def test_an_annotation_that_did_not_mark_its_task_as_changed_is_still_found(live, task):
     live.clock.advance(minutes=5)
     live.tend()
+    before = live.workspace.tasks[task.id].updated
     live.work(ANA)
-    live.workspace.changed[task.id] = live.workspace.created
+    live.workspace.tasks[task.id] = replace(live.workspace.tasks[task.id], updated=before)
     live.tend()
     live.tend()
     assert len(annotations(live)) == 1
@@ -179,6 +152,7 @@ def test_flags_and_disagreements_are_put_up_for_review(live, task):
     live.workspace.submit(task.id, ANA)
     live.workspace.submit(task.id, BO, FIRST_WORD)
     live.tend()
+    accept_extra(live.campaign, "test", [read_decisions(live.campaign).extra[0].annotation.key])
     assert live.note(note_id).doubt is Doubt.DISAGREEMENT
     live.workspace.correct(task.id, BO, flagged=True)
     live.tend()

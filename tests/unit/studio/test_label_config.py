@@ -28,7 +28,7 @@ def test_names_aliases_and_several_controls_are_read():
     assert (config.text_name, config.data_key) == ("note", "body")
     assert config.labels == (Label("DRUG", "Medication"), Label("Dose", "Dose"))
     assert config.controls == {"DRUG": "ents", "Dose": "more"}
-    assert config.shown_keys == {"title", "body"}
+    assert config.shown_keys.keys() == {"title", "body"}
     assert list(map(config.resolve, ["Medication", "DRUG", "medication", "dosage", []])) == [
         "DRUG",
         "DRUG",
@@ -57,7 +57,7 @@ def test_a_config_file_is_read_however_it_was_saved(tmp_path, encoding):
         ('toName="text"', 'toName="other"', "needs a <Labels"),
         ("<Label ", "<Other ", "holds no <Label"),
         ('"$text"', '"$text" valueType="url"', "the note itself"),
-        ("$text", "$rank", "the queues use that key"),
+        ("$text", "$cqaal_rank", "the queues use that key"),
         ("<View>", '<!DOCTYPE x [<!ENTITY a "b">]><View>', "not valid XML"),
     ],
 )

@@ -1,15 +1,17 @@
 import pytest
 
+from cqaal.campaign.records import Note
 from cqaal.campaign.workspace import Placement
 from cqaal.corpus import Span
 from cqaal.studio.label_config import parse_label_config, ready_config
 from cqaal.studio.results import read_spans
-from cqaal.studio.tasks import new_task, read_task, task_data
+from cqaal.studio.tasks import new_task, queue_keys, read_task
 from cqaal.studio.views import is_intact, queue_view
 
 CONFIG = parse_label_config(ready_config("clinical"))
 TEXT = "🤒 dry cough\r\n"
 COUGH = Span(6, 11, "symptom")
+TIMES = dict.fromkeys(("created_at", "updated_at"), "2030-01-01T10:00:00.000000Z")
 
 
 def region(start, end, *labels, to_name="text"):
@@ -24,17 +26,17 @@ def read(predictions=(), **fields):
         "was_cancelled": False,
         "result": [region(*COUGH)],
         "lead_time": 7.5,
-        "created_at": "2030-01-01T10:00:00.000000Z",
-        "updated_at": "2030-01-01T10:00:00.000000Z",
+        **TIMES,
         **fields,
     }
     task = {
         "id": 1,
+        **TIMES,
         "data": {"text": TEXT},
         "annotations": [annotation],
         "predictions": predictions,
     }
-    return read_task(task, CONFIG, "user-{}".format)
+    return read_task(task, CONFIG)
 
 
 def test_a_selection_is_sliced_from_the_text_and_trimmed():
@@ -93,10 +95,12 @@ def test_what_was_shown_is_the_named_prediction_or_else_the_last_before_the_answ
 
 
 def test_ranks_sort_as_text_and_a_placement_reads_back():
-    ranks = [task_data(Placement(1, TEXT, "ana", rank), CONFIG)["rank"] for rank in (2, 10, 100)]
+    ranks = [queue_keys(Placement("ana", rank))["cqaal_rank"] for rank in (2, 10, 100)]
     assert ranks == sorted(ranks)
-    task = new_task(Placement(7, TEXT, "ana", 10, {"private": 1}), CONFIG)
-    state = read_task({"id": 1, "annotations": [], **task}, CONFIG, str)
+    note = Note(id="n1", text=TEXT, extra={"private": 1})
+    note.key = 7
+    task = new_task(note, Placement("ana", 10), CONFIG)
+    state = read_task({"id": 1, "annotations": [], **TIMES, **task}, CONFIG)
     assert (state.note_key, state.text, state.assignee, state.rank) == (7, TEXT, "ana", 10)
     assert state.data == {}
 

@@ -105,7 +105,11 @@ def _picks(
             yield from checks.opening(all_trusted=False, close_calls=watchful)
             yield from checks.second_chances()
             yield from checks.blanks()
-        corpus_money = all_money - allowance.spent if policy.objective is Objective.CORPUS else None
+        corpus_money = None
+        if policy.objective is Objective.CORPUS:
+            unseen = desk.situation.unseen
+            share = len(desk.pool) / (len(desk.pool) + unseen) if unseen and len(desk.pool) else 1
+            corpus_money = share * (all_money - allowance.spent)
         roomy = not last and len(desk.pool) >= _NOTES_PER_TRIAL * (~desk.tested).sum()
         trials = roomy or top_up or not desk.tested.any()
         market = market_of(desk, corpus_money, trials=trials, can_wait=top_up)
@@ -125,7 +129,7 @@ def _picks(
 
 def _can_finish(desk: Desk, allowance: Allowance) -> bool:
     """Whether this round could hand out the whole pool at the team's usual price."""
-    if len(desk.pool) > min(allowance.jobs, allowance.room.clip(0).sum()):
+    if len(desk.pool) + desk.situation.unseen > min(allowance.jobs, allowance.room.clip(0).sum()):
         return False
     return float(np.median(desk.cost(desk.pool).sum(axis=0))) <= allowance.money * (1 + 1e-6)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from cqaal.campaign.records import Project, State
+from cqaal.campaign.reports.decisions import count_decisions
 from cqaal.campaign.services import Campaign
 
 
@@ -11,9 +12,11 @@ class Frame:
     project: Project
     to_approve: int
     to_review: int
+    to_decide: int
 
 
 def frame_of(campaign: Campaign) -> Frame:
     with campaign.reading() as book:
         proposed = sum(load.jobs for load in book.reports.loads(State.PROPOSED).values())
-        return Frame(book.project, proposed, sum(book.reports.doubt_counts().values()))
+        to_review = sum(book.reports.doubt_counts().values())
+        return Frame(book.project, proposed, to_review, sum(count_decisions(book).values()))

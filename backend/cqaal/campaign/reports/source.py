@@ -1,14 +1,13 @@
 """What the reports need of the store. Long lists are cut into pages there."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from cqaal.campaign.jobs import Purpose
 from cqaal.campaign.records import (
-    Annotation,
     Assignment,
     AuditEntry,
     Doubt,
@@ -159,11 +158,6 @@ class Reports(Protocol):
     def work_since(self, moment: datetime) -> Spell: ...
 
     def labour(self) -> dict[str, Labour]: ...
-
-    def jobs(
-        self, since: datetime | None, until: datetime | None
-    ) -> Iterator[tuple[Annotation, str | None]]:
-        """Work done in Label Studio, with each note's id, by annotator and then by time."""
 
     def audit(self, page: int) -> Page[AuditEntry]:
         """The latest first."""

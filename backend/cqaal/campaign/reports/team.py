@@ -1,12 +1,11 @@
 """How well, how fast and at what cost each person works."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
 from cqaal.campaign.books import Book, Tally
 from cqaal.campaign.planning import Assessment, assess_team
-from cqaal.campaign.records import Annotation, Member
+from cqaal.campaign.records import Member
 from cqaal.campaign.reports.agreement import Answer, Comparison
 from cqaal.campaign.reports.source import Ability, Labour, Level, TeamReport
 from cqaal.campaign.services import Campaign
@@ -52,14 +51,6 @@ def read_team(campaign: Campaign) -> tuple[list[Colleague], TeamReport | None]:
         for name in sorted({*members, *tallies})
     ]
     return colleagues, report
-
-
-def paid_jobs(
-    campaign: Campaign, since: datetime | None, until: datetime | None
-) -> Iterator[tuple[Annotation, str | None]]:
-    """Each job that was first submitted in that time, with its note's id."""
-    with campaign.reading() as book:
-        yield from book.reports.jobs(since, until)
 
 
 def refresh_team_report(campaign: Campaign) -> None:

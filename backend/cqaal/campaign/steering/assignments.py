@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from cqaal.campaign.books import Book
+from cqaal.campaign.budget import trim
 from cqaal.campaign.planning import Prices
 from cqaal.campaign.records import OPEN_STATES, Assignment, Member, Note, Outcome, Role, State
 from cqaal.campaign.refusals import Obstacle, RefusalError
@@ -18,14 +19,14 @@ AT_WORK_FOR = timedelta(minutes=15)  # after a submission, the next note is take
 def approve(campaign: Campaign, actor: str, up_to: int) -> int:
     """Queue the proposals with keys up to this one, but none made since. Returns how many."""
     with campaign.changing() as book:
+        trim(book, campaign.now())
         proposals = [
             each
             for each in book.assignments.open()
             if each.state is State.PROPOSED and each.key <= up_to
         ]
         for assignment in proposals:
-            # A queue counts as abandoned by its age, which the wait for approval must not add to.
-            assignment.state, assignment.created = State.QUEUED, campaign.now()
+            assignment.approve(campaign.now())
         if proposals:
             campaign.audit(book, actor, "approve", count=len(proposals))
     return len(proposals)
@@ -50,6 +51,7 @@ def reassign(campaign: Campaign, actor: str, key: int, name: str) -> Assignment:
             old,
             annotator=name,
             estimated_cost=cost,
+            usual_cost=None,
             reason=f"{actor} moved this note from {old.annotator}.",
             assigned_by=actor,
             task_id=None,
@@ -80,7 +82,7 @@ def release(campaign: Campaign, actor: str, key: int) -> None:
     """Let the assignment's note be planned again."""
     with campaign.changing() as book:
         _, note = find_assignment(book, key)
-        note.held = False
+        note.held, note.trouble = False, None
         campaign.audit(book, actor, "release", note=note.id)
 
 

@@ -8,6 +8,7 @@ from cqaal.campaign.jobs import Policy, Situation
 from cqaal.campaign.planning import Prices, plan_round
 from cqaal.campaign.records import Assignment, Member, Note, Role
 from cqaal.campaign.refusals import Obstacle, RefusalError
+from cqaal.campaign.releasing import release_unwanted
 from cqaal.campaign.services import Campaign
 from cqaal.campaign.situation import read_situation
 from cqaal.campaign.steering.assignments import check_budget
@@ -61,11 +62,12 @@ def draw_gold(campaign: Campaign, actor: str, count: int, first: str, second: st
             for note in notes
             for member in people
         ]
-        check_budget(book, sum(job.estimated_cost for job in jobs))
         for note in notes:
             note.role, note.hint, note.hinted_by = Role.GOLD, None, None
-        book.add(*jobs)
         book.notes.set_relatives_aside()
+        release_unwanted(book, campaign.now())
+        check_budget(book, sum(job.estimated_cost for job in jobs))
+        book.add(*jobs)
         campaign.audit(book, actor, "draw-gold", count=count, first=first, second=second)
 
 

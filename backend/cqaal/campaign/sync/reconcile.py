@@ -1,66 +1,112 @@
 """Deciding what to read from Label Studio. Webhooks are only a hint that something changed."""
 
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from cqaal.campaign.records import Project
-from cqaal.campaign.services import Campaign
-from cqaal.campaign.sync.answers import record_answers
+from cqaal.campaign.books import Book
+from cqaal.campaign.renaming import count_dropped, follow_labels
+from cqaal.campaign.services import STUDIO, Campaign
+from cqaal.campaign.sync.answers import Reading, record_answers
 from cqaal.campaign.sync.copies import forget_tasks, record_tasks
-from cqaal.campaign.workspace import Overview, Workspace
+from cqaal.campaign.sync.people import follow_accounts
+from cqaal.campaign.workspace import Overview, TaskState, Workspace
 from cqaal.progress import Progress, unwatched
 
 # A change gets its time before it is committed, so each read reaches back a little.
 _OVERLAP = timedelta(seconds=10)
 
 
-def reconcile(campaign: Campaign, workspace: Workspace, progress: Progress = unwatched) -> None:
-    overview = workspace.overview
+def reconcile(campaign: Campaign, workspace: Workspace, progress: Progress = unwatched) -> bool:
+    """False if nothing may be read or written, since the config shows another field as the text."""
+    overview, accounts = workspace.overview, campaign.services.studio().accounts()
     with campaign.writing() as book:
-        _follow_settings(book.project, overview)
-        since = book.project.synced_to
-    was_quiet = _read_changes(campaign, workspace, since, progress) == 0
-    with campaign.reading() as book:
-        tasks, _ = book.tasks.totals()
-    if tasks > overview.tasks:
-        _forget_deleted(campaign, workspace)
+        project = book.project
+        if not _follow_settings(campaign, book, overview):
+            return False
+        # A time that lies ahead is from a clock that has since been put right.
+        since = project.synced_to if (project.synced_to or overview.read) <= overview.read else None
+        names = follow_accounts(campaign, book, accounts)
+        reading = Reading(overview.read, since, names, project.new_text_key is not None)
+    sync = _Sync(campaign, workspace, reading, progress)
+    read = sync.record(workspace.changed_tasks(since))
+    if since is None:
+        sync.forget_all_but(read)
+    # A task that changes between the two questions looks like a difference, so ask twice.
+    elif not sync.agrees(since, read):
+        read = sync.record(workspace.changed_tasks(since))
+        if not sync.agrees(since, read):
+            sync.compare_every_task()
     with campaign.writing() as book:
         # Label Studio can save an annotation and die before it marks the task as changed. When
         # nothing is moving, the totals show that, and the next sync reads everything.
-        missed = was_quiet and book.tasks.totals() != (overview.tasks, overview.annotations)
+        missed = not read and book.tasks.totals() != (overview.tasks, overview.annotations)
         book.project.synced_to = None if missed else overview.read - _OVERLAP
+        book.project.new_text_key = None
+    return True
 
 
-def _follow_settings(project: Project, overview: Overview) -> None:
-    added = {label.name: label.added for label in project.labels}
-    labels = tuple(
-        replace(label, added=added.get(label.name, overview.read)) for label in overview.labels
-    )
+def _follow_settings(campaign: Campaign, book: Book, overview: Overview) -> bool:
+    project = book.project
     project.title = overview.title
-    if labels != project.labels:
-        project.labels = labels
-        project.revision += 1
+    follow_labels(campaign, book, overview.labels, overview.read)
+    if project.text_key is None:  # upgraded from format 0001, and not synced since
+        count_dropped(book)
+    if project.text_key in (None, overview.text_key) or not next(book.notes.batches(), None):
+        project.text_key = overview.text_key
+        return True
+    project.new_text_key = overview.text_key
+    return False
 
 
-def _read_changes(
-    campaign: Campaign, workspace: Workspace, since: datetime | None, progress: Progress
-) -> int:
-    """Returns how many tasks were read."""
-    read = 0
-    for states in workspace.changed_tasks(since):
-        with campaign.writing() as book:
-            notes_changed = record_tasks(book, states, campaign.now())
-            answers_changed = record_answers(book, states, campaign.now())
-            book.project.revision += notes_changed or answers_changed
-        read += len(states)
-        progress(read, max(read, workspace.overview.tasks) if since is None else read)
-    return read
+@dataclass(slots=True)
+class _Sync:
+    campaign: Campaign
+    workspace: Workspace
+    reading: Reading
+    progress: Progress
 
+    def record(self, pages: Iterable[list[TaskState]]) -> set[int]:
+        """Returns the ids of the tasks."""
+        read = set[int]()
+        for states in pages:
+            self._meet({answer.user_id for state in states for answer in state.answers})
+            with self.campaign.writing() as book:
+                notes_changed = record_tasks(book, states)
+                answers_changed = record_answers(self.campaign, book, states, self.reading)
+                book.project.revision += notes_changed or answers_changed
+            read |= {state.id for state in states}
+            total = self.workspace.overview.tasks if self.reading.since is None else 0
+            self.progress(len(read), max(len(read), total))
+        return read
 
-def _forget_deleted(campaign: Campaign, workspace: Workspace) -> None:
-    """A deleted task leaves no trace in Label Studio, so it is found by its absence."""
-    present = workspace.task_ids()
-    with campaign.writing() as book:
-        if gone := book.tasks.ids() - present:
-            forget_tasks(book, list(book.tasks.by_ids(gone).values()), campaign.now())
-            book.project.revision += 1
+    def agrees(self, since: datetime, read: set[int]) -> bool:
+        """A deletion or a restore marks nothing as changed, but shows in the tasks not read."""
+        with self.campaign.reading() as book:
+            unread, ours = book.tasks.changed_since(since) - read, book.tasks.unchanged_since(since)
+        return not unread and ours == self.workspace.unchanged_since(since)
+
+    def compare_every_task(self) -> None:
+        theirs = self.workspace.task_times()
+        self.forget_all_but(set(theirs))
+        with self.campaign.reading() as book:
+            ours = book.tasks.times()
+        if differing := [task_id for task_id in theirs if ours.get(task_id) != theirs[task_id]]:
+            self.record(self.workspace.tasks_with(differing))
+            with self.campaign.writing() as book:
+                book.project.attached = False  # a restore may have undone that too
+
+    def forget_all_but(self, present: set[int]) -> None:
+        with self.campaign.writing() as book:
+            if gone := book.tasks.times().keys() - present:
+                forget_tasks(book, list(book.tasks.by_ids(gone).values()))
+                self.campaign.audit(book, STUDIO, "lose-tasks", count=len(gone))
+                book.project.revision += 1
+
+    def _meet(self, user_ids: set[int]) -> None:
+        """Somebody may have signed up since the sync began."""
+        if not user_ids <= self.reading.names.keys():
+            accounts = self.campaign.services.studio().accounts()
+            with self.campaign.writing() as book:
+                names = follow_accounts(self.campaign, book, accounts)
+            self.reading = replace(self.reading, names=names)

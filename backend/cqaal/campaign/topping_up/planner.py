@@ -35,9 +35,14 @@ class Planner:
             with self.campaign.reading() as book:
                 pool = book.notes.waiting(SHORTLIST, offset)
                 situation = read_situation(book, pool)
+                unseen = (
+                    book.notes.counts().waiting - len(pool)
+                    if offset or len(pool) == SHORTLIST
+                    else 0
+                )
             known = {note.id for note in situation.notes}
             queued = [*situation.queued, *(job for job in unsaved if job.note_id in known)]
-            plan = self._plan_on(replace(situation, queued=queued), means)
+            plan = self._plan_on(replace(situation, queued=queued, unseen=unseen), means)
             if plan.jobs or plan.shortfall is not Shortfall.NOBODY_SUITS or len(pool) < SHORTLIST:
                 break
         is_more = len(pool) == SHORTLIST and plan.shortfall is Shortfall.POOL

@@ -3,12 +3,15 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from cqaal.campaign.books import Book
+from cqaal.campaign.budget import affordable, read_prices, reprice, trim
 from cqaal.campaign.curve import stopping_advice
 from cqaal.campaign.jobs import Job, Shortfall
-from cqaal.campaign.planning import Stop
+from cqaal.campaign.planning import Prices, Stop
 from cqaal.campaign.records import Assignment, Halt, State
+from cqaal.campaign.releasing import release_unwanted
 from cqaal.campaign.services import Campaign
 from cqaal.campaign.topping_up.held_out import held_out_jobs
 from cqaal.campaign.topping_up.means import Means, free_means
@@ -20,10 +23,14 @@ log = logging.getLogger(__name__)
 
 def top_up(campaign: Campaign, surveys: Surveys, progress: Progress = unwatched) -> None:
     with campaign.reading() as book:
-        project = book.project
-        if project.planned_revision == project.revision:
+        revision = book.project.revision
+        if book.project.planned_revision == revision:
             return
-        means = free_means(book)
+        prices = read_prices(book)
+    with campaign.writing() as book:
+        _update_open(book, prices, campaign.now())
+    with campaign.reading() as book:
+        project, means = book.project, free_means(book)
         reason: Halt | Shortfall | None = _halt(book, means)
         jobs = [] if reason else held_out_jobs(book, means)
     for people in [] if reason else means.cohorts():
@@ -32,9 +39,21 @@ def top_up(campaign: Campaign, surveys: Surveys, progress: Progress = unwatched)
         jobs, reason = [*jobs, *plan.jobs], reason or plan.shortfall
     with campaign.writing() as book:
         # Whoever changed something has also asked for another round.
-        if book.project.revision == project.revision:
-            book.project.planned_revision, book.project.waiting_reason = project.revision, reason
-            _assign(campaign, book, jobs)
+        if book.project.revision == revision:
+            is_whole = _assign(book, jobs, prices, campaign.now())
+            book.project.planned_revision = revision
+            book.project.waiting_reason = reason if is_whole else Halt.RESERVE
+
+
+def _update_open(book: Book, prices: Prices, now: datetime) -> None:
+    """Bring the open assignments into line with whatever has changed."""
+    release_unwanted(book, now)
+    reprice(book, prices)
+    trim(book, now)
+    if not book.project.options.needs_approval:
+        for assignment in book.assignments.open():
+            if assignment.state is State.PROPOSED:
+                assignment.approve(now)
 
 
 def _halt(book: Book, means: Means) -> Halt | Shortfall | None:
@@ -54,26 +73,28 @@ def _halt(book: Book, means: Means) -> Halt | Shortfall | None:
     return None if any(means.room.values()) else Shortfall.CAPACITY
 
 
-def _assign(campaign: Campaign, book: Book, jobs: Sequence[Job]) -> None:
-    if not jobs:
-        return
-    project = book.project
-    project.round += 1
+def _assign(book: Book, jobs: Sequence[Job], prices: Prices, now: datetime) -> bool:
+    """Returns whether the budget let all of them through."""
+    project, members = book.project, book.members()
     notes = book.notes.by_ids({job.note_id for job in jobs})
-    book.add(
-        *(
-            Assignment(
-                note_key=notes[job.note_id].key,
-                annotator=job.annotator,
-                purpose=job.purpose,
-                state=State.PROPOSED if project.options.needs_approval else State.QUEUED,
-                round=project.round,
-                estimated_cost=job.estimated_cost,
-                reason=job.reason,
-                evidence=job.evidence,
-                created=campaign.now(),
-            )
-            for job in jobs
+    planned = [
+        Assignment(
+            note_key=notes[job.note_id].key,
+            annotator=job.annotator,
+            purpose=job.purpose,
+            state=State.PROPOSED if project.options.needs_approval else State.QUEUED,
+            round=project.round + 1,
+            estimated_cost=job.estimated_cost,
+            usual_cost=prices.of(notes[job.note_id].text, members[job.annotator].annotator()),
+            reason=job.reason,
+            evidence=job.evidence,
+            created=now,
         )
-    )
-    log.info("planned", extra={"project": project.id, "round": project.round, "jobs": len(jobs)})
+        for job in jobs
+    ]
+    if assignments := affordable(book, planned):
+        project.round += 1
+        book.add(*assignments)
+        figures = {"project": project.id, "round": project.round, "jobs": len(assignments)}
+        log.info("planned", extra=figures)
+    return len(assignments) == len(jobs)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import groupby
+from operator import itemgetter
 from typing import IO, Any
 
 from flask_babel import gettext as _
@@ -12,14 +13,13 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
-from cqaal.campaign.records import Annotation
-from cqaal.web.pages.display import word
+from cqaal.campaign.records import Payment
 
 
 def write_timesheet(
-    stream: IO[bytes], jobs: Iterable[tuple[Annotation, str | None]], currency: str
+    stream: IO[bytes], payments: Iterable[tuple[Payment, str, str | None]], currency: str
 ) -> None:
-    """`jobs` come by annotator, each with its note's id."""
+    """`payments` come by annotator, each with that name and its note's id."""
     workbook = Workbook(write_only=True)
     amount = f"{_('Amount')} {currency}".strip()
     totals = _sheet(
@@ -40,27 +40,31 @@ def write_timesheet(
             _("Rate per hour"),
             _("Rate per note"),
             amount,
+            _("Booked"),
         ],
     )
-    for name, theirs in groupby(jobs, key=lambda pair: pair[0].annotator):
+    for name, theirs in groupby(payments, key=itemgetter(1)):
         count, raw, capped, owed = 0, 0.0, 0.0, 0.0
-        for job, note_id in theirs:
-            _append(details, _job_row(job, note_id))
-            count += 1
-            raw += job.raw_seconds or 0
-            capped += job.paid_seconds
-            owed += job.amount
+        for payment, _name, note_id in theirs:
+            _append(details, [name, note_id, *_figures(payment)])
+            count += not payment.is_edit
+            raw += payment.raw_seconds
+            capped += payment.paid_seconds
+            owed += payment.amount
         _append(
             totals, [name, count, round(raw / 3600, 3), round(capped / 3600, 3), round(owed, 2)]
         )
     workbook.save(stream)
 
 
-def _job_row(job: Annotation, note_id: str | None) -> list[object]:
-    submitted = to_user_timezone(job.created).replace(tzinfo=None, microsecond=0)
-    times = (job.raw_seconds, job.paid_seconds)
-    rates = (job.hourly_rate, job.per_task)
-    return [job.annotator, note_id, submitted, word(job.outcome), *times, *rates, job.amount]
+def _figures(payment: Payment) -> list[object]:
+    worked, booked = (
+        to_user_timezone(moment).replace(tzinfo=None, microsecond=0)
+        for moment in (payment.worked, payment.booked)
+    )
+    kind = _("Edited") if payment.is_edit else _("Submitted")
+    times = (payment.raw_seconds, payment.paid_seconds)
+    return [worked, kind, *times, payment.hourly_rate, payment.per_task, payment.amount, booked]
 
 
 def _sheet(workbook: Workbook, title: str, headings: list[str]) -> Any:

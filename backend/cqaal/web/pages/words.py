@@ -11,7 +11,7 @@ from wtforms import SelectChoice
 from cqaal.campaign.accounts import Access
 from cqaal.campaign.jobs import DEFAULT_STRATEGY, Objective, Purpose, Shortfall
 from cqaal.campaign.planning import Stop
-from cqaal.campaign.records import Doubt, Halt, Lane, Outcome, Scoring, State, Step
+from cqaal.campaign.records import Doubt, Halt, Lane, Scoring, State, Step, Trouble
 from cqaal.campaign.refusals import Obstacle
 from cqaal.campaign.reports.review import Voice
 
@@ -39,10 +39,11 @@ WORDS: Mapping[type[Enum], Mapping[Any, object]] = {
         State.RELEASED: _l("Taken back"),
         State.OVERRULED: _l("Reassigned"),
     },
-    Outcome: {
-        Outcome.SUBMITTED: _l("Submitted"),
-        Outcome.SKIPPED: _l("Skipped"),
-        Outcome.DELETED: _l("Deleted"),
+    Trouble: {
+        Trouble.REWRITTEN: _l("Label Studio has another text in its place."),
+        Trouble.REFUSED: _l(
+            "Label Studio refuses its fields. Check them against the label config."
+        ),
     },
     Doubt: {
         Doubt.FLAGGED: _l("Flagged"),
@@ -76,6 +77,9 @@ WORDS: Mapping[type[Enum], Mapping[Any, object]] = {
         Halt.APPROVAL: _l("A round waits for your approval."),
         Halt.TARGET: _l("Planning has stopped, because the model has reached your target F1."),
         Halt.PLATEAU: _l("Planning has stopped, because more labelling has stopped paying."),
+        Halt.RESERVE: _l(
+            "Queues are kept short until the work in them shows what it really costs."
+        ),
     },
     Shortfall: {
         Shortfall.POOL: _l("Every note is labelled or in a queue."),
@@ -124,6 +128,8 @@ WORDS: Mapping[type[Enum], Mapping[Any, object]] = {
         Obstacle.SAME_PERSON: _l("Choose two different people."),
         Obstacle.TOO_FEW_NOTES: _l("There are not that many untouched notes for these two."),
         Obstacle.TOO_FEW_SETTLED: _l("Settle more notes first: one of the parts would be empty."),
+        Obstacle.NOT_ASKED: _l("The label config has changed again. Look again."),
+        Obstacle.NOT_A_RENAME: _l("The label config has changed again. Look again."),
         Obstacle.NO_MODEL_FILES: _l("That version's files are no longer kept."),
         Obstacle.NOTHING_TO_EXPORT: _l("There are no such notes to export yet."),
     },

@@ -52,7 +52,7 @@ class Predictor:
                 raise ServiceUnavailable("too many tasks at once; select fewer")
             predict_later(campaign, [task["id"] for task in tasks if type(task.get("id")) is int])
             return []
-        hints = {text: hint.shown(ready.draft_floor) for text, hint in hints.items()}
+        hints = {text: ready.shown(hint) for text, hint in hints.items()}
         if drawn is not None and len(tasks) == 1 and texts[0] not in ready.withheld:
             hints[texts[0]] = _interactive(tasks[0], texts[0], hints[texts[0]], config, drawn)
         self._warn_of_unknown_labels(key.id, hints.values(), config)

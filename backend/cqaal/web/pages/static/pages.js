@@ -22,4 +22,10 @@ for (const form of document.querySelectorAll("form[method=post]")) {
   addEventListener("pageshow", () => (form.ariaBusy = null));
 }
 
+for (const all of document.querySelectorAll("[data-ticks-all]")) {
+  all.addEventListener("change", () => {
+    for (const box of all.form.querySelectorAll("tbody [type=checkbox]")) box.checked = all.checked;
+  });
+}
+
 document.querySelector("[aria-invalid]")?.focus();

@@ -3,6 +3,7 @@
 from cqaal.web.pages.views import (
     accounts,
     assignments,
+    decisions,
     gold,
     material,
     models,
@@ -22,6 +23,7 @@ BLUEPRINTS = tuple(
         projects,
         overview,
         assignments,
+        decisions,
         review,
         team,
         models,

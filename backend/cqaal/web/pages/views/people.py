@@ -58,7 +58,8 @@ def index() -> ResponseReturnValue:
     form.name.choices = [form.name.data] if form.name.data else []
     with studio_may_be_down():
         links = queue_links(campaign())
-        form.name.choices = [name for name in services().studio().users() if name not in team]
+        emails = {account.email for account in services().studio().accounts()}
+        form.name.choices = sorted(emails - team.keys())
         invitation = services().studio().invitation_link()
     return render("setup/people", form=form, team=team, links=links, invitation=invitation)
 

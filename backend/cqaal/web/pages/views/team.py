@@ -10,9 +10,10 @@ from flask_babel import lazy_gettext as _l
 from wtforms import DateField, ValidationError
 from wtforms.validators import Optional
 
+from cqaal.campaign.pay import close_period, payments
 from cqaal.campaign.reports.source import Page
-from cqaal.campaign.reports.team import paid_jobs, read_team
-from cqaal.web.pages.context import IN_PROJECT, campaign, page_asked, project, render
+from cqaal.campaign.reports.team import read_team
+from cqaal.web.pages.context import IN_PROJECT, actor, campaign, page_asked, project, render
 from cqaal.web.pages.downloads import download, scratch_file
 from cqaal.web.pages.fields import Form
 from cqaal.web.pages.sentences import what_was_confused
@@ -31,8 +32,12 @@ class PeriodForm(Form):
     last = DateField(_l("To"), [Optional(), _plausible])
 
     def validate_last(self, field: DateField) -> None:
+        if field.errors:
+            return
         if field.data and self.first.data and field.data < self.first.data:
             raise ValidationError(_("The last day comes before the first."))
+        if field.data and _midnight(field.data) > campaign().now():
+            raise ValidationError(_("That day has not come yet. Leave it empty for all so far."))
 
 
 @views.get("")
@@ -47,8 +52,9 @@ def hours() -> ResponseReturnValue:
         return _page(form, 422)
     since = form.first.data and _midnight(form.first.data)
     until = form.last.data and _midnight(form.last.data + timedelta(days=1))
+    close_period(campaign(), actor(), since, until)
     with scratch_file() as stream:
-        write_timesheet(stream, paid_jobs(campaign(), since, until), project().options.currency)
+        write_timesheet(stream, payments(campaign(), since, until), project().options.currency)
     return download(stream, "hours.xlsx")
 
 

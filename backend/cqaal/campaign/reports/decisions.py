@@ -1,0 +1,53 @@
+"""What waits for a manager's decision."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cqaal.campaign.books import Book
+from cqaal.campaign.pay import amount_due
+from cqaal.campaign.records import Annotation, Note, Project
+from cqaal.campaign.services import Campaign
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    annotation: Annotation
+    note: Note
+
+    @property
+    def due(self) -> float:
+        return amount_due(self.annotation, self.note.text)
+
+
+@dataclass(frozen=True, slots=True)
+class Decisions:
+    project: Project
+    missing: Sequence[Case]
+    extra: Sequence[Case]
+    withdrawn: Sequence[Note]
+
+
+def read_decisions(campaign: Campaign) -> Decisions:
+    with campaign.reading() as book:
+        missing, extra = book.annotations.missing(), book.annotations.pending()
+        notes = book.notes.by_keys({each.note_key or 0 for each in (*missing, *extra)})
+        return Decisions(
+            book.project,
+            [Case(each, notes[each.note_key or 0]) for each in missing],
+            [Case(each, notes[each.note_key or 0]) for each in extra],
+            book.notes.troubled(),
+        )
+
+
+def count_decisions(book: Book) -> dict[str, int]:
+    """By kind, of the kinds that have any."""
+    project, (missing, extra) = book.project, book.annotations.undecided()
+    counts = {
+        "text_field": int(project.new_text_key is not None),
+        "missing": missing,
+        "extra": extra,
+        "withdrawn": sum(book.notes.trouble_counts().values()),
+        "labels": len(project.dropped_labels),
+        "links": len(project.new_links),
+    }
+    return {kind: count for kind, count in counts.items() if count}

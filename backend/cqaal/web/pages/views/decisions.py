@@ -1,0 +1,74 @@
+"""Deciding what a sync may not, and erasing notes."""
+
+from flask import Blueprint, abort, flash, request
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+from flask_babel import lazy_gettext as _l
+from wtforms import StringField
+
+from cqaal.campaign.erasing import erase_notes, traces_of
+from cqaal.campaign.reports.decisions import read_decisions
+from cqaal.campaign.steering import decisions
+from cqaal.errors import NotFoundError
+from cqaal.web.pages.context import IN_PROJECT, actor, campaign, done, render
+from cqaal.web.pages.fields import Form
+
+views = Blueprint("decisions", __name__, url_prefix=IN_PROJECT)
+
+_ROWS = 100
+
+
+class EraseForm(Form):
+    note = StringField(_l("Note ID"))
+
+
+@views.get("/decisions")
+def index() -> ResponseReturnValue:
+    return render("decisions", found=read_decisions(campaign()), rows=_ROWS)
+
+
+@views.post("/decisions")
+def decide() -> ResponseReturnValue:
+    """Only the rows that were ticked, so that nothing is decided unseen."""
+    keys, form = set(request.form.getlist("key", type=int)), request.form
+    match form["choice"]:
+        case "keep":
+            decisions.keep_missing(campaign(), actor())
+        case "discard" | "accept" | "reject" | "release" | "leave" if not keys:
+            flash(_("Tick the rows first."), "warn")
+            return index()
+        case "discard":
+            decisions.discard_missing(campaign(), actor(), keys)
+        case "accept":
+            decisions.accept_extra(campaign(), actor(), keys)
+        case "reject":
+            decisions.reject_extra(campaign(), actor(), keys)
+        case "release" | "leave" as choice:
+            decisions.settle_withdrawn(campaign(), actor(), keys, release=choice == "release")
+        case "label":
+            decisions.settle_dropped_label(campaign(), actor(), form["old"], form["new"] or None)
+        case "text":
+            decisions.follow_text_field(campaign(), actor(), form["field"])
+        case "links":
+            decisions.dismiss_new_links(campaign())
+        case _:
+            abort(400)
+    return done(_("Saved."), "decisions.index")
+
+
+@views.get("/setup/erase")
+def erasing() -> ResponseReturnValue:
+    form, traces = EraseForm(request.args), None
+    if note_id := form.note.data:
+        try:
+            traces = traces_of(campaign(), [note_id])
+        except NotFoundError:
+            form.note.errors = [_("This project has no note with that ID.")]
+    return render("setup/erase", form=form, traces=traces)
+
+
+@views.post("/setup/erase")
+def erase() -> ResponseReturnValue:
+    if not erase_notes(campaign(), actor(), [request.form["note"]]):
+        flash(_("Label Studio could not be used, so the worker will delete its tasks."), "warn")
+    return done(_("The note is erased."), "decisions.erasing")
