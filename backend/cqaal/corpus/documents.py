@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -20,6 +21,15 @@ class Span(NamedTuple):
 Spans = tuple[Span, ...]
 
 
+class Holdout(StrEnum):
+    """A role that keeps a note from being trained on or planned."""
+
+    EVALUATION = "evaluation"
+    GOLD = "gold"  # drawn for a gold set that is not yet split
+    SET_ASIDE = "set-aside"  # has the text or the patient of an evaluation or gold note
+    WITHDRAWN = "withdrawn"  # by a manager, before anybody labelled it
+
+
 @dataclass(frozen=True, slots=True)
 class Document:
     """One note and all that is known about it.
@@ -28,6 +38,9 @@ class Document:
     `annotations` and `seconds` hold what each person marked and how long they took. `group`
     names the patient, `eligible` limits who may be given the note, and `extra` keeps the
     other keys of the file that it came from.
+
+    `untrusted` holds spans that no person decided on, in place of `spans`: the output of the
+    model `predicted_by`, or without one an unsettled merge of the annotations.
     """
 
     id: str
@@ -38,6 +51,14 @@ class Document:
     group: str | None = None
     eligible: tuple[str, ...] | None = None
     extra: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    role: Holdout | None = None
+    untrusted: Spans | None = None
+    predicted_by: str | None = None
+
+    @property
+    def best_spans(self) -> Spans | None:
+        """The trusted answer, or else an unsettled merge. Never a model's output."""
+        return self.untrusted if self.spans is None and not self.predicted_by else self.spans
 
     @property
     def is_labelled(self) -> bool:

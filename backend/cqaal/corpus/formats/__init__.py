@@ -1,5 +1,6 @@
 """Reading and writing the files that hold notes. docs/formats.md gives the rules."""
 
+from cqaal.corpus.formats.checks import content_id
 from cqaal.corpus.formats.limits import UPLOAD_BYTES
 from cqaal.corpus.formats.options import READ_FORMATS, WRITE_FORMATS, ReadOptions
 from cqaal.corpus.formats.reading import iter_corpus, read_corpus, read_text
@@ -13,6 +14,7 @@ __all__ = [
     "ReadOptions",
     "Rule",
     "Summary",
+    "content_id",
     "download_suffix",
     "iter_corpus",
     "read_corpus",

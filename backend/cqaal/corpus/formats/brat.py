@@ -10,10 +10,11 @@ from cqaal.corpus.formats.export import (
     FileNames,
     label_as_word,
     on_one_line,
-    one_labelling,
     place_of,
+    with_one_labelling,
 )
 from cqaal.corpus.formats.records import Mark, Record, as_name
+from cqaal.corpus.formats.sidecar import Sidecar
 from cqaal.corpus.formats.sources import Source
 from cqaal.corpus.formats.summary import Rule, Summary
 from cqaal.errors import InputError
@@ -42,14 +43,14 @@ def read(files: Sequence[Source], summary: Summary) -> Iterator[Record]:
     for file in texts:
         answer = answers.get(plain.id_of(file))
         marks = None if answer is None else list(_marks(answer, summary))
-        summary.add(Rule.NO_MARKS, file.name, count=int(marks == []))
-        yield Record(file.name, plain.marked_text(file, marks), plain.id_of(file), marks)
+        text = plain.marked_text(file, marks)
+        yield Record(file.name, text, plain.id_of(file), marks, may_be_unopened=True)
 
 
 def write(notes: Iterable[Document], summary: Summary) -> Iterator[tuple[str, str]]:
-    names, labels = FileNames(summary), set[str]()
-    for note in notes:
-        name, spans = names.claim(note), one_labelling(note, summary)
+    names, labels, sidecar = FileNames(summary), set[str](), Sidecar(summary)
+    for note, spans in (with_one_labelling(note, summary) for note in notes):
+        name = names.claim(note)
         lines: list[str] = []
         for span in spans or ():
             if pieces := _pieces(span, note, summary):
@@ -60,6 +61,8 @@ def write(notes: Iterable[Document], summary: Summary) -> Iterator[tuple[str, st
         yield f"{name}.txt", plain.as_marked_file(note.text, bool(lines))
         if spans is not None:
             yield f"{name}.ann", "".join(lines)
+        sidecar.add(f"{name}.txt", note, is_empty=spans is not None and not lines)
+    yield from sidecar.files()
     sections = ["[entities]", *sorted(labels), "[relations]", "[events]", "[attributes]"]
     yield _CONFIGURATION, "\n".join(sections) + "\n"
 

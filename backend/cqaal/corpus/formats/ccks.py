@@ -11,8 +11,9 @@ from urllib.parse import unquote
 
 from cqaal.corpus.documents import Document
 from cqaal.corpus.formats import jsonl, plain
-from cqaal.corpus.formats.export import FileNames, label_as_word, on_one_line, one_labelling
+from cqaal.corpus.formats.export import FileNames, label_as_word, on_one_line, with_one_labelling
 from cqaal.corpus.formats.records import Fields, Mark, Record, as_mark, as_offset
+from cqaal.corpus.formats.sidecar import Sidecar
 from cqaal.corpus.formats.sources import Source
 from cqaal.corpus.formats.summary import Rule, Summary
 from cqaal.errors import InputError
@@ -74,12 +75,11 @@ def read(files: Sequence[Source], accepted: Collection[str], summary: Summary) -
 
 
 def write(notes: Iterable[Document], summary: Summary) -> Iterator[tuple[str, str]]:
-    names, patients = FileNames(summary), _Patients()
-    for note in notes:
+    names, patients, sidecar = FileNames(summary), _Patients(), Sidecar(summary)
+    for note, spans in (with_one_labelling(note, summary) for note in notes):
         number = patients.number(note)
         folder = _SECTIONS.get(str(note.extra.get("section")))
         holds = ["section"] * bool(folder) + ["group"] * (note.group == _group(int(number)))
-        spans = one_labelling(note, summary, holds)
         name = f"{folder or 'notes'}/{names.claim(note, ending=f'-{number}')}"
         yield name + _TEXT_ENDING, plain.as_marked_file(note.text, bool(spans))
         if spans is not None:
@@ -89,6 +89,8 @@ def write(notes: Iterable[Document], summary: Summary) -> Iterator[tuple[str, st
                 for start, end, label in spans
             )
             yield f"{name}.txt", plain.as_marked_file("".join(lines), has_spans=False)
+        sidecar.add(name + _TEXT_ENDING, note, holds=holds)
+    yield from sidecar.files()
 
 
 class _Patients:

@@ -15,6 +15,7 @@ from cqaal.corpus.formats.summary import Rule, Summary
 from cqaal.errors import InputError
 
 OWN_KEYS = ("id", "text", "spans", "group", "annotations", "seconds", "eligible")
+MERGE = "merge"  # the annotator of an unsettled merge that has lost its annotations
 
 
 def checked(
@@ -24,28 +25,52 @@ def checked(
     for record in records:
         if len(record.text) > limits.NOTE_CHARACTERS:
             raise limits.exceeded(record.place, "the note", limits.NOTE_CHARACTERS)
-        annotations = {people[who]: spans(m, record.text) for who, m in record.annotations.items()}
-        summary.add(Rule.SUPERSEDED, record.place, count=len(record.annotations) - len(annotations))
+        marked = {people[who]: spans(m, record.text) for who, m in record.annotations.items()}
+        summary.add(Rule.SUPERSEDED, record.place, count=len(record.annotations) - len(marked))
+        annotations = {who: own for who, own in marked.items() if own is not None}
+        marks = _answer(record, options, summary)
+        answer = None if marks is None else spans(marks, record.text)
+        is_trusted = not (record.predicted_by or record.unsettled)
+        if record.unsettled and not (record.predicted_by or annotations) and answer is not None:
+            annotations = {MERGE: answer}
+        if answer is not None and not is_trusted:
+            summary.add(Rule.MODEL_OUTPUT if record.predicted_by else Rule.UNSETTLED, record.place)
+        if record.group is None and (record.is_row or options.expects_groups):
+            summary.add(Rule.NO_GROUP, record.place)
         document = Document(
             id=as_name(record.id or "", record.place, "the id"),
             text=record.text,
-            spans=None if record.marks is None else spans(record.marks, record.text),
+            spans=answer if is_trusted else None,
             annotations=annotations,
             seconds={people[who]: seconds for who, seconds in record.seconds.items()},
             group=record.group,
             eligible=None if record.eligible is None else tuple(people[p] for p in record.eligible),
             extra={_free_key(key): value for key, value in record.extra.items()},
+            role=record.role,
+            untrusted=None if is_trusted else answer,
+            predicted_by=None if answer is None else record.predicted_by,
         )
         if unique := ids.claim(document, record.place):
             yield document if unique == document.id else replace(document, id=unique)
     if not ids:
         raise InputError(f"{name}: holds no notes")
     if spans.unknown and not spans.any_known:
-        # Leaving them all out would turn every answer into "no entities".
         raise InputError(
             f"{name}: none of its labels ({_some(spans.unknown)}) is among those accepted "
             f"({_some((options.labels or {}).values())})"
         )
+
+
+def content_id(text: str, group: str | None) -> str:
+    """Content alone names a note that has no id, so that any copy of the file agrees."""
+    return _digest(group, text)
+
+
+def _answer(record: Record, options: ReadOptions, summary: Summary) -> list[Mark] | None:
+    if record.marks != [] or not record.may_be_unopened or record.predicted_by:
+        return record.marks
+    summary.add(Rule.NO_MARKS if options.empty_means_none else Rule.UNOPENED, record.place)
+    return [] if options.empty_means_none else None
 
 
 class Spellings:
@@ -83,8 +108,7 @@ class _Ids:
 
     def claim(self, note: Document, place: str) -> str | None:
         """The note's id, or `None` for a note that was there already."""
-        # Content alone names a note that has no id, so that any copy of the file agrees.
-        wanted = note.id or _digest(note.group, note.text)
+        wanted = note.id or content_id(note.text, note.group)
         if note.id:
             digest = _digest(note, note.text, note.extra)
             if digest in self._notes:
@@ -110,11 +134,15 @@ class _SpanRules:
         self.unknown: set[str] = set()
         self.any_known = False
 
-    def __call__(self, marks: Sequence[Mark], text: str) -> Spans:
+    def __call__(self, marks: Sequence[Mark], text: str) -> Spans | None:
+        """`None` where every label is unknown, which says nothing about the known ones."""
         if not marks:
             return ()
         place = marks[0].place
         found = [span for m in located(marks, text, self._summary) for span in self._spans(m, text)]
+        if not found and all(mark.label in self.unknown for mark in marks):
+            self._summary.add(Rule.NO_KNOWN_LABEL, place)
+            return None
         spans = tuple(sorted(set(found)))
         self._summary.add(Rule.REPEATED_SPAN, place, count=len(found) - len(spans))
         if not self._options.keep_overlaps:

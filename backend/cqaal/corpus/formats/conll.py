@@ -10,10 +10,16 @@ from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
 from cqaal.corpus.documents import Document, Spans
-from cqaal.corpus.formats import json_values, limits
+from cqaal.corpus.formats import json_values, limits, status
 from cqaal.corpus.formats.checks import flattened, trimmed_with_count
-from cqaal.corpus.formats.export import label_as_word, one_labelling, place_of
-from cqaal.corpus.formats.records import TEXT_NAMES, Mark, Record, as_name, fold
+from cqaal.corpus.formats.export import (
+    count_lost_fields,
+    label_as_word,
+    place_of,
+    with_one_labelling,
+)
+from cqaal.corpus.formats.headings import fold, names_text
+from cqaal.corpus.formats.records import Fields, Mark, Record, as_name
 from cqaal.corpus.formats.sources import Source
 from cqaal.corpus.formats.summary import Rule, Summary
 from cqaal.corpus.tokens import tokenize
@@ -21,7 +27,7 @@ from cqaal.errors import InputError
 
 _DOCSTART = "-DOCSTART-"
 _COMMENT = re.compile(r"# ?(?:newdoc |doc_|sent_)?(?P<key>\w+) ?= ?(?P<value>.*)", re.DOTALL)
-_KEYS = ("id", "group", "labelled", "text")
+_KEYS = ("id", "group", "labelled", "text", "predicted_by", "unsettled")
 _TAG = re.compile(r"[Oo]|([BIMESLU])(?:[-_](.+))?|(.+)-([BIMES])|([bimes])-(.+)")
 _UNSPACED = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
 _HEADINGS = ("tag", "tags", "label", "labels", "ner")
@@ -70,6 +76,8 @@ def matches(head: str) -> bool:
 def read(source: Source, summary: Summary) -> Iterator[Record]:
     rows = _token_rows(islice(source.lines(), _SAMPLE_LINES))
     layout = _layout(rows)
+    # A tokenised pool has O on every token, and so do our own notes with no entities.
+    has_tags = any(t.position != "O" for note in _notes(source, layout) for t in note.tokens)
     for note in _notes(source, layout):
         place = source.at(note.line)
         comments = {key: _comment_value(value, place) for key, value in note.comments.items()}
@@ -80,15 +88,22 @@ def read(source: Source, summary: Summary) -> Iterator[Record]:
         marks = list(_marks(note.tokens, text, source))
         unlabelled = comments.get("labelled") == "no" and not marks
         note_id, group = comments.get("id"), comments.get("group")
-        yield Record(place, text, note_id, None if unlabelled else marks, group=group or None)
+        record = Record(place, text, note_id, None if unlabelled else marks, group=group or None)
+        record.may_be_unopened = not (has_tags or _is_ours(note))
+        annotations = json_values.load(comments.get("annotations", "{}"), place)
+        status.read(Fields(comments | {"annotations": annotations}, place), record)
+        yield record
 
 
 def write(notes: Iterable[Document], summary: Summary) -> Iterator[str]:
-    for note in notes:
-        spans = one_labelling(note, summary, holds=["group"])
+    for note, spans in (with_one_labelling(note, summary) for note in notes):
+        count_lost_fields(note, summary, holds=["group"])
         yield f"# id = {_comment_text(note.id)}\n"
         if note.group is not None:
             yield f"# group = {_comment_text(note.group)}\n"
+        for key, value in status.of(note).items():
+            written = _comment_text(value) if isinstance(value, str) else json_values.dump(value)
+            yield f"# {key} = {written}\n"
         if spans is None:
             summary.add(Rule.ALL_OUTSIDE, place_of(note))
             yield "# labelled = no\n"
@@ -127,6 +142,17 @@ def _comment_value(value: str, place: str) -> str:
     return str(json_values.load(value, place)) if is_quoted else value
 
 
+def _key(comment: re.Match[str]) -> str | None:
+    """The comment's key, unless it is another tool's."""
+    key, value = comment["key"], comment["value"]
+    is_role = key == "role" and status.as_role(value)
+    return key if key in _KEYS or is_role or (key, value[:1]) == ("annotations", "{") else None
+
+
+def _is_ours(note: _Note) -> bool:
+    return "id" in note.comments and note.comments.get("text", "").startswith('"')
+
+
 def _cells(line: str) -> list[str]:
     """A line's columns. In a file of characters, the first may be a space."""
     line = line.rstrip()
@@ -144,7 +170,7 @@ def _is_comment(line: str) -> bool:
 
 def _is_heading(cells: Sequence[str]) -> bool:
     """Such as `word tag`, whereas `text label` heads a table of notes."""
-    return fold(cells[-1]) in _HEADINGS and not any(fold(cell) in TEXT_NAMES for cell in cells)
+    return fold(cells[-1]) in _HEADINGS and not any(map(names_text, cells))
 
 
 def _token_rows(lines: Iterable[str]) -> list[list[str]]:
@@ -184,7 +210,7 @@ def _notes(source: Source, layout: _Layout) -> Iterator[_Note]:
     note, after_gap, size = _Note(1), True, 0
     for number, line in enumerate(source.lines(), 1):
         comment = _COMMENT.match(line.rstrip())
-        key = comment["key"] if comment and comment["key"] in _KEYS else None
+        key = _key(comment) if comment else None
         is_token = bool(line.strip()) and not _is_comment(line) and not line.startswith(_DOCSTART)
         if key:
             starts = bool(note.tokens) or key in note.comments

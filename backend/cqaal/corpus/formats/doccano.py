@@ -13,7 +13,6 @@ def matches(fields: Fields) -> bool:
 
 def read(fields: Fields, text_column: str | None, summary: Summary) -> Record:
     place, spans = fields.place, fields.take_list(_span_key(fields) or "label") or []
-    summary.add(Rule.NO_MARKS, place, count=int(not spans))
     summary.add(Rule.NOT_A_SPAN, place, count=len(fields.take_list("relations") or ()))
     record = jsonl.read(fields, text_column or fields.key("text", "data"))
     if spans and all(isinstance(span, dict) and "user" in span for span in spans):
@@ -21,7 +20,7 @@ def read(fields: Fields, text_column: str | None, summary: Summary) -> Record:
             author = as_name(span["user"], place, "'user'")
             record.annotations.setdefault(author, []).extend(as_marks([span], place))
     else:
-        record.marks = as_marks(spans, place)
+        record.marks, record.may_be_unopened = as_marks(spans, place), True
     record.extra = {key: value for key, value in record.extra.items() if value not in ([], {})}
     return record
 

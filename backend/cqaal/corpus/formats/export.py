@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 from hashlib import blake2b
 from urllib.parse import quote
 
@@ -18,25 +19,35 @@ def place_of(note: Document) -> str:
     return f"note {note.id!r}"
 
 
-def one_labelling(note: Document, summary: Summary, holds: Collection[str] = ()) -> Spans | None:
-    """The spans for a format that has one set a note, counting the fields that it has no room for.
+def with_one_labelling(note: Document, summary: Summary) -> tuple[Document, Spans | None]:
+    """The spans for a format that has one set a note, and the note as it then stands.
 
-    `holds` names the fields that it does keep, with "*" for all of `extra`.
+    What its annotators agree on is still nobody's decision, and so is an unsettled merge.
     """
-    present = {
-        "group": note.group is not None,
-        "annotations": bool(note.annotations),
-        "seconds": bool(note.seconds),
-        "eligible": note.eligible is not None,
-    } | dict.fromkeys(note.extra, "*" not in holds)
-    if lost := [name for name, is_there in present.items() if is_there and name not in holds]:
-        summary.add(Rule.FIELDS, place_of(note), *lost)
-    if note.spans is not None:
-        return tuple(sorted(note.spans))
+    spans = note.untrusted if note.spans is None else note.spans
+    if spans is not None:
+        return note, tuple(sorted(spans))
     opinions = {tuple(sorted(spans)) for spans in note.annotations.values()}
     if opinions:
         summary.add(Rule.AUTHOR if len(opinions) == 1 else Rule.DISAGREEMENT, place_of(note))
-    return opinions.pop() if len(opinions) == 1 else None
+    agreed = opinions.pop() if len(opinions) == 1 else None
+    return replace(note, untrusted=agreed), agreed
+
+
+def lost_fields(note: Document, holds: Collection[str]) -> list[str]:
+    """Those that a format has no room for. `holds` names the others, with "*" for `extra`."""
+    present = {
+        "group": note.group is not None,
+        "annotations": bool(note.annotations) and note.spans is not None,
+        "seconds": bool(note.seconds),
+        "eligible": note.eligible is not None,
+    } | dict.fromkeys(note.extra, "*" not in holds)
+    return [name for name, is_there in present.items() if is_there and name not in holds]
+
+
+def count_lost_fields(note: Document, summary: Summary, holds: Collection[str]) -> None:
+    if lost := lost_fields(note, holds):
+        summary.add(Rule.FIELDS, place_of(note), *lost)
 
 
 def label_as_word(label: str, note: Document, summary: Summary) -> str:

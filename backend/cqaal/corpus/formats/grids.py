@@ -5,12 +5,12 @@ import datetime
 import io
 import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from cqaal.corpus.formats import limits
 from cqaal.corpus.formats.sources import ZIP_SIGNATURES, Source, open_zip
@@ -20,6 +20,9 @@ _SEPARATORS = "\t,;|，"
 _NO_SEPARATOR = "\uffff"  # a noncharacter, for files of one column
 _TOP_ROWS = 30
 _EXCEL_ROWS = 1_048_576
+_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)["']""")
+
+_Merges = Mapping[int, Mapping[int, int]]  # by first row and by column, the last row
 
 
 class Row(NamedTuple):
@@ -36,6 +39,8 @@ class Grid:
     rows: Callable[[], Iterator[Row]]
     is_sheet: bool = False
     is_hidden: bool = False
+    # For each row read so far, by its place and by column: a merged cell that began above it.
+    merged: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
 
 
 def is_workbook(source: Source) -> bool:
@@ -53,12 +58,30 @@ def open_grids(source: Source) -> Iterator[list[Grid]]:
         separators = _NO_SEPARATOR + "".join(filter(head.__contains__, _SEPARATORS))
         yield [_text_grid(source, head, separator) for separator in separators]
         return
-    import openpyxl  # slow to import, and rarely needed
+    from openpyxl.reader.excel import ExcelReader  # slow to import, and rarely needed
 
     with source.binary() as stream:
         with _reading_workbook(source.name):
-            book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
-        yield [_sheet_grid(sheet, f"{source.name}, sheet {sheet.title!r}") for sheet in book]
+            reader = ExcelReader(stream, read_only=True, data_only=True, keep_links=False)
+            reader.read()
+            parts = {sheet.name: part.target for sheet, part in reader.parser.find_sheets()}
+            sheets = [(s, _merges(reader.archive.open(parts[s.title]))) for s in reader.wb]
+        yield [_sheet_grid(s, f"{source.name}, sheet {s.title!r}", merges) for s, merges in sheets]
+
+
+def _merges(xml: IO[bytes]) -> _Merges:
+    """openpyxl tells of merged cells only where it holds a whole sheet in memory."""
+    from openpyxl.utils import range_boundaries
+
+    merges: dict[int, dict[int, int]] = {}
+    tail = b""
+    with xml:
+        while chunk := xml.read(1 << 20):
+            for cells in _MERGED.findall(tail + chunk):
+                column, first, _, last = range_boundaries(cells.decode())
+                merges.setdefault(first, {})[column - 1] = last
+            tail = chunk[-100:]
+    return merges
 
 
 def _text_grid(source: Source, head: str, separator: str) -> Grid:
@@ -102,14 +125,20 @@ def _csv_rows(source: Source, lines: Iterable[str], dialect: dict[str, Any]) -> 
         ) from None
 
 
-def _sheet_grid(sheet: Any, name: str) -> Grid:
+def _sheet_grid(sheet: Any, name: str, merges: _Merges) -> Grid:
     sheet.reset_dimensions()  # some exporters declare a sheet smaller than it is
-    rows = partial(_sheet_rows, sheet, name)
+    merged: dict[str, dict[int, str]] = {}
+    rows = partial(_sheet_rows, sheet, name, merges, merged)
     top = list(islice(rows(), _TOP_ROWS))
-    return Grid(name, top, rows, is_sheet=True, is_hidden=sheet.sheet_state != "visible")
+    return Grid(
+        name, top, rows, is_sheet=True, is_hidden=sheet.sheet_state != "visible", merged=merged
+    )
 
 
-def _sheet_rows(sheet: Any, name: str) -> Iterator[Row]:
+def _sheet_rows(
+    sheet: Any, name: str, merges: _Merges, merged: dict[str, dict[int, str]]
+) -> Iterator[Row]:
+    above: dict[int, tuple[int, str]] = {}  # by column: a merged cell's last row and value
     rows = enumerate(islice(sheet.iter_rows(values_only=True), _EXCEL_ROWS), 1)
     while True:
         with _reading_workbook(name):
@@ -119,7 +148,12 @@ def _sheet_rows(sheet: Any, name: str) -> Iterator[Row]:
         for number, values in batch:
             cells = [_cell_text(value) for value in values]
             if any(map(str.strip, cells)):
-                yield Row(f"{name}, row {number}", cells)
+                row = Row(f"{name}, row {number}", cells)
+                if own := {col: cell for col, (last, cell) in above.items() if number <= last}:
+                    merged[row.place] = own
+                yield row
+                for column, last in merges.get(number, {}).items():
+                    above[column] = last, "".join(cells[column : column + 1])
 
 
 @contextmanager

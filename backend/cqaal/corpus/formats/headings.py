@@ -1,12 +1,15 @@
 """Which column or key holds a note's text, its id or its patient."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import product
 from typing import Literal
 
-from cqaal.corpus.formats.records import fold
+from cqaal.corpus.formats import limits
 
+_PUNCTUATION = str.maketrans("", "", " .:*-")
 _PEOPLE = ("patient", "pat", "pt", "person", "subject", "participant", "member", "patienten")
 _NUMBERS = ("id", "no", "nr", "num", "number", "nummer", "#", "key", "code", "identifier", "mrn")
 _PEOPLE_ZH = ("患者", "病人", "病患", "受试者", "受試者")
@@ -35,9 +38,20 @@ _NAMES: dict[Literal["text", "id", "group"], tuple[str, ...]] = {
 }
 
 
+@lru_cache(maxsize=1024)
+def _fold_name(name: str) -> str:
+    name = unicodedata.normalize("NFKC", name).casefold()
+    return re.sub(r"[\s_\ufeff\u200b]+", " ", name).strip()
+
+
+def fold(name: str) -> str:
+    """What is left of a name without its letter case, width and spacing."""
+    return _fold_name(name) if len(name) <= limits.NAME_CHARACTERS else name
+
+
 def _plain(heading: str) -> str:
     """So that `Patient No.`, `patient_no` and `PatientNo` are one name."""
-    return re.sub(r"[ .:*-]", "", fold(heading))
+    return fold(heading).translate(_PUNCTUATION) if len(heading) <= limits.NAME_CHARACTERS else ""
 
 
 _RANKS = {

@@ -6,9 +6,18 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from cqaal.corpus.documents import Document, Span
-from cqaal.corpus.formats.export import one_labelling
+from cqaal.corpus.formats import status
+from cqaal.corpus.formats.export import count_lost_fields, with_one_labelling
 from cqaal.corpus.formats.json_values import dump
-from cqaal.corpus.formats.records import Fields, Mark, Record, as_mark, as_name, as_seconds
+from cqaal.corpus.formats.records import (
+    Fields,
+    Mark,
+    Record,
+    as_mark,
+    as_name,
+    as_seconds,
+    has_score,
+)
 from cqaal.corpus.formats.summary import Rule, Summary
 from cqaal.errors import InputError
 
@@ -16,6 +25,8 @@ _MODEL_VERSION = "cqaal-file"
 FLAT_ROW_KEYS = frozenset(["annotation_id", "annotator"])  # there even when empty
 _NOTE_ID = "note_id"  # JSON-MIN overwrites `id` with the task's
 _QUEUE_KEYS = ("assignee", "rank")  # what we add to a task's data to route it
+_STATUS = "cqaal"  # in a task's `meta`: where its pre-annotation came from
+_MODEL_COLUMNS = ("prediction", "predictions", "predicted")
 
 
 class _FlatRow(NamedTuple):
@@ -57,11 +68,17 @@ def read_task(task: Fields, text_column: str | None, summary: Summary) -> Record
         marks = [m._replace(drawn=True) for m in _marks(annotation, other_texts, summary)]
         author = None if annotation.get("ground_truth") is True else _author(annotation)
         _credit(record, author, marks, annotation.get("lead_time"), summary)
+        if author is None:
+            _judge_answer(record, annotation)
     for prediction in predictions:
         if _is_our_own(prediction) and not annotations:
             record.marks = _marks(Fields(prediction, place), set(), summary)
         else:
             summary.add(Rule.PREDICTION, place)
+    if not annotations:
+        status.take_origin(data, record)
+        if isinstance(meta := task.get("meta"), dict) and _STATUS in meta:
+            status.read(Fields(meta[_STATUS], place, f"{_STATUS!r} in 'meta'"), record)
     return record
 
 
@@ -82,11 +99,15 @@ def read_flat_rows(
 def write(notes: Iterable[Document], summary: Summary) -> Iterator[str]:
     """Tasks whose spans are pre-annotations, for a config with Labels `label` over Text `text`."""
     yield "["
-    for number, note in enumerate(notes):
-        spans = one_labelling(note, summary, holds=("group", "*"))
+    for number, (note, spans) in enumerate(with_one_labelling(note, summary) for note in notes):
+        count_lost_fields(note, summary, holds=("group", "*"))
         data = {"text": note.text, _NOTE_ID: note.id, "group": note.group}
-        kept = {f"original {k}" if k in data else k: value for k, value in note.extra.items()}
+        kept = {f"original {k}" if k in data else k: v for k, v in status.other_keys(note).items()}
+        origin = status.of(note)
+        data["role"] = origin.pop("role", None)  # the data is in all of Label Studio's exports
         task: dict[str, Any] = {"data": {k: v for k, v in data.items() if v is not None} | kept}
+        if origin:
+            task["meta"] = {_STATUS: origin}
         if spans is not None:
             result = [_result(span, note.text, f"s{index}") for index, span in enumerate(spans)]
             task["predictions"] = [{"model_version": _MODEL_VERSION, "result": result}]
@@ -95,6 +116,8 @@ def write(notes: Iterable[Document], summary: Summary) -> Iterator[str]:
 
 
 def _flat_row(row: Fields, text_column: str | None, summary: Summary) -> _FlatRow:
+    while row.key(*_MODEL_COLUMNS) and isinstance(row.get(*_MODEL_COLUMNS), list):
+        summary.add(Rule.PREDICTION, row.place, count=int(bool(row.take(*_MODEL_COLUMNS))))
     regions = [key for key, value in row.rest.items() if _is_region_list(value)]
     marks = [
         mark._replace(drawn=True)
@@ -106,7 +129,23 @@ def _flat_row(row: Fields, text_column: str | None, summary: Summary) -> _FlatRo
     is_annotated = row.take_name("annotation_id") or author or regions
     for bookkeeping in ("created_at", "updated_at", "agreement"):
         row.take(bookkeeping)
-    return _FlatRow(_note(row, text_column), marks if is_annotated else None, author, lead_time)
+    note = _note(row, text_column)
+    if is_annotated and author is None:
+        note.may_be_unopened = True
+        status.take_origin(row, note)
+    return _FlatRow(note, marks if is_annotated else None, author, lead_time)
+
+
+def _judge_answer(record: Record, annotation: Fields) -> None:
+    """An annotation with no author was put there by a script, unless it is starred."""
+    is_starred = annotation.get("ground_truth") is True
+    record.may_be_unopened, record.predicted_by = not is_starred, None
+    if is_starred:
+        record.marks = [mark._replace(scored=False) for mark in record.marks or ()]
+    elif any(each.get("score") is not None for each in (annotation, *_results(annotation))):
+        record.predicted_by = annotation.take_name("model_version") or status.UNNAMED_MODEL
+    else:
+        record.predicted_by = annotation.take_name("model_version")
 
 
 def _result(span: Span, text: str, region_id: str) -> dict[str, Any]:
@@ -118,14 +157,15 @@ def _result(span: Span, text: str, region_id: str) -> dict[str, Any]:
 
 def _note(data: Fields, text_column: str | None, targets: Sequence[str] = ()) -> Record:
     note_id = data.take_name(_NOTE_ID)
-    note_id, group = (note_id or data.take_name("id")), data.take_name("group")
+    note_id, group = (note_id or data.take_name("id")), data.take_group()
+    role = status.take_role(data)
     strings = [k for k, v in data.rest.items() if isinstance(v, str) and k not in _QUEUE_KEYS]
     likely = [key for key in targets if key in strings]
     if len(strings) == 1 and data.key("text") is None:
         likely = strings
     text = data.take_text(text_column, likely)
     data.take("id")
-    return Record(data.place, text, id=note_id, group=group, extra=data.rest)
+    return Record(data.place, text, id=note_id, group=group, extra=data.rest, role=role)
 
 
 def _credit(
@@ -173,7 +213,8 @@ def _region_marks(region: Fields, summary: Summary) -> list[Mark]:
     labels = region.take_list("labels") or []
     summary.add(Rule.NOT_A_SPAN, region.place, count=int(not labels))
     start, end, mention = region.get("start"), region.get("end"), region.get("text")
-    return [as_mark(region.place, start, end, label, mention) for label in labels]
+    marks = (as_mark(region.place, start, end, label, mention) for label in labels)
+    return [mark._replace(scored=has_score(region)) for mark in marks]
 
 
 def _results(annotation: Fields) -> list[Fields]:

@@ -14,6 +14,10 @@ class ReadOptions:
     `labels` maps each name that a project accepts, aliases included, to the label that it stands
     for; without it every label is accepted. `name` is what messages call an uploaded file, whose
     path means nothing to the user.
+
+    `empty_means_none` takes an empty answer for "no entities" even where a tool writes the same
+    for a note that nobody opened. `expects_groups` counts the notes with no patient in any
+    format, and not only in tables.
     """
 
     format: str | None = None
@@ -22,3 +26,5 @@ class ReadOptions:
     labels: Mapping[str, str] | None = None
     keep_overlaps: bool = False
     name: str | None = None
+    empty_means_none: bool = False
+    expects_groups: bool = False

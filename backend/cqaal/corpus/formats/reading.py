@@ -7,7 +7,18 @@ from itertools import groupby
 from pathlib import Path
 
 from cqaal.corpus.documents import Document
-from cqaal.corpus.formats import brat, ccks, conll, doccano, jsonl, label_studio, plain, tables
+from cqaal.corpus.formats import (
+    brat,
+    ccks,
+    conll,
+    doccano,
+    jsonl,
+    label_studio,
+    plain,
+    predictions,
+    sidecar,
+    tables,
+)
 from cqaal.corpus.formats.checks import checked
 from cqaal.corpus.formats.grids import is_workbook
 from cqaal.corpus.formats.json_values import read_values
@@ -95,7 +106,8 @@ class _Reader:
             yield from self._folder(folder_files(path, name, encoding))
             return
         if self.options.format in (None, "brat", "ccks") and (pair := _standoff_pair(path)):
-            openers = {file.name: file_opener(file) for file in pair}
+            files = filter(Path.is_file, [*pair, path.with_name(sidecar.NAME)])
+            openers = {file.name: file_opener(file) for file in files}
             yield from self._folder(as_folder(openers, str(path.parent), encoding))
             return
         with open_file(path, name, encoding) as source:
@@ -110,6 +122,14 @@ class _Reader:
 
     def _folder(self, files: Sequence[Source]) -> Iterator[Record]:
         files = [file for file in files if not _ABOUT_THE_FOLDER.fullmatch(file.path.name)]
+        has_texts = any(file.suffix == ".txt" for file in files)
+        sidecars = [file for file in files if has_texts and file.path.name == sidecar.NAME]
+        if sidecars:
+            files = [file for file in files if file.path.name != sidecar.NAME]
+            return sidecar.applied(sidecars, files, self._files(files))
+        return self._files(files)
+
+    def _files(self, files: Sequence[Source]) -> Iterator[Record]:
         format = self.options.format
         if format in (None, "ccks") and any(map(ccks.is_text, files)):
             yield from ccks.read(files, self.options.labels or (), self.summary)
@@ -132,7 +152,7 @@ class _Reader:
         column = self.options.text_column
         match self.options.format or self._recognise(source, alone):
             case "csv" | "tsv" | "xlsx":
-                return self._objects(tables.read(source, column, self.summary), None)
+                return map(_as_row, self._objects(tables.read(source, column, self.summary), None))
             case "conll":
                 return conll.read(source, self.summary)
             case "text":
@@ -165,6 +185,9 @@ class _Reader:
         raise InputError(f"{source.name}: its format was not recognised; name it with --format")
 
     def _objects(self, objects: Iterable[Fields], column: str | None) -> Iterator[Record]:
+        return predictions.recognised(self._records(objects, column))
+
+    def _records(self, objects: Iterable[Fields], column: str | None) -> Iterator[Record]:
         """Each object's keys say which tool wrote it."""
         for is_flat, run in groupby(objects, key=self._is_flat_row):
             if is_flat:
@@ -196,6 +219,11 @@ class _Reader:
         for file in files:
             if encoding := file.inferred_encoding:
                 self.summary.add(Rule.ENCODING, file.name, encoding)
+
+
+def _as_row(record: Record) -> Record:
+    record.is_row = True
+    return record
 
 
 def _json_objects(source: Source) -> Iterator[Fields]:

@@ -2,26 +2,18 @@
 
 import math
 import re
-import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any, NamedTuple
 
+from cqaal.corpus.documents import Holdout
 from cqaal.corpus.formats import limits
+from cqaal.corpus.formats.headings import best_heading, names_text
+from cqaal.corpus.formats.headings import fold as fold
 from cqaal.errors import InputError
 
-# Names of columns and keys, as `fold` gives them. The first of each is our own.
-TEXT_NAMES = (
-    *("text", "note", "notes", "note text", "clinical note", "report", "report text", "content"),
-    *("body", "document", "narrative", "sentence", "transcription", "texto", "nota", "informe"),
-    *("texte", "文本", "正文", "内容", "內容", "病历", "病歷", "病历内容", "病歷內容", "原文"),
-)
-ID_NAMES = ("id", "note id", "doc id", "document id", "report id", "编号", "編號")
-GROUP_NAMES = (
-    *("group", "patient", "patient id", "subject id", "mrn", "paciente", "id paciente", "nhc"),
-    *("患者", "患者编号", "患者id", "病人", "住院号", "病历号", "病歷號"),
-)
+_SCORE_KEYS = ("score", "confidence", "probability", "prob")
+_WORD = re.compile(r"[\u2e80-\u9fff]|(?<!\S)[^\W\d_]")
 
 Pieces = tuple[tuple[int, int], ...]
 
@@ -34,6 +26,7 @@ class Mark(NamedTuple):
     label: str
     mention: str | None = None
     drawn: bool = False  # in Label Studio, whose offsets are more reliable than its text
+    scored: bool = False  # by the model that found it
 
 
 @dataclass(slots=True)
@@ -47,17 +40,11 @@ class Record:
     group: str | None = None
     eligible: list[str] | None = None
     extra: dict[str, Any] = field(default_factory=dict)
-
-
-@lru_cache(maxsize=1024)
-def _fold_name(name: str) -> str:
-    name = unicodedata.normalize("NFKC", name).casefold()
-    return re.sub(r"[\s_\ufeff\u200b]+", " ", name).strip()
-
-
-def fold(name: str) -> str:
-    """What is left of a name without its letter case, width and spacing."""
-    return _fold_name(name) if len(name) <= limits.NAME_CHARACTERS else name
+    role: Holdout | None = None
+    predicted_by: str | None = None
+    unsettled: bool = False  # its marks are a merge of annotations
+    may_be_unopened: bool = False  # its tool writes no marks also where nobody has looked
+    is_row: bool = False  # of a table
 
 
 class Fields:
@@ -96,6 +83,14 @@ class Fields:
             raise InputError(f"{self.place}: {names[0]!r} must be a list")
         return value
 
+    def take_group(self) -> str | None:
+        """Under our own key, or else under one such as `patient_id`, which is also kept."""
+        if group := self.take_name("group"):
+            return group
+        named = (k for k, v in self.rest.items() if type(v) in (str, int, float) and v != "")
+        key = best_heading(named, "group")
+        return key and as_name(self.rest[key], self.place, repr(key))
+
     def take_text(self, column: str | None, likely: Iterable[str] = ()) -> str:
         """The note, under the name that the user gave, or else one that says it is a note."""
         key = self.key(column) if column else self.key(*likely, "text") or self._other_text_key()
@@ -110,8 +105,33 @@ class Fields:
         return text
 
     def _other_text_key(self) -> str | None:
-        keys = [k for k, v in self.rest.items() if fold(k) in TEXT_NAMES and isinstance(v, str)]
-        return keys[0] if len(keys) == 1 else None
+        strings = {key: value for key, value in self.rest.items() if isinstance(value, str)}
+        keys = list(filter(names_text, strings))
+        if len(keys) != 1:
+            return None
+        text = strings.pop(keys[0])
+        # Beside a far longer text, a "note" may be only a remark.
+        longer = (other for other in strings.values() if len(other) > len(text))
+        return None if any(words_in(each) > 3 * words_in(text) for each in longer) else keys[0]
+
+
+def has_score(span: Fields) -> bool:
+    """A model gives a number, whereas a person's confidence is a word or a grade."""
+    return isinstance(span.get(*_SCORE_KEYS), float)
+
+
+def words_in(text: str) -> int:
+    """Counts Chinese characters too, but no numbers or dates."""
+    return len(_WORD.findall(text))
+
+
+def by_person(fields: Fields, key: str) -> Iterator[tuple[str, Any]]:
+    people = Fields(fields.take(key) or {}, fields.place, f"{key!r}, which goes by annotator,")
+    for person, value in people.rest.items():
+        if not person.strip():
+            raise InputError(f"{fields.place}: an annotator in {key!r} has no name")
+        if value is not None:
+            yield as_name(person, fields.place, "an annotator's name"), value
 
 
 def as_name(value: Any, place: str, subject: str) -> str:
@@ -170,4 +190,4 @@ def _item_as_mark(item: Any, place: str) -> Mark:
         span.get("end", "end_offset", "end_pos"),
         span.get("label", "label_type", "type"),
         span.get("text", "mention"),
-    )
+    )._replace(scored=has_score(span))

@@ -1,6 +1,7 @@
 """What was repaired or left out on the way in or out."""
 
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from enum import Enum
 
 _EXAMPLES = 5
@@ -21,7 +22,18 @@ class Rule(Enum):
     NO_TEXT = "rows or files with no text, left out"
     REPEATED_NOTE = "exact duplicates of an earlier note, left out"
     DUPLICATE_ID = "duplicate ids on different notes, given ~2, ~3 and so on"
+    NO_GROUP = (
+        "notes with no patient, so one patient may be in both training and evaluation "
+        "(head the patient's column `patient id`)"
+    )
     NO_MARKS = "notes with nothing marked, taken to have no entities"
+    UNOPENED = (
+        "notes with nothing marked, which may never have been opened, left unlabelled "
+        "(--empty-means-none says that they have no entities)"
+    )
+    NO_KNOWN_LABEL = "answers that have none of the accepted labels, left out"
+    MODEL_OUTPUT = "notes whose spans are a model's output, which is never a trusted answer"
+    UNSETTLED = "notes whose spans are an unsettled merge, which is not a trusted answer"
     SKIPPED = "skipped annotations, left out"
     SUPERSEDED = "annotations replaced by a later one from the same source"
     PREDICTION = "model predictions, left out"
@@ -46,8 +58,12 @@ class Rule(Enum):
     UNKNOWN_LABEL = "spans with an unknown label, left out"
     # Writing
     FIELDS = "notes with fields that the format cannot hold, written without them"
-    AUTHOR = "notes with no trusted answer, written with the spans that their annotators agree on"
-    DISAGREEMENT = "notes whose annotators disagree, written unlabelled (run `cqaal merge` first)"
+    AUTHOR = (
+        "notes with no trusted answer, written as unsettled with what their annotators agree on"
+    )
+    DISAGREEMENT = (
+        "notes whose annotators disagree, written with no spans (run `cqaal merge` first)"
+    )
     ALL_OUTSIDE = "unlabelled notes, written with O on every token"
     LABEL_SPACES = "spans whose label has white space, written with _ in its place"
     ID_CHANGED = "ids that cannot be the format's file name, changed"
@@ -69,9 +85,9 @@ class Summary:
             if len(self._names[rule]) <= _EXAMPLES:
                 self._names[rule].update(dict.fromkeys(names))
 
-    def warnings(self) -> list[str]:
+    def warnings(self, without: Collection[Rule] = ()) -> list[str]:
         """One line for each rule that was applied."""
-        return [self._warning(rule) for rule in Rule if rule in self.counts]
+        return [self._warning(r) for r in Rule if r in self.counts and r not in without]
 
     def _warning(self, rule: Rule) -> str:
         names = [repr(name) for name in self._names[rule]]

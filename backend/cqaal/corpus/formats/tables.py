@@ -1,20 +1,24 @@
 """Notes in a table: finding its header, and turning each row into named fields."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
 from cqaal.corpus.formats import json_values
 from cqaal.corpus.formats.grids import Grid, Row, open_grids
+from cqaal.corpus.formats.headings import best_heading, column_role, fold, names_text
 from cqaal.corpus.formats.label_studio import FLAT_ROW_KEYS
-from cqaal.corpus.formats.records import GROUP_NAMES, ID_NAMES, TEXT_NAMES, Fields, fold
+from cqaal.corpus.formats.records import Fields, words_in
 from cqaal.corpus.formats.sources import Source
 from cqaal.corpus.formats.summary import Rule, Summary
 from cqaal.errors import InputError
 
 _EXCEL_CELL_CHARACTERS = 32_767
 _EXCEL_ERROR = re.compile(r"#(N/A|NAME\?|(VALUE|REF|NUM|NULL|DIV/0|SPILL)!)")
+_NUMBER_OR_DATE = re.compile(r"\d[\d.,:/ ]*")
+_FEWEST_WORDS = 2  # that a column must average to be taken for prose
 _STRUCTURED = ("spans", "annotations", "seconds", "eligible")
 _SPANS_OF_OTHER_TOOLS = re.compile(r'\[\s*(\[\s*\d+\s*,\s*\d+\s*,\s*"|\{.*"start)', re.DOTALL)
 
@@ -63,11 +67,35 @@ def _best_header(grids: Sequence[Grid], text_column: str | None) -> _Header | No
     def evidence(header: _Header) -> tuple[bool, int, int, bool]:
         names = set(header.names) - {""}
         is_named = _column_name(text_column or "") in names
-        known = len(names.intersection((*TEXT_NAMES, *ID_NAMES, *GROUP_NAMES)))
+        known = sum(map(_is_known, names))
         return is_named, known, len(names) * (is_named or known > 0), names == {"text"}
 
-    best = max(headers, key=evidence, default=None)
-    return best if best and any(evidence(best)) else None
+    likely = (header for header in headers if any(evidence(header)))
+    named = _column_name(text_column) if text_column else None
+    return max(
+        (h for h in likely if named in h.names or not _is_data(h)), key=evidence, default=None
+    )
+
+
+def _is_known(name: str) -> bool:
+    return names_text(name) or column_role(name) is not None
+
+
+def _is_data(header: _Header) -> bool:
+    """Whether a row only happens to hold a word such as "Report", under headings of its own."""
+    top, position = header.grid.top, header.position
+    known = [column for column, name in enumerate(header.names) if _is_known(name)]
+    width = sum(map(bool, header.names))
+    is_under_header = width > 1 and any(
+        sum(bool(cell.strip()) for cell in row.cells) >= width for row in top[:position]
+    )
+    if is_under_header and any(map(_NUMBER_OR_DATE.fullmatch, header.names)):
+        return True
+    if len(known) != 1 or (header.names[known[0]] == "text" and not is_under_header):
+        return False
+    own, cell = top[position].cells, slice(known[0], known[0] + 1)
+    recurs = any(row.cells != own and row.cells[cell] == own[cell] for row in top)
+    return recurs or (is_under_header and header.names[known[0]] != "text")
 
 
 def _is_alike(header: _Header, best: _Header, text_column: str | None) -> bool:
@@ -86,17 +114,19 @@ def _keys(header: _Header, text_column: str | None) -> list[str]:
     wanted = _column_name(text_column or "text")
     texts = [i for i, name in enumerate(header.names) if name == wanted]
     if not (texts or text_column):
-        texts = [i for i, name in enumerate(header.names) if name in TEXT_NAMES]
+        texts = [i for i, name in enumerate(header.names) if names_text(name)]
+        if len(texts) == 1:
+            texts += _wordier_columns(header, texts[0])
     if not texts:
         raise _no_text_column(row.place, text_column)
     if len(texts) > 1:
         found = " and ".join(repr(row.cells[index].strip()) for index in texts)
         raise InputError(f"{row.place}: {found} could each hold the notes; use --text-column")
     roles = {texts[0]: "text"}
-    for names in (ID_NAMES, GROUP_NAMES):
-        columns = (header.names.index(name) for name in names if name in header.names)
-        if (column := next((c for c in columns if c not in roles), None)) is not None:
-            roles[column] = names[0]
+    for role in ("id", "group"):
+        free = [name for index, name in enumerate(header.names) if index not in roles]
+        if name := best_heading(free, role):
+            roles[header.names.index(name)] = role
     keys: list[str] = []
     taken = {"text", "id", "group"}
     for index, cell in enumerate(row.cells):
@@ -106,6 +136,17 @@ def _keys(header: _Header, text_column: str | None) -> list[str]:
         taken.add(fold(key))
         keys.append(roles.get(index, key))
     return keys
+
+
+def _wordier_columns(header: _Header, column: int) -> list[int]:
+    """The column of prose that has more words than this one, whose "notes" may be only remarks."""
+    rows = header.grid.top[header.position + 1 :]
+    words = Counter[int]()
+    for row in rows:
+        for index, cell in enumerate(row.cells[: len(header.names)]):
+            words[index] += 0 if cell.startswith(("[", "{")) else words_in(cell)
+    least = max(words[column], _FEWEST_WORDS * len(rows) - 1)
+    return [index for index, count in words.most_common(1) if count > least]
 
 
 def _rows(header: _Header, text_column: str | None, summary: Summary) -> Iterator[Fields]:
@@ -128,6 +169,9 @@ def _rows(header: _Header, text_column: str | None, summary: Summary) -> Iterato
             continue
         summary.add(Rule.FULL_CELL, row.place, count=int(len(text) == _EXCEL_CELL_CHARACTERS))
         values = dict(_values(keys, row))
+        for column, cell in grid.merged.get(row.place, {}).items():
+            if keys[column : column + 1] == ["group"]:
+                values["group"] = cell.strip()
         yield Fields(values | {"text": text}, row.place)
     if footer:
         summary.add(Rule.OTHER_ROWS, footer[0].place, count=len(footer))

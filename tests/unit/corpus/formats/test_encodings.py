@@ -59,8 +59,8 @@ def test_a_doubtful_encoding_is_refused_until_it_is_named(text, encoding, tmp_pa
 
 def test_an_inferred_encoding_is_reported_and_a_named_one_is_not(tmp_path):
     file = save(tmp_path, {"a.csv": f"text\n{SPANISH}"}, "latin-1")
-    assert read(file)[1] == {"ENCODING": 1}
-    assert read(file, encoding="latin-1")[1] == {}
+    assert read(file)[1] == {"ENCODING": 1, "NO_GROUP": 1}
+    assert read(file, encoding="latin-1")[1] == {"NO_GROUP": 1}
 
 
 def test_an_accent_far_into_the_file_is_noticed(tmp_path):

@@ -30,10 +30,10 @@ def test_brat_is_read_with_a_count_of_what_it_holds_beyond_spans(tmp_path):
     notes, rules = read(save(tmp_path, BRAT))
     assert [(note.id, note.spans) for note in notes] == [
         ("a", ((0, 4, "body"), (15, 18, "body"), (19, 23, "sign"))),
-        ("b", ()),
+        ("b", None),
         ("more/c", None),
     ]
-    assert rules == {"DISCONTINUOUS": 1, "NOT_A_SPAN": 1, "NO_MARKS": 1}
+    assert rules == {"DISCONTINUOUS": 1, "NOT_A_SPAN": 1, "UNOPENED": 1}
 
 
 def test_the_ccks_folders_give_patients_sections_and_english_labels(tmp_path):

@@ -173,6 +173,6 @@ def test_doccano_exports_of_every_age_are_read(tmp_path):
     )
     notes, rules = read(save(tmp_path, {"all.jsonl": lines}))
     cough = ((4, 9, "symptom"),)
-    assert [note.spans for note in notes] == [cough, cough, None, (), None]
+    assert [note.spans for note in notes] == [cough, cough, None, None, None]
     assert (notes[2].annotations, notes[4].extra) == ({"5": cough}, {"label": ["urgent"]})
-    assert rules == {"NOT_A_SPAN": 1, "NO_MARKS": 1}
+    assert rules == {"NOT_A_SPAN": 1, "UNOPENED": 1}

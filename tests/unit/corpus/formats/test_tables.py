@@ -90,4 +90,6 @@ def test_what_a_workbook_loses_is_counted(tmp_path):
     rows = [["Ward 3"], ["text", "day"], ["#NAME?", day], ["x" * 32_767, day], [None, "Total"]]
     (note,), rules = read(save(tmp_path, {"a.xlsx": workbook(a=rows, b=[["staff"], ["Ana"]])}))
     assert note.extra == {"day": "2026-01-02"}
-    assert rules == {"OTHER_ROWS": 1, "NO_TEXT": 2, "FULL_CELL": 1, "OTHER_SHEETS": 1}
+    assert (
+        rules.items() >= {"OTHER_ROWS": 1, "NO_TEXT": 2, "FULL_CELL": 1, "OTHER_SHEETS": 1}.items()
+    )

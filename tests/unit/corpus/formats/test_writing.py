@@ -29,8 +29,8 @@ def test_a_plain_note_loses_nothing(format):
         ("brat", {"group": "p1"}, {"FIELDS"}),
         ("ccks", {"extra": {"ward": 3}}, {"FIELDS"}),
         ("label-studio", {"eligible": ("ana",)}, {"FIELDS"}),
-        ("brat", {"annotations": {"ana": COUGH, "bo": COUGH}}, {"FIELDS", "AUTHOR"}),
-        ("brat", {"annotations": {"ana": COUGH, "bo": ()}}, {"FIELDS", "DISAGREEMENT"}),
+        ("brat", {"annotations": {"ana": COUGH, "bo": COUGH}}, {"AUTHOR"}),
+        ("brat", {"annotations": {"ana": COUGH, "bo": ()}}, {"DISAGREEMENT"}),
     ],
 )
 def test_what_a_format_cannot_hold_is_reported(format, fields, rules):

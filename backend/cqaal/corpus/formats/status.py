@@ -1,0 +1,78 @@
+"""A note's role, and whether its spans are a person's decision, as every format states them."""
+
+from typing import Any
+
+from cqaal.corpus.documents import Document, Holdout
+from cqaal.corpus.formats.records import Fields, Record, as_marks, by_person, fold
+
+CONFIDENCES = "confidences"
+UNNAMED_MODEL = "unknown"
+
+_ROLES = {str(role): role for role in Holdout} | {"set aside": Holdout.SET_ASIDE}
+_YES = ("true", "yes", "1", "1.0")
+
+
+def as_role(value: Any) -> Holdout | None:
+    """`None` for any other value, since a `role` may as well be that of the note's author."""
+    return _ROLES.get(fold(value)) if isinstance(value, str) else None
+
+
+def take_role(fields: Fields) -> Holdout | None:
+    return as_role(fields.take("role")) if as_role(fields.get("role")) else None
+
+
+def take_origin(fields: Fields, record: Record) -> None:
+    """Learn whether a model or a merge made the record's spans."""
+    record.predicted_by = fields.take_name("predicted_by") or record.predicted_by
+    if _is_yes(fields.get("unsettled")):
+        record.unsettled = True
+        fields.take("unsettled")
+    if isinstance(fields.get(CONFIDENCES), list):
+        record.predicted_by = record.predicted_by or UNNAMED_MODEL
+
+
+def read(fields: Fields, record: Record) -> None:
+    """The reverse of `of`."""
+    record.role = take_role(fields) or record.role
+    take_origin(fields, record)
+    for person, spans in by_person(fields, "annotations"):
+        record.annotations[person] = as_marks(spans, fields.place)
+
+
+def of(note: Document) -> dict[str, Any]:
+    """Empty for a plain note. Where there is no trusted answer, the annotations go along."""
+    keys = {
+        "role": note.role,
+        "predicted_by": note.predicted_by,
+        "unsettled": (note.predicted_by is None and _has_untrusted_spans(note)) or None,
+        "annotations": dict(note.annotations) if note.spans is None and note.annotations else None,
+    }
+    return {key: value for key, value in keys.items() if value is not None}
+
+
+def other_keys(note: Document) -> dict[str, Any]:
+    """The note's `extra`, renaming whatever a reader would take for its status."""
+    return {
+        f"original {key}" if _is_misleading(key, value, note) else key: value
+        for key, value in note.extra.items()
+    }
+
+
+def _has_untrusted_spans(note: Document) -> bool:
+    return note.spans is None and note.untrusted is not None
+
+
+def _is_misleading(key: str, value: Any, note: Document) -> bool:
+    match fold(key):
+        case "role":
+            return bool(note.role or as_role(value))
+        case "predicted by":
+            return True
+        case "unsettled":
+            return _has_untrusted_spans(note) or _is_yes(value)
+        case name:
+            return name == CONFIDENCES and isinstance(value, list) and note.predicted_by is None
+
+
+def _is_yes(value: Any) -> bool:
+    return str(value).strip().lower() in _YES
