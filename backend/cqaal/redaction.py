@@ -1,6 +1,7 @@
 """De-identification: finding whatever may identify someone, and replacing it."""
 
 import re
+import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
@@ -15,18 +16,29 @@ _WITHIN_A_LINE = re.compile(r"[^\S\r\n]*")
 
 
 def redact(
-    notes: Iterable[Document], tagger: Tagger, threshold: float = THRESHOLD, mask: bool = False
-) -> Iterator[Document]:
-    """Each note's id and redacted text, with spans on the replacements.
+    notes: Iterable[Document],
+    tagger: Tagger,
+    name: str,
+    threshold: float = THRESHOLD,
+    mask: bool = False,
+) -> Iterator[tuple[str, Document]]:
+    """Each note's original id, and the note as redacted by the tagger called `name`.
 
-    Every other field is dropped, since a group or a kept column may well name the patient.
+    It has a random id, its role, and spans on the replacements. Every other field is dropped,
+    since an id, a group or a kept column may well name the patient.
     """
     notes = iter(notes)
     while batch := list(islice(notes, _NOTES_AT_ONCE)):
         predictions = tagger.predict([note.text for note in batch])
         for note, prediction in zip(batch, predictions, strict=True):
             spans = identifiers(note.text, prediction, tagger.labels, threshold)
-            yield Document(note.id, *replaced(note.text, spans, mask))
+            text, covers = replaced(note.text, spans, mask)
+            # The prefix keeps a spreadsheet from taking an id for a number.
+            new_id = f"note-{secrets.token_hex(8)}"
+            yield (
+                note.id,
+                Document(new_id, text, role=note.role, untrusted=covers, predicted_by=name),
+            )
 
 
 def identifiers(

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from cqaal.campaign.holdout import holdout_of
 from cqaal.campaign.planning import merge_annotations
-from cqaal.campaign.records import Role
+from cqaal.campaign.planning.labels import marked_unsettled
 from cqaal.campaign.services import Campaign
 from cqaal.campaign.situation import Dossier
 from cqaal.corpus import Document
@@ -17,8 +18,8 @@ def export_documents(
 ) -> list[Document]:
     """The labelled notes, in the order in which they came.
 
-    `spans` are the trusted answers, or with `merged` each note's best labels. Evaluation notes
-    carry `"role": "evaluation"`, so that they can be kept out of training elsewhere too.
+    `spans` are the trusted answers. With `merged`, the other notes get their annotations combined,
+    marked as unsettled. Held-out notes carry their role, to keep them out of training elsewhere.
     """
     with campaign.reading() as book:
         notes = [
@@ -28,13 +29,7 @@ def export_documents(
             if unlabelled or note.opinions or note.spans is not None
         ]
         dossier = Dossier.of(book, notes)
-    documents = [
-        replace(dossier.document(note), extra={**note.extra, "role": str(note.role)})
-        if note.role is Role.EVALUATION
-        else dossier.document(note)
-        for note in notes
-    ]
+    documents = [replace(dossier.document(note), role=holdout_of(note)) for note in notes]
     if not merged:
         return documents
-    best = {each.id: each for each in merge_annotations(documents, dossier.history())}
-    return [best.get(document.id, document) for document in documents]
+    return marked_unsettled(documents, merge_annotations(documents, dossier.history()))

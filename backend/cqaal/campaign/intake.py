@@ -2,15 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 
 from cqaal.campaign.books import Book
+from cqaal.campaign.conflicts import Conflicts, OnConflict
 from cqaal.campaign.doubts import reassess
-from cqaal.campaign.records import Annotation, Note, Role, digest_of, is_storable
+from cqaal.campaign.holdout import hold_out, holdout_of
+from cqaal.campaign.records import (
+    Annotation,
+    Answer,
+    Note,
+    Outcome,
+    Role,
+    Source,
+    digest_of,
+    is_storable,
+)
 from cqaal.campaign.services import Campaign
 from cqaal.campaign.setup import label_spellings
-from cqaal.corpus.documents import Document, Span, Spans, trimmed, without_overlaps
+from cqaal.campaign.trust import set_answer
+from cqaal.corpus.documents import Document, Holdout, Span, Spans, trimmed, without_overlaps
+from cqaal.corpus.formats import content_id
 from cqaal.errors import InputError
 
 
@@ -22,29 +35,69 @@ class Intake:
     known: int = 0
     trusted: int = 0
     annotations: int = 0
+    answers_replaced: int = 0
+    roles_changed: int = 0
+    kept: int = 0  # notes that differ in the file, and stay as the project has them
+    set_aside: int = 0  # notes that now share a patient or their text with a held-out one
 
 
 def import_notes(
-    campaign: Campaign, actor: str, documents: Iterable[Document], *, evaluation: bool = False
+    campaign: Campaign,
+    actor: str,
+    documents: Iterable[Document],
+    *,
+    evaluation: bool = False,
+    on_conflict: OnConflict = OnConflict.REFUSE,
 ) -> Intake:
     """Add what is new. `evaluation` keeps these notes for scoring: never learned, never hinted.
 
-    A trusted answer replaces the note's earlier one. An annotation never replaces another.
+    `on_conflict` decides about a note that has another answer or role here. An annotation never
+    replaces another, and a model's output or an unsettled merge is not an answer.
     """
-    documents = list(documents)  # read to the end before other writers are kept waiting
-    intake = Intake()
+    # Read to the end before other writers are kept waiting.
+    documents = [replace(d, role=Holdout.EVALUATION) if evaluation else d for d in documents]
+    intake, conflicts = Intake(), Conflicts(on_conflict)
     with campaign.changing() as book:
-        notes = _find_or_add(book, documents, intake)
-        _add_answers(book, documents, notes, campaign.now(), intake)
-        if evaluation:
-            for note in notes:
-                note.role = Role.EVALUATION
-        book.notes.set_relatives_aside()
-        campaign.audit(book, actor, "import", **asdict(intake), evaluation=evaluation)
+        documents = _under_known_ids(book, documents)
+        notes, new_ids = _find_or_add(book, documents)
+        intake.added, intake.known = len(new_ids), len(documents) - len(new_ids)
+        intake.set_aside = _set_roles(book, documents, notes, new_ids, conflicts)
+        _add_answers(book, actor, documents, notes, campaign.now(), intake, conflicts)
+        conflicts.check()
+        if conflicts.file_wins:
+            intake.answers_replaced, intake.roles_changed = (
+                len(conflicts.answers),
+                len(conflicts.roles),
+            )
+        else:
+            intake.kept = len({*conflicts.answers, *conflicts.roles})
+        usual = ("added", "known", "trusted", "annotations")
+        counts = {name: n for name, n in asdict(intake).items() if n or name in usual}
+        campaign.audit(book, actor, "import", **counts, evaluation=evaluation)
     return intake
 
 
-def _find_or_add(book: Book, documents: list[Document], intake: Intake) -> list[Note]:
+def _under_known_ids(book: Book, documents: list[Document]) -> list[Document]:
+    """A note with no id is named by its text and patient, and may have come before without one."""
+    earlier_ids = {
+        each.id: content_id(each.text, None)
+        for each in documents
+        if each.group is not None and each.id == content_id(each.text, each.group)
+    }
+    known = book.notes.by_ids({*earlier_ids, *earlier_ids.values()})
+    taken, found = {each.id for each in documents}, []
+    for each in documents:
+        note = None if each.id in known else known.get(earlier_ids.get(each.id, ""))
+        if note and note.id not in taken and note.group in (None, each.group):
+            taken.add(note.id)
+            found.append(replace(each, id=note.id))
+        else:
+            found.append(each)
+    return found
+
+
+def _find_or_add(book: Book, documents: list[Document]) -> tuple[list[Note], set[str]]:
+    """A note for each document, and the ids of the new ones."""
     by_id = book.notes.by_ids({document.id for document in documents})
     new_texts = {digest_of(document.text) for document in documents if document.id not in by_id}
     from_studio = defaultdict(list)
@@ -62,8 +115,7 @@ def _find_or_add(book: Book, documents: list[Document], intake: Intake) -> list[
             added.append(by_id[document.id])
         _describe(by_id[document.id], document)
     book.add(*added)
-    intake.added, intake.known = len(added), len(documents) - len(added)
-    return [by_id[document.id] for document in documents]
+    return [by_id[document.id] for document in documents], {note.id for note in added}
 
 
 def _check_storable(document: Document) -> None:
@@ -80,24 +132,66 @@ def _describe(note: Note, document: Document) -> None:
         )
     note.id, note.imported = document.id, True
     note.extra = {**note.extra, **document.extra}
-    if document.group is not None:
+    if document.group is not None and (note.group is None or note.role is Role.POOL):
         note.group = document.group
     if document.eligible is not None:
         note.eligible = tuple(name.lower() for name in document.eligible)
 
 
+def _set_roles(
+    book: Book,
+    documents: list[Document],
+    notes: list[Note],
+    new_ids: set[str],
+    conflicts: Conflicts,
+) -> int:
+    """Returns how many notes this has set aside. A file that states no role changes none."""
+    aside_before = {note.key for note in book.notes.with_role(Role.RELATED)}
+    stated_aside = []
+    for document, note in zip(documents, notes, strict=True):
+        role = None if document.role is holdout_of(note) else document.role
+        # Giving a held-out note another patient would return notes to the pool.
+        group = None if document.group == note.group else document.group
+        if (role or group) and note.id not in new_ids:
+            conflicts.roles.append(note.id)
+            if not conflicts.file_wins:
+                continue
+        note.group = group or note.group
+        if role:
+            hold_out(note, role)
+        if role is Holdout.SET_ASIDE:
+            stated_aside.append(note)
+    book.notes.set_relatives_aside()
+    for note in stated_aside:
+        if note.role is Role.POOL:  # its held-out relative is not in this project
+            note.role, note.held = Role.RELATED, True
+    return len({note.key for note in book.notes.with_role(Role.RELATED)} - aside_before)
+
+
 def _add_answers(
-    book: Book, documents: list[Document], notes: list[Note], now: datetime, intake: Intake
+    book: Book,
+    actor: str,
+    documents: list[Document],
+    notes: list[Note],
+    now: datetime,
+    intake: Intake,
+    conflicts: Conflicts,
 ) -> None:
     spellings = label_spellings(book.project)
-    answered = [pair for pair in zip(documents, notes, strict=True) if pair[0].is_labelled]
+    # A change of role can put a note up for review, or take it off.
+    pairs = zip(documents, notes, strict=True)
+    answered = [(each, note) for each, note in pairs if each.is_labelled or note.opinions]
     known = book.annotations.by_note([note.key for _, note in answered])
-    added = []
+    added: list[Annotation] = []
+    history: list[Answer] = []
     for document, note in answered:
         trusted = None if document.spans is None else _checked(document.spans, note, spellings)
         if trusted is not None and trusted != note.spans:
-            note.spans, note.trusted_at = trusted, now
-            intake.trusted += 1
+            overrules = _overrules(trusted, note, known[note.key])
+            if overrules:
+                conflicts.answers.append(note.id)
+            if conflicts.file_wins or not overrules:
+                history.append(set_answer(note, trusted, Source.IMPORT, actor, now))
         for name, spans in document.annotations.items():
             if all(other.annotator != name.lower() for other in known[note.key]):
                 annotation = Annotation(
@@ -111,8 +205,14 @@ def _add_answers(
                 known[note.key].append(annotation)
                 added.append(annotation)
         reassess(note, known[note.key])
-    book.add(*added)
-    intake.annotations = len(added)
+    book.add(*added, *history)
+    intake.trusted, intake.annotations = len(history), len(added)
+
+
+def _overrules(answer: Spans, note: Note, annotations: list[Annotation]) -> bool:
+    """Whether it replaces the trusted answer, or says "no entities" where people marked some."""
+    has_marks = any(each.spans for each in annotations if each.outcome is Outcome.SUBMITTED)
+    return note.spans is not None or (has_marks and not answer)
 
 
 def _checked(spans: Spans, note: Note, spellings: Mapping[str, str]) -> Spans:

@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -9,8 +11,9 @@ import typer
 from rich.table import Column, Table
 
 from cqaal.cli.console import messages, progress_bar, results, warn
-from cqaal.cli.options import Corpus, CorpusFile, corpus_file, takes_corpus, write
-from cqaal.corpus import Score, Scores, score_spans
+from cqaal.cli.options import Corpus, CorpusFile, corpus_file, model_name, takes_corpus, write
+from cqaal.corpus import Document, Score, Scores, score_spans
+from cqaal.corpus.holdout import for_scoring, with_relatives_set_aside
 from cqaal.corpus.metrics import MATCHING_RULE
 from cqaal.errors import InputError
 
@@ -55,14 +58,17 @@ def train(
         typer.Option(metavar="NAME", help="For bert-crf: a name on Hugging Face, or a folder."),
     ] = None,
 ) -> None:
-    """Train a tagger on the labelled notes of a corpus."""
+    """Train a tagger on the labelled notes of a corpus, except those that are held out."""
     from cqaal import taggers
     from cqaal.campaign.planning import proofread
 
     if bert and (model != "bert-crf" or start_from):
         raise InputError("--bert needs --model bert-crf, and cannot go with --start-from")
-    examples = _examples(corpus)
-    held_out = taggers.Validation(_examples(validation), watch=_report) if validation else None
+    others = validation.read() if validation else []
+    examples = _examples(corpus, _for_training(corpus, others))
+    held_out = None
+    if validation:
+        held_out = taggers.Validation(_examples(validation, for_scoring(others)), watch=_report)
     if not any(example.spans for example in examples):
         warn(f"{corpus.path}: no note has an entity, so there is none to learn")
     _check_writable(out)
@@ -93,7 +99,7 @@ def tag(
         bool, typer.Option("--confidence", help="Add each span's probability, as `confidences`.")
     ] = False,
 ) -> None:
-    """Write the corpus as JSON Lines, with the model's entities as its spans."""
+    """Write the corpus as JSON Lines, with the model's entities as its spans, marked as such."""
     from cqaal.taggers import load_tagger, use_every_core
     from cqaal.taggers.documents import tag_documents
 
@@ -101,7 +107,8 @@ def tag(
     tagger = load_tagger(model)
     documents = corpus.read()
     with progress_bar("Tagging") as progress:
-        write(tag_documents(tagger, documents, progress, with_confidences=confidence))
+        name = model_name(model)
+        write(tag_documents(tagger, name, documents, progress, with_confidences=confidence))
 
 
 @app.command()
@@ -111,14 +118,18 @@ def evaluate(
     model: SavedModel,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
 ) -> None:
-    """Score a model against the trusted spans of a corpus: precision, recall and F1 per label."""
+    """Score a model on a corpus's evaluation notes, or else on all: precision, recall and F1."""
     from cqaal.taggers import load_tagger, use_every_core
 
-    documents = corpus.read()
-    answers = [(note.text, note.spans) for note in documents if note.spans is not None]
+    everything = corpus.read()
+    documents = for_scoring(everything)
+    kind = "note" if len(documents) == len(everything) else f"{documents[0].role} note"
+    answers = [(note.text, note.best_spans) for note in documents if note.best_spans is not None]
     if not answers:
         hint = ": run `cqaal merge` first" if any(note.annotations for note in documents) else ""
-        raise InputError(f"{corpus.path}: no note has trusted `spans` to score against{hint}")
+        raise InputError(f"{corpus.path}: no {kind} has trusted `spans` to score against{hint}")
+    if others := len(everything) - len(documents):
+        warn(f"{corpus.path}: only the {kind}s are scored; other notes left out: {others}")
     if left_out := len(documents) - len(answers):
         warn(f"{corpus.path}: notes left out for having no trusted spans: {left_out}")
     use_every_core()
@@ -128,14 +139,26 @@ def evaluate(
     scores = score_spans((spans for _, spans in answers), found)
     if unknown := [label for label in scores.by_label if label not in tagger.labels]:
         warn(f"{model}: the model was not trained for {', '.join(unknown)}")
-    (_print_json if as_json else _print_table)(scores)
+    (_print_json if as_json else _print_table)(scores, model_name(model), len(answers))
 
 
-def _examples(corpus: CorpusFile) -> list["Labelling"]:
+def _for_training(corpus: CorpusFile, others: Sequence[Document]) -> list[Document]:
+    notes = with_relatives_set_aside(corpus.read(), others)
+    kept = [note for note in notes if note.role is None]
+    if not kept:
+        raise InputError(
+            f"{corpus.path}: every note is held out by its `role`, or by its patient's"
+        )
+    if held_out := len(notes) - len(kept):
+        warn(f"{corpus.path}: evaluation, gold and set-aside notes left out: {held_out}")
+    return kept
+
+
+def _examples(corpus: CorpusFile, documents: Sequence[Document]) -> list["Labelling"]:
     from cqaal.campaign.planning import training_examples
 
-    documents = corpus.read()
-    labelled = [note for note in documents if note.is_labelled]
+    # A merge is learned as it stands, which is how a user opts out of proofreading.
+    labelled = [replace(note, spans=note.best_spans) for note in documents if note.is_labelled]
     if not any(note.text.strip() for note in labelled):
         raise InputError(
             f"{corpus.path}: no note is labelled: none has text with `spans` or `annotations`"
@@ -163,14 +186,13 @@ def _figures(score: Score) -> dict[str, float]:
     return {name: round(share, 2) for name, share in shares.items()} | {"entities": score.true}
 
 
-def _print_json(scores: Scores) -> None:
+def _print_json(scores: Scores, model: str, notes: int) -> None:
     labels = {label: _figures(score) for label, score in scores.by_label.items()}
-    print(
-        json.dumps({"matching": MATCHING_RULE, "all": _figures(scores.overall), "labels": labels})
-    )
+    about = {"model": model, "notes": notes, "matching": MATCHING_RULE}
+    print(json.dumps(about | {"all": _figures(scores.overall), "labels": labels}))
 
 
-def _print_table(scores: Scores) -> None:
+def _print_table(scores: Scores, model: str, notes: int) -> None:
     table = Table(Column("label", overflow="fold"), box=None, pad_edge=False)
     for heading in ("precision", "recall", "F1", "entities"):
         table.add_column(heading, justify="right", no_wrap=True)
@@ -178,4 +200,4 @@ def _print_table(scores: Scores) -> None:
         shares = (f"{share:.2f}" for share in (score.precision, score.recall, score.f1))
         table.add_row(label, *shares, str(score.true))
     results.print(table)
-    results.print(f"Matching is {MATCHING_RULE}.")
+    results.print(f"Model: {model}. Notes: {notes:,}. Matching is {MATCHING_RULE}.")

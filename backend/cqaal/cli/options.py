@@ -6,7 +6,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,6 +17,7 @@ from cqaal.cli.console import warn
 from cqaal.corpus import Document
 from cqaal.corpus.formats import (
     READ_FORMATS,
+    WRITE_FORMATS,
     ReadOptions,
     Summary,
     download_suffix,
@@ -66,16 +67,26 @@ Corpus = Annotated[
     ),
 ]
 
+_reading = partial(
+    typer.Option,
+    rich_help_panel="Reading the corpus (needed only where its content leaves a doubt)",
+)
 _READING_OPTIONS = {
-    "format": f"One of {', '.join(READ_FORMATS)}.",
-    "encoding": "Such as gb18030, big5 or windows-1252.",
-    "text_column": "The column or key that holds the notes.",
+    "format": Annotated[str | None, _reading(help=f"One of {', '.join(READ_FORMATS)}.")],
+    "encoding": Annotated[str | None, _reading(help="Such as gb18030, big5 or windows-1252.")],
+    "text_column": Annotated[str | None, _reading(help="The column or key that holds the notes.")],
+    "empty_means_none": Annotated[
+        bool,
+        _reading(
+            "--empty-means-none",
+            help="Every note was read, so an empty brat or doccano answer means no entities.",
+        ),
+    ],
 }
-_READING_PANEL = "Reading the corpus (needed only where its content leaves a doubt)"
 
 
 def takes_corpus(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command --format, --encoding and --text-column, for each of its `CorpusFile`s."""
+    """Give a command --format and the other reading options, for each of its `CorpusFile`s."""
 
     @wraps(command)
     def with_options(**arguments: Any) -> None:
@@ -86,27 +97,40 @@ def takes_corpus(command: Callable[..., None]) -> Callable[..., None]:
         command(**arguments)
 
     signature = inspect.signature(command, eval_str=True)
-    added = {
-        name: Annotated[str | None, typer.Option(help=text, rich_help_panel=_READING_PANEL)]
-        for name, text in _READING_OPTIONS.items()
-    }
+    defaults = ReadOptions()
     parameters = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-        for name, annotation in added.items()
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=getattr(defaults, name),
+            annotation=annotation,
+        )
+        for name, annotation in _READING_OPTIONS.items()
     ]
     with_options.__signature__ = signature.replace(  # type: ignore[attr-defined]
         parameters=[*signature.parameters.values(), *parameters]
     )
-    with_options.__annotations__ = command.__annotations__ | added
+    with_options.__annotations__ = command.__annotations__ | _READING_OPTIONS
     return with_options
+
+
+def model_name(folder: Path) -> str:
+    """For `predicted_by`. The rest of the path is no business of whoever gets the output."""
+    return folder.resolve().name.strip() or "model"
+
+
+def check_destination(format: str, out: Path | None) -> None:
+    if format not in WRITE_FORMATS:
+        raise InputError(f"the format to write must be one of {', '.join(WRITE_FORMATS)}")
+    if out is None and download_suffix(format) == ".zip":
+        raise InputError(f"{format} is a folder of files: name it, or a .zip, with --out")
 
 
 def write(documents: Iterable[Document], format: str = "jsonl", out: Path | None = None) -> None:
     """Write a command's notes to `out` or standard output, and warn of what was left out."""
+    check_destination(format, out)
     if out is not None:
         summary = write_corpus(documents, format, out)
-    elif download_suffix(format) == ".zip":
-        raise InputError(f"{format} is a folder of files: name it, or a .zip, with --out")
     else:
         # Held back until the last note, so that an error never leaves half a corpus in a pipe.
         with tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY) as held:

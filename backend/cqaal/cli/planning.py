@@ -11,6 +11,7 @@ from cqaal.campaign.jobs import DEFAULT_STRATEGY, Objective, Policy, Shortfall, 
 from cqaal.campaign.team_file import read_team
 from cqaal.cli.console import messages, progress_bar, warn
 from cqaal.cli.options import Corpus, amount, takes_corpus, write
+from cqaal.corpus.holdout import with_relatives_set_aside
 from cqaal.errors import InputError
 
 app = typer.Typer()
@@ -66,7 +67,7 @@ def plan(
 ) -> None:
     """Choose the next notes and who labels each. Prints one JSON line for each job."""
     from cqaal.campaign.planning import check_policy, plan_round
-    from cqaal.campaign.planning.files import quick_learner, spelled_as_in
+    from cqaal.campaign.planning.files import quick_learner, spelled_as_in, without_held_out
     from cqaal.taggers import load_tagger
 
     policy = Policy(strategy, objective, quality_floor, minimum_share, double_share)
@@ -74,7 +75,10 @@ def plan(
     team = read_team(team_file)
     if minimum_share * len(team.annotators) > 1 + 1e-9:
         raise InputError(f"{len(team.annotators)} people cannot each have {minimum_share:.0%}")
-    notes = spelled_as_in(team, corpus.read())
+    everything = spelled_as_in(team, corpus.read())
+    team, notes = without_held_out(team, everything)
+    if held_out := len(everything) - len(notes):
+        warn(f"{corpus.path}: evaluation, gold and set-aside notes left out: {held_out}")
     learner = load_tagger(model) if model else quick_learner(notes, seed)
     with progress_bar("Reading the notes") as progress:
         planned = plan_round(
@@ -116,8 +120,10 @@ def merge(
 ) -> None:
     """Print each labelled note with its best spans: trusted, else combined by annotators' skill."""
     from cqaal.campaign.planning import merge_annotations, proofread_notes
+    from cqaal.campaign.planning.labels import marked_unsettled
 
-    merged = (proofread_notes if proofread else merge_annotations)(corpus.read())
-    if not merged:
+    # Relatives are marked first, since their held-out note may be unlabelled and so not printed.
+    notes = [note for note in with_relatives_set_aside(corpus.read()) if note.is_labelled]
+    if not notes:
         warn(f"{corpus.path}: no note has spans or annotations")
-    write(merged)
+    write(marked_unsettled(notes, (proofread_notes if proofread else merge_annotations)(notes)))

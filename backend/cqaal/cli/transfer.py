@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+from cqaal.campaign.conflicts import ConflictError, OnConflict
 from cqaal.cli.console import results
-from cqaal.cli.options import Corpus, takes_corpus, write
+from cqaal.cli.options import Corpus, check_destination, takes_corpus, write
 from cqaal.cli.projects import ACTOR, ProjectId, open_campaign
 from cqaal.corpus.formats import WRITE_FORMATS
 from cqaal.errors import InputError
@@ -22,6 +23,10 @@ def import_(
     evaluation: Annotated[
         bool, typer.Option("--evaluation", help="Keep these notes for scoring the model.")
     ] = False,
+    on_conflict: Annotated[
+        OnConflict,
+        typer.Option(help="Where the project has another answer or role for a note."),
+    ] = OnConflict.REFUSE,
 ) -> None:
     """Add notes, with any trusted answers and annotations. Importing twice adds nothing."""
     from cqaal.campaign.intake import import_notes
@@ -30,15 +35,30 @@ def import_(
     campaign = open_campaign(project)
     with campaign.reading() as book:
         labels = label_spellings(book.project)
-    documents = corpus.read(labels=labels)
+    documents = corpus.read(labels=labels, expects_groups=True)
     try:
-        intake = import_notes(campaign, ACTOR, documents, evaluation=evaluation)
+        intake = import_notes(
+            campaign, ACTOR, documents, evaluation=evaluation, on_conflict=on_conflict
+        )
+    except ConflictError as error:
+        raise InputError(
+            f"{corpus.path}: {error}. Nothing was imported: confirm with --on-conflict replace, "
+            "or add only what is new with --on-conflict keep"
+        ) from None
     except InputError as error:
         raise InputError(f"{corpus.path}: {error}") from None
     results.print(
         f"Added {intake.added} notes ({intake.known} were there already), "
         f"{intake.trusted} trusted answers and {intake.annotations} annotations."
     )
+    for what, count in {
+        "Answers replaced, and kept in the history": intake.answers_replaced,
+        "Roles changed": intake.roles_changed,
+        "Notes that differ in the file, left as they were": intake.kept,
+        "Notes set aside for sharing a patient or text with a held-out note": intake.set_aside,
+    }.items():
+        if count:
+            results.print(f"{what}: {count}.")
 
 
 @app.command()
@@ -52,7 +72,9 @@ def export(
     unlabelled: Annotated[bool, typer.Option("--all", help="Unlabelled notes too.")] = False,
 ) -> None:
     """Write the labels: the trusted answers, and what each annotator marked."""
-    from cqaal.campaign.export import ONE_ANSWER_FORMATS, export_documents
+    from cqaal.campaign.steering.downloads import audited_labels
 
-    merged = merge or to.lower() in ONE_ANSWER_FORMATS
-    write(export_documents(open_campaign(project), merged=merged, unlabelled=unlabelled), to, out)
+    to = to.lower()
+    check_destination(to, out)
+    campaign = open_campaign(project)
+    write(audited_labels(campaign, ACTOR, to, merged=merge, unlabelled=unlabelled), to, out)

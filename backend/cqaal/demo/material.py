@@ -2,9 +2,10 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from cqaal.corpus import Document, split_by_group
+from cqaal.corpus import Document, Holdout, split_by_group
+from cqaal.corpus.holdout import with_relatives_set_aside
 from cqaal.corpus.invented import LABELS
 from cqaal.studio.label_config import config_for_labels, ready_config
 
@@ -21,8 +22,13 @@ class DemoNotes:
 
     @classmethod
     def of(cls, documents: Sequence[Document]) -> "DemoNotes":
-        labelled = [each for each in documents if each.spans is not None]
-        rest, evaluation = split_by_group(labelled, (4, 1))
+        documents = [replace(e, spans=e.best_spans) for e in with_relatives_set_aside(documents)]
+        evaluation = [e for e in documents if e.role is Holdout.EVALUATION and e.spans is not None]
+        documents = [each for each in documents if each.role is None]
+        rest = [each for each in documents if each.spans is not None]
+        labelled = [*rest, *evaluation]
+        if not evaluation:
+            rest, evaluation = split_by_group(rest, (4, 1))
         held_out = {each.text for each in evaluation}
         marked = [each for each in rest if each.spans and each.text not in held_out]
         trusted = random.Random(0).sample(marked, min(TRUSTED_NOTES, len(marked)))

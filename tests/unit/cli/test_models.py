@@ -48,7 +48,62 @@ def test_tag_writes_each_note_with_the_models_spans_and_its_other_keys(corpus, m
     notes = list(map(json.loads, cqaal("tag", corpus, "--model", model).stdout.splitlines()))
 
     spans = [NOTES[0]["spans"], NOTES[1]["annotations"]["ana"], []]
-    assert notes == [note | {"spans": found} for note, found in zip(NOTES, spans, strict=True)]
+    assert notes == [
+        note | {"spans": found, "predicted_by": "model"}
+        for note, found in zip(NOTES, spans, strict=True)
+    ]
+
+
+def test_a_models_output_is_neither_scored_against_nor_learned(model, tmp_path):
+    tagged = tmp_path / "tagged.jsonl"
+    tagged.write_text(cqaal("tag", write(tagged, NOTES[:1]), "--model", model).stdout)
+    with pytest.raises(InputError, match="no note has trusted"):
+        cqaal("evaluate", tagged, "--model", model)
+    with pytest.raises(InputError, match="no note is labelled"):
+        cqaal("train", tagged, "--out", tmp_path / "again")
+
+
+def test_a_merge_can_be_scored_against(model, tmp_path):
+    merged = tmp_path / "merged.jsonl"
+    merged.write_bytes(cqaal("merge", write(merged, NOTES[1:])).stdout_bytes)
+    assert (
+        json.loads(cqaal("evaluate", merged, "--model", model, "--json").stdout)["all"]["f1"] == 100
+    )
+
+
+def labelled(text, label, **keys):
+    return {"text": text, "spans": [[0, len(text), label]], **keys}
+
+
+@pytest.mark.parametrize("format", ["jsonl", "conll", "brat", "ccks", "label-studio"])
+def test_held_out_notes_and_their_patients_are_scored_and_never_learned(format, tmp_path):
+    notes = [
+        labelled("asthma", "pool", id="a", group="p1"),
+        labelled("gout", "evaluation", id="b", group="p2", role="evaluation"),
+        labelled("rash", "relative", id="c", group="p2"),
+        labelled("gout", "twin", id="d", group="p3"),
+        labelled("cough", "gold", id="e", role="gold"),
+        labelled("fever", "aside", id="f", role="set-aside"),
+    ]
+    file, model = tmp_path / "converted", tmp_path / "model"
+    cqaal("convert", write(tmp_path / "n.jsonl", notes), "--to", format, "--out", file)
+
+    cqaal("train", file, "--out", model, "--epochs", 1)
+    figures = json.loads(cqaal("evaluate", file, "--model", model, "--json").stdout)
+
+    assert list(taggers.load_tagger(model).labels) == ["pool"]
+    assert (figures["model"], figures["notes"]) == ("model", 1)
+    assert (figures["labels"]["evaluation"]["entities"], figures["all"]["f1"]) == (1, 0)
+
+
+def test_the_patients_of_another_files_evaluation_notes_are_not_learned(tmp_path):
+    notes = [labelled("asthma", "pool", group="p1"), labelled("rash", "relative", group="p2")]
+    held_out = write(
+        tmp_path / "e.jsonl", [labelled("gout", "pool", group="p2", role="evaluation")]
+    )
+    options = ("--validation", held_out, "--epochs", 1, "--out", tmp_path / "model")
+    cqaal("train", write(tmp_path / "n.jsonl", notes), *options)
+    assert list(taggers.load_tagger(tmp_path / "model").labels) == ["pool"]
 
 
 def test_confidences_come_on_request_and_never_outlive_their_spans(corpus, model, tmp_path):

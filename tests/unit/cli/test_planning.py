@@ -57,6 +57,31 @@ def test_plan_uses_a_saved_model_where_it_would_have_started_cold(plan, tmp_path
     assert {job["reason"].startswith("The model is unsure") for job in guided} == {True}
 
 
+def test_plan_gives_out_no_held_out_note_nor_one_of_its_patient(tmp_path):
+    lines = [
+        {"id": "e", "text": "Fever.", "group": "p1", "role": "evaluation", "spans": []},
+        {"id": "relative", "text": "Cough.", "group": "p1"},
+        {"id": "g", "text": "Rash.", "role": "gold"},
+        {"id": "free", "text": "Wheeze.", "group": "p2"},
+    ]
+    assert planned_ids(tmp_path, lines, TEAM) == {"free"}
+
+
+def test_what_held_out_notes_cost_still_counts_against_the_budget(tmp_path):
+    lines = [{"text": "Fever.", "role": "evaluation", "annotations": {"bo": []}}]
+    lines += [{"text": f"Cough for {days} days."} for days in range(2, 8)]
+    team = 'budget = 3\n[[annotator]]\nname = "bo"\nper_task = 1\n'
+    assert len(planned_ids(tmp_path, lines, team)) == 2
+
+
+def planned_ids(folder, lines, team):
+    (folder / "n.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    (folder / "team.toml").write_text(team, encoding="utf-8")
+    arguments = ["plan", folder / "n.jsonl", "--team", folder / "team.toml", "--spend", 50]
+    printed = CliRunner().invoke(app, list(map(str, arguments))).stdout_bytes
+    return {json.loads(line)["id"] for line in printed.splitlines()}
+
+
 def test_plan_matches_names_whatever_their_case(plan):
     jobs, _ = plan({"text": "fever", "eligible": ["ana@EXAMPLE.org"]}, "--spend", 5)
     assert [job["annotator"] for job in jobs] == ["Ana@example.org"]
@@ -85,7 +110,8 @@ def test_merge_prints_the_labelled_notes_with_their_best_spans_and_other_keys(tm
     ]
     (tmp_path / "n.jsonl").write_text("\n".join(map(json.dumps, lines)))
     printed = CliRunner().invoke(app, ["merge", str(tmp_path / "n.jsonl")]).stdout_bytes
-    assert list(map(json.loads, printed.splitlines())) == [lines[0] | {"spans": fever}, lines[2]]
+    merged = lines[0] | {"spans": fever, "unsettled": True}
+    assert list(map(json.loads, printed.splitlines())) == [merged, lines[2]]
 
 
 def test_merge_changes_a_lone_annotation_only_when_asked_to_proofread(tmp_path):
@@ -97,3 +123,14 @@ def test_merge_changes_a_lone_annotation_only_when_asked_to_proofread(tmp_path):
         printed = CliRunner().invoke(app, ["merge", str(tmp_path / "n.jsonl"), *flags]).stdout_bytes
         last = json.loads(printed.splitlines()[-1])
         assert (last["spans"], last["annotations"]) == (spans, {"c": []})
+
+
+def test_evaluation_notes_teach_proofreading_nothing(tmp_path):
+    text, fever = "Has a fever.", [[6, 11, "symptom"]]
+    lines = [
+        {"text": text, "annotations": {name: fever}, "role": "evaluation"} for name in "ab" * 6
+    ]
+    lines.append({"text": f"{text} Again.", "annotations": {"c": []}})
+    (tmp_path / "n.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    printed = CliRunner().invoke(app, ["merge", str(tmp_path / "n.jsonl"), "--proofread"]).stdout
+    assert json.loads(printed.splitlines()[-1])["spans"] == []

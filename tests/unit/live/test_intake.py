@@ -33,7 +33,7 @@ def test_a_merged_export_gives_annotated_notes_their_best_spans(live):
     live.add([Document("n1", "头痛头晕", annotations={ANA: FUSED}), Document("n2", "无")])
     assert [note.spans for note in export_documents(live.campaign)] == [None]
     merged = export_documents(live.campaign, merged=True, unlabelled=True)
-    assert [note.spans for note in merged] == [FUSED, None]
+    assert [(note.spans, note.untrusted) for note in merged] == [(None, FUSED), (None, None)]
 
 
 @pytest.mark.parametrize(

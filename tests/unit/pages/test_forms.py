@@ -119,7 +119,7 @@ def test_labels_are_exported_in_every_format(live, manager, tmp_path):
         path = tmp_path / response.headers["Content-Disposition"].partition("filename=")[2]
         path.write_bytes(response.data)
         (note,) = read_corpus(path)
-        mentions = [note.text[start:end] for start, end, _ in note.spans]
+        mentions = [note.text[start:end] for start, end, _ in note.best_spans]
         assert mentions == [NOTES[0].text[start:end] for start, end, _ in NOTES[0].spans], name
     unmerged = json.loads(manager.post("/projects/1/export", format="jsonl").data)
     assert unmerged.keys() == {"id", "text", "annotations"}

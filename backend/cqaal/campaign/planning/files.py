@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from cqaal.campaign.planning.assessment import money_spent
 from cqaal.campaign.planning.labels import training_examples
 from cqaal.campaign.planning.proofreading import proofread
 from cqaal.campaign.team import Team
 from cqaal.corpus import Document
+from cqaal.corpus.holdout import with_relatives_set_aside
 from cqaal.taggers import NGRAM_MODEL, Tagger, train
 
 
@@ -28,6 +30,15 @@ def spelled_as_in(team: Team, notes: Sequence[Document]) -> list[Document]:
         else note
         for note in notes
     ]
+
+
+def without_held_out(team: Team, notes: Sequence[Document]) -> tuple[Team, list[Document]]:
+    """The notes that may be planned and learned from. What the others cost stays spent."""
+    notes = with_relatives_set_aside(notes)
+    if team.budget is not None:
+        spent = money_spent([note for note in notes if note.role], team)
+        team = replace(team, budget=max(team.budget - spent, 0.0))
+    return team, [note for note in notes if note.role is None]
 
 
 def quick_learner(notes: Sequence[Document], seed: int) -> Tagger | None:

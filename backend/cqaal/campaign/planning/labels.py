@@ -29,6 +29,17 @@ def merge_annotations(notes: Sequence[Document], history: Sequence[Work] = ()) -
     return [replace(note, spans=best.spans) for note, best in _best_labels(notes, history)]
 
 
+def marked_unsettled(notes: Sequence[Document], merged: Sequence[Document]) -> list[Document]:
+    """The notes for a file, where a merge must not pass for a person's decision."""
+    best = {note.id: note.spans for note in merged}
+    return [
+        replace(note, untrusted=best[note.id], predicted_by=None)
+        if note.spans is None and note.id in best
+        else note
+        for note in notes
+    ]
+
+
 def training_examples(notes: Sequence[Document], history: Sequence[Work] = ()) -> list[Labelling]:
     """One example for each note that `is_labelled`, in order. Doubtful labels weigh less."""
     return [best for _, best in _best_labels(notes, history)]

@@ -27,10 +27,14 @@ _DOMINANT = 0.6  # of the notes: without them, too little is left to teach a tag
 
 
 def proofread_notes(notes: Sequence[Document]) -> list[Document]:
-    """Each labelled note, in order, with the `spans` that a tagger should learn."""
+    """Each labelled note, in order, with the `spans` that a tagger should learn.
+
+    A held-out note is only merged: it neither teaches a tagger nor is corrected by one.
+    """
     labelled = [note for note in notes if note.is_labelled]
-    examples = proofread(training_examples(labelled))
-    return [replace(note, spans=e.spans) for note, e in zip(labelled, examples, strict=True)]
+    pairs = list(zip(labelled, training_examples(labelled), strict=True))
+    corrected = iter(proofread([example for note, example in pairs if note.role is None]))
+    return [replace(note, spans=(e if note.role else next(corrected)).spans) for note, e in pairs]
 
 
 def proofread(examples: Sequence[Labelling]) -> list[Labelling]:

@@ -1,4 +1,4 @@
-"""What leaves the server as a file. Both kinds hold note text, so both are audited."""
+"""What leaves a project as a file. Both kinds hold note text, so both are audited."""
 
 from typing import IO
 from zipfile import ZipFile
@@ -7,7 +7,20 @@ from cqaal.campaign.export import ONE_ANSWER_FORMATS, export_documents
 from cqaal.campaign.refusals import Obstacle, RefusalError
 from cqaal.campaign.services import Campaign
 from cqaal.campaign.steering.models import stored_version
+from cqaal.corpus import Document
 from cqaal.corpus.formats import Summary, write_corpus
+
+
+def audited_labels(
+    campaign: Campaign, actor: str, format: str, *, merged: bool, unlabelled: bool
+) -> list[Document]:
+    """Audited before any is written, since an export that breaks off has still shown notes."""
+    merged = merged or format in ONE_ANSWER_FORMATS
+    documents = export_documents(campaign, merged=merged, unlabelled=unlabelled)
+    if documents:
+        with campaign.writing() as book:
+            campaign.audit(book, actor, "export", format=format, count=len(documents))
+    return documents
 
 
 def write_labels(
@@ -19,14 +32,10 @@ def write_labels(
     merged: bool,
     unlabelled: bool,
 ) -> Summary:
-    merged = merged or format in ONE_ANSWER_FORMATS
-    documents = export_documents(campaign, merged=merged, unlabelled=unlabelled)
+    documents = audited_labels(campaign, actor, format, merged=merged, unlabelled=unlabelled)
     if not documents:
         raise RefusalError(Obstacle.NOTHING_TO_EXPORT)
-    summary = write_corpus(documents, format, stream)
-    with campaign.writing() as book:
-        campaign.audit(book, actor, "export", format=format, count=len(documents))
-    return summary
+    return write_corpus(documents, format, stream)
 
 
 def write_model(campaign: Campaign, actor: str, stream: IO[bytes], name: str) -> None:
