@@ -1,4 +1,4 @@
-"""Throwaway PostgreSQL and Redis servers on loopback, which a test may stop and start again."""
+"""Throwaway PostgreSQL, PgBouncer and Redis on loopback, which a test may stop and start again."""
 
 import os
 import pwd
@@ -32,8 +32,8 @@ class Service:
     stop_signal = signal.SIGTERM
     crash_signal = signal.SIGKILL
 
-    def __init__(self):
-        self.port = free_port()
+    def __init__(self, port=None):
+        self.port = port or free_port()
         self.process = None
         self.account = {}  # keywords for Popen
         # Not under pytest's own folder, which no other account may enter.
@@ -76,6 +76,13 @@ class Service:
         self.stop()
         self.start()
 
+    def give_up_root(self):
+        """For a server that refuses to run as root."""
+        if os.geteuid() == 0:
+            nobody = pwd.getpwnam("nobody")
+            self.account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+            os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
+
     def _end(self, how):
         if self.running:
             self.process.send_signal(how)
@@ -92,16 +99,13 @@ class Postgres(Service):
     stop_signal = signal.SIGINT  # on SIGTERM it would wait for its clients to leave
     crash_signal = signal.SIGQUIT  # SIGKILL would orphan its children
 
-    def __init__(self):
+    def __init__(self, port=None):
         # Debian keeps the server's programs off the PATH.
         versions = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
         self.programs = find_program("initdb", *versions).resolve().parent
-        super().__init__()
+        super().__init__(port)
         self.password = secrets.token_hex(8)
-        if os.geteuid() == 0:  # it refuses to run as root
-            nobody = pwd.getpwnam("nobody")
-            self.account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-            os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
+        self.give_up_root()
 
     def url(self, database="postgres"):
         return f"postgresql://{self.user}:{self.password}@{LOOPBACK}:{self.port}/{database}"
@@ -140,6 +144,32 @@ class Postgres(Service):
         command = [self.programs / "initdb", "-D", "data", "-U", self.user, "--pwfile=password"]
         command += ["--auth=password", "--encoding=UTF8", "--no-locale", "--no-sync"]
         subprocess.run(command, cwd=self.folder, check=True, capture_output=True, **self.account)
+
+
+class PgBouncer(Service):
+    """With its defaults, but for the mode."""
+
+    def __init__(self, postgres, mode="session"):
+        self.program = find_program("pgbouncer", "/usr/sbin")
+        super().__init__()
+        self.postgres, self.mode = postgres, mode
+        self.give_up_root()
+
+    def url(self, direct_url):
+        return direct_url.replace(f":{self.postgres.port}/", f":{self.port}/")
+
+    def command(self):
+        (self.folder / "users").write_text(f'"{self.postgres.user}" "{self.postgres.password}"\n')
+        (self.folder / "settings").write_text(
+            f"[databases]\n* = host={LOOPBACK} port={self.postgres.port}\n"
+            f"[pgbouncer]\npool_mode = {self.mode}\nauth_file = users\nunix_socket_dir =\n"
+            f"listen_addr = {LOOPBACK}\nlisten_port = {self.port}\n"
+        )
+        return [self.program, "settings"]
+
+    def ping(self):
+        with psycopg.connect(self.url(self.postgres.url()), connect_timeout=5):
+            return True
 
 
 class Redis(Service):

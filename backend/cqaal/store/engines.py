@@ -22,8 +22,13 @@ _CLIENT_SETTINGS = {
     "tcp_user_timeout": "60000",
     "client_encoding": "utf8",
 }
-_SERVER_SETTINGS = (
-    "-c tcp_keepalives_idle=30 -c tcp_keepalives_interval=10 -c tcp_keepalives_count=3"
+_SERVER_SETTINGS = {
+    "tcp_keepalives_idle": "30",
+    "tcp_keepalives_interval": "10",
+    "tcp_keepalives_count": "3",
+}
+_SET_UNLESS_IN_URL = (
+    "SELECT set_config(name, %s, false) FROM pg_settings WHERE name = %s AND source <> 'client'"
 )
 
 
@@ -45,8 +50,7 @@ def open_engine(url: str) -> Engine:
         return engine
     if address.get_backend_name() not in ("postgresql", "postgres"):
         raise InputError("CQAAL_DATABASE_URL must start with sqlite:// or postgresql://")
-    options = f"{_SERVER_SETTINGS} {address.query.get('options', '')}".strip()
-    query = {**_CLIENT_SETTINGS, **address.query, "options": options}
+    query = {**_CLIENT_SETTINGS, **address.query}
     try:
         engine = create(
             address.set(drivername="postgresql+psycopg", query=query), pool_pre_ping=True
@@ -54,6 +58,7 @@ def open_engine(url: str) -> Engine:
     except ImportError:
         raise InputError("PostgreSQL needs the `postgres` extra of cqaal installed") from None
     event.listen(engine, "connect", _check_encoding)
+    event.listen(engine, "connect", _prepare_postgresql)
     return engine
 
 
@@ -97,6 +102,13 @@ def _check_encoding(connection: Any, _record: object) -> None:
     if encoding != "UTF8":
         connection.close()
         raise StorageError(f"the database's encoding is {encoding}; create it as UTF8")
+
+
+def _prepare_postgresql(connection: Any, _record: object) -> None:
+    """By statements, since PgBouncer refuses these settings as start-up options."""
+    for name, value in _SERVER_SETTINGS.items():
+        connection.execute(_SET_UNLESS_IN_URL, (value, name))
+    connection.commit()
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
