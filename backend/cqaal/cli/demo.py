@@ -10,7 +10,7 @@ import typer
 
 from cqaal.cli.console import messages, results
 from cqaal.cli.options import CorpusFile, corpus_file, takes_corpus
-from cqaal.cli.serving import exit_on_sigterm
+from cqaal.cli.serving import exit_on_sigterm, refuse_windows
 from cqaal.errors import InputError
 
 if TYPE_CHECKING:
@@ -38,6 +38,8 @@ def demo(
     ] = None,
 ) -> None:
     """Start a throwaway Label Studio and backend, with a project and three annotators."""
+    refuse_windows()
+
     from cqaal.corpus.invented import invented_notes
     from cqaal.demo.material import DemoNotes
     from cqaal.demo.stage import staged

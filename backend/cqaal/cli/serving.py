@@ -1,5 +1,6 @@
 """`cqaal serve` and `cqaal worker`."""
 
+import platform
 import signal
 from contextlib import nullcontext, suppress
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Annotated
 import typer
 
 from cqaal.cli.console import messages
+from cqaal.errors import CqaalError
 
 app = typer.Typer()
 
@@ -22,6 +24,9 @@ def serve(
     worker: Annotated[bool, typer.Option(help="Run a worker too.")] = True,
 ) -> None:
     """Run the backend, the manager's pages and a worker."""
+    if worker:
+        refuse_windows()
+
     from cqaal.logs import configure_logging
     from cqaal.settings import load_settings
     from cqaal.web import create_app
@@ -47,6 +52,8 @@ def serve(
 @app.command(name="worker")
 def work() -> None:
     """Run a worker alone: it syncs, retrains and plans for every connected project."""
+    refuse_windows()
+
     from cqaal.logs import configure_logging
     from cqaal.settings import load_settings
     from cqaal.wiring import build_services
@@ -58,6 +65,12 @@ def work() -> None:
     exit_on_sigterm()
     with suppress(KeyboardInterrupt), running_lanes(settings):
         signal.pause()
+
+
+def refuse_windows() -> None:
+    """A worker needs POSIX's priorities and signals, and flushes folders to disk."""
+    if platform.system() == "Windows":
+        raise CqaalError("cqaal's worker does not run on Windows; use WSL 2 or Docker Compose")
 
 
 def exit_on_sigterm() -> None:
