@@ -5,21 +5,25 @@ from dataclasses import replace
 from datetime import timedelta
 from types import SimpleNamespace
 
+import httpx
 import pytest
 from pydantic import SecretStr
 
 from cqaal.campaign import setup
 from cqaal.campaign.activity import Reporter
+from cqaal.campaign.lanes import tend_queues
 from cqaal.campaign.queues import repair_views
 from cqaal.campaign.records import Lane
 from cqaal.campaign.team import Annotator
 from cqaal.demo.processes import LocalServer
+from cqaal.errors import StudioError
 from cqaal.findings import Verdict
 from cqaal.operations.doctor import examine
 from cqaal.settings import WEBHOOK_HEADER, Settings
+from cqaal.studio.api import Api
 from cqaal.taggers import NGRAM_MODEL, train
 from cqaal.wiring import build_services
-from tests.support.backend import RunningBackend
+from tests.support.backend import SECRET, RunningBackend
 from tests.support.faults.relay import Relay
 from tests.support.services import Postgres, Redis
 from tests.support.taggers import marked
@@ -44,12 +48,13 @@ def patient(server, label_studio):
     setup.attach_backend(campaign)
     repair_views(campaign, campaign.workspace())
     Reporter(campaign, Lane.QUEUES).finish(None)
-    return Patient(backend.settings, campaign, label_studio.api)
+    return Patient(backend, campaign, label_studio.api)
 
 
 class Patient:
-    def __init__(self, settings, campaign, api):
-        self.settings, self.campaign, self.api = settings, campaign, api
+    def __init__(self, backend, campaign, api):
+        self.backend, self.campaign, self.api = backend, campaign, api
+        self.settings = backend.settings
 
     def complaints(self, **changes):
         """Each warning's and fault's words, by its subject."""
@@ -58,6 +63,11 @@ class Patient:
             for finding in examine(self.settings.model_copy(update=changes))
             if finding.verdict is not Verdict.OK and finding.subject != "disk"
         }
+
+    def changed(self, **changes):
+        """The campaign under other settings."""
+        services = build_services(self.settings.model_copy(update=changes))
+        return services.campaign(self.campaign.project_id)
 
     def address(self, route):
         """Of the project, or of its one backend, webhook or view."""
@@ -113,10 +123,85 @@ def test_a_wrong_address_or_token_is_named(patient):
         assert "CQAAL_BACKEND_URL" in patient.complaints(backend_url=elsewhere.url)["backend"]
 
 
+@pytest.mark.parametrize("kind", ["legacy", "personal"])
+def test_a_token_whose_user_was_removed_is_named(patient, label_studio, kind):
+    token = label_studio.new_user("leaver").token
+    api = Api(label_studio.url, token)
+    if kind == "personal":
+        token = api.post("api/token/", {})["token"]
+    user = api.get("api/current-user/whoami")
+    membership = f"api/organizations/{user['active_organization']}/memberships/{user['id']}/"
+    patient.api.request("DELETE", membership)
+
+    cause = "has been removed from Label Studio's organization"
+    assert cause in patient.complaints(studio_token=SecretStr(token))["Label Studio"]
+    with pytest.raises(StudioError, match=cause):
+        tend_queues(patient.changed(studio_token=SecretStr(token)), {})
+    if kind == "legacy":
+        file = patient.backend.folder / "backup.zip"
+        assert cause in patient.backend.run("backup", file, LABEL_STUDIO_API_KEY=token).stderr
+        assert cause in patient.backend.run("status").stdout
+
+
+def test_a_host_that_label_studio_refuses_is_named(patient):
+    dotless = f"http://2130706433:{patient.settings.port}"  # 127.0.0.1, as one number
+    words = "only to localhost, an IP address, or a name with a dot"
+    assert words in patient.complaints(backend_url=dotless)["backend address"]
+    project = patient.campaign.project_id
+    with pytest.raises(StudioError, match=words):
+        setup.attach_backend(patient.changed(backend_url=dotless))
+    assert patient.api.get("api/ml/", project=project)[0]["state"] == "CO"  # it still predicts
+
+
+def test_the_enterprise_edition_is_named(patient, label_studio):
+    """The real Label Studio, but for the edition that it reports."""
+    with Relay(label_studio.url) as relay:
+
+        def meddle(call):
+            reply = relay.forward(call)
+            if call.path.startswith("/api/version"):
+                return httpx.Response(200, json=reply.json() | {"edition": "Enterprise"})
+            return reply
+
+        relay.meddle = meddle
+        assert "Enterprise" in patient.complaints(studio_url=relay.url)["Label Studio"]
+
+
+def test_another_model_that_is_named_like_ours_is_left_alone(patient, label_studio):
+    api, project = patient.api, label_studio.new_project()
+    with Relay("") as other:
+        other.meddle = lambda call: httpx.Response(200, json={"model_version": "theirs"})
+        api.post("api/ml/", {"project": project, "url": other.url, "title": "cqaal"})
+        with pytest.raises(StudioError, match="another model"):
+            patient.campaign.services.studio().open(project).attach_backend()
+        for route, url in ("ml", other.url), ("webhooks", f"{other.url}/webhook"):
+            assert [each["url"] for each in api.get(f"api/{route}/", project=project)] == [url]
+
+
+def test_connecting_again_keeps_what_users_have_added(patient):
+    api, project = patient.api, patient.campaign.project_id
+    ours, model = patient.address("webhooks"), patient.address("ml")
+    api.patch(ours, {"headers": {"X-Ward": "5"}, "actions": ["TASKS_CREATED"]})
+    api.patch(model, {**api.get(model), "title": "Ward model", "basic_auth_pass": SECRET})
+    # Made from a copy of ours, and never called.
+    theirs = {"project": project, "url": "http://127.0.0.1:9/audit", "is_active": False}
+    theirs = api.post("api/webhooks/", {**theirs, "headers": {WEBHOOK_HEADER: "copied"}})
+    try:
+        setup.attach_backend(patient.campaign)
+        assert api.get(ours)["headers"]["X-Ward"] == "5"
+        assert api.get(ours)["actions"] == ["TASKS_CREATED"]
+        assert api.get(model)["title"] == "Ward model"
+        assert patient.complaints() == {}
+        api.request("DELETE", ours)
+        setup.attach_backend(patient.campaign)
+        assert api.get(f"api/webhooks/{theirs['id']}/") == theirs
+    finally:
+        api.request("DELETE", f"api/webhooks/{theirs['id']}/")
+
+
 def test_a_backend_that_label_studio_cannot_use_is_named(patient):
     with Relay(patient.settings.local_url) as relay:
-        moved = patient.settings.model_copy(update={"backend_url": relay.url})
-        setup.attach_backend(build_services(moved).campaign(patient.campaign.project_id))
+        setup.attach_backend(patient.changed(backend_url=relay.url))
         relay.meddle = lambda call: None
         assert "cannot reach" in patient.complaints(backend_url=relay.url)["backend"]
         relay.meddle = lambda call: relay.forward(replace(call, headers={}))

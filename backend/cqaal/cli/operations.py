@@ -1,12 +1,15 @@
 """Commands for whoever looks after an installation."""
 
+import os
+import stat
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cqaal.cli.console import messages, results
+from cqaal.cli.console import messages, results, warn
 from cqaal.errors import InputError
 
 if TYPE_CHECKING:
@@ -44,11 +47,20 @@ def backup(
 ) -> None:
     """Save the database, the models and the generated secrets. The server may keep running."""
     from cqaal.operations.backup import back_up
+    from cqaal.operations.faults import token_faults
     from cqaal.settings import load_settings
 
     if file == _PIPE and sys.stdout.isatty():
         raise InputError("standard output is a terminal; redirect it, or name a file")
-    _report("saved", back_up(load_settings(), sys.stdout.buffer if file == _PIPE else file))
+    if file == _PIPE:
+        _make_output_private()
+    settings = load_settings()
+    contents = back_up(settings, sys.stdout.buffer if file == _PIPE else file)
+    _report("saved", contents)
+    for cause in contents.faults:
+        warn(cause)
+    for cause in token_faults(settings):
+        warn(f"the backup may lack annotators' latest work: {cause}")
 
 
 @app.command()
@@ -60,6 +72,13 @@ def restore(
     from cqaal.settings import load_settings
 
     _report("restored", restore(load_settings(), sys.stdin.buffer if file == _PIPE else file))
+
+
+def _make_output_private() -> None:
+    """A shell creates the file of a redirection for every account to read."""
+    with suppress(OSError):
+        if os.name == "posix" and stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode):
+            os.fchmod(sys.stdout.fileno(), 0o600)
 
 
 def _report(done: str, contents: "Contents") -> None:

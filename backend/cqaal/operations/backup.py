@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
@@ -19,6 +19,7 @@ from sqlalchemy import URL, Connection, Engine, func, make_url, select
 
 from cqaal.errors import InputError, StorageError
 from cqaal.operations.copying import copy_rows
+from cqaal.operations.faults import model_faults
 from cqaal.settings import Settings, write_secret
 from cqaal.store import tables
 from cqaal.store.account_tables import accounts
@@ -36,6 +37,7 @@ class Contents:
     notes: int
     annotations: int
     models: int
+    faults: tuple[str, ...] = ()  # of the models that were lost or damaged when they were saved
 
 
 def back_up(settings: Settings, target: Path | IO[bytes]) -> Contents:
@@ -75,9 +77,9 @@ def restore(settings: Settings, source: Path | IO[bytes]) -> Contents:
 
 
 def _write(settings: Settings, scratch: Path, stream: IO[bytes]) -> Contents:
-    folder = _gather(settings, scratch)
+    folder, faults = _gather(settings, scratch)
     with _opened(_sqlite(folder)) as saved, saved.connect() as connection:
-        contents = _contents(connection, folder)
+        contents = replace(_contents(connection, folder), faults=tuple(faults))
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         archive.writestr(_MANIFEST, json.dumps({"format": FORMAT}))
         for path in sorted(folder.rglob("*")):
@@ -89,8 +91,8 @@ def _write(settings: Settings, scratch: Path, stream: IO[bytes]) -> Contents:
     return contents
 
 
-def _gather(settings: Settings, scratch: Path) -> Path:
-    """A folder with a snapshot of the database and exactly the models that it names."""
+def _gather(settings: Settings, scratch: Path) -> tuple[Path, list[str]]:
+    """A folder with a snapshot of the database and the models that it names, and their faults."""
     url = make_url(settings.database_address)
     if url.get_backend_name() == "sqlite" and not Path(url.database or "").is_file():
         raise InputError(f"{url.database}: no database to back up; check CQAAL_HOME")
@@ -99,19 +101,22 @@ def _gather(settings: Settings, scratch: Path) -> Path:
         for _ in range(_ATTEMPTS):
             folder.mkdir()
             models = _copy_database(live, folder)
-            for model in models:
+            faults: list[str] = []
+            for project_id, version in sorted(models):
+                model = Path(_MODELS, str(project_id), version)
                 # A model that is lost must not stop the labels from being saved.
                 with suppress(FileNotFoundError):
-                    _copy_model(settings.home / _MODELS / model, folder / _MODELS / model)
+                    _copy_model(settings.home / model, folder / model)
+                faults += model_faults(settings.home / _MODELS, project_id, version)
             with live.connect() as connection:
                 # A model is marked as pruned before its files go.
                 if models <= _stored_models(connection):
-                    return folder
+                    return folder, faults
             shutil.rmtree(folder)
     raise StorageError("models are pruned faster than they can be saved; raise CQAAL_KEEP_MODELS")
 
 
-def _copy_database(live: Engine, folder: Path) -> set[Path]:
+def _copy_database(live: Engine, folder: Path) -> set[tuple[int, str]]:
     """Returns the models that the copy names."""
     with (
         for_reading(live).connect() as origin,
@@ -137,11 +142,11 @@ def _copy_model(source: Path, target: Path) -> None:
             shutil.copyfile(path, copy)
 
 
-def _stored_models(connection: Connection) -> set[Path]:
-    """Their folders, under that of all models."""
+def _stored_models(connection: Connection) -> set[tuple[int, str]]:
+    """Each one's project and version."""
     columns = tables.model_versions.c
     rows = connection.execute(select(columns.project_id, columns.name).where(~columns.pruned))
-    return {Path(str(project_id), name) for project_id, name in rows}
+    return {(project_id, name) for project_id, name in rows}
 
 
 def _contents(connection: Connection, folder: Path) -> Contents:

@@ -39,6 +39,8 @@ def examine(settings: Settings, *, storage_only: bool = False) -> Iterator[Findi
     if storage_only:
         return
     yield _check_server(settings)
+    for project in projects:
+        yield from _of_project(project, _guarded("model", _check_model(services, project)))
     try:
         studio = open_studio(settings)
         yield from diagnosis.check_server(studio.api, studio.backend)
@@ -49,9 +51,12 @@ def examine(settings: Settings, *, storage_only: bool = False) -> Iterator[Findi
         yield warning("projects", "none is connected; run `cqaal connect`")
     for project in projects:
         checks = _check_project(settings, services.campaign(project.id), studio)
-        for finding in _guarded("Label Studio", checks):
-            subject = f"project {project.id} {finding.subject}"
-            yield Finding(finding.verdict, subject, finding.detail)
+        yield from _of_project(project, _guarded("Label Studio", checks))
+
+
+def _of_project(project: Project, findings: Iterator[Finding]) -> Iterator[Finding]:
+    for finding in findings:
+        yield Finding(finding.verdict, f"project {project.id} {finding.subject}", finding.detail)
 
 
 def _guarded(subject: str, checks: Iterator[Finding]) -> Iterator[Finding]:
@@ -112,34 +117,35 @@ def _check_project(
         project, members = book.project, book.members()
     view_ids = {name: member.view_id for name, member in members.items()}
     yield from diagnosis.check_project(studio.api, studio.backend, project.id, view_ids)
-    yield _check_team(list(members), [each.email for each in studio.accounts()])
-    yield _check_model(campaign, project, labels)
+    yield from _check_labels(campaign.services, project, labels)
     yield from _check_worker(settings, campaign)
 
 
-def _check_team(names: list[str], users: list[str]) -> Finding:
-    if not names:
-        return warning("team", "it has nobody, so no notes are given out; add annotators")
-    if strangers := [name for name in names if name not in users]:
-        cure = "have them sign up, or take them out of the team"
-        return fault("team", f"Label Studio has no user {', '.join(strangers)}; {cure}")
-    return ok("team", f"annotators: {len(names)}")
-
-
-def _check_model(campaign: Campaign, project: Project, labels: list[str]) -> Finding:
-    version = version_of(campaign.services, project)
+def _check_model(services: Services, project: Project) -> Iterator[Finding]:
+    version = version_of(services, project)
     try:
-        tagger = campaign.services.models.load(project.id, version).shown_tagger
+        tagger = services.models.load(project.id, version).shown_tagger
     except CqaalError as error:
         cure = "press Start Training in Label Studio's Settings > Model to make a new one"
-        return fault("model", f"{version} does not load ({error}); {cure}")
+        yield fault("model", f"{version} does not load ({error}); {cure}")
+    else:
+        yield ok("model", "none is trained yet" if tagger is None else f"{version} loads")
+
+
+def _check_labels(services: Services, project: Project, labels: list[str]) -> Iterator[Finding]:
+    try:
+        version = version_of(services, project)
+        tagger = services.models.load(project.id, version).shown_tagger
+    except (CqaalError, OSError):  # `_check_model` has reported it
+        return
     if tagger is None:
-        return ok("model", "none is trained yet")
+        return
     titles = {label.title for label in project.labels if label.name in labels}
     if lacking := [name for name in tagger.labels if name not in {*labels, *titles}]:
         cause = f"{version} marks {', '.join(lacking)}, which the label config does not offer"
-        return warning("labels", f"{cause}; add them there, or give its labels these as aliases")
-    return ok("model", f"{version} loads, and the label config has all its labels")
+        yield warning("labels", f"{cause}; add them there, or give its labels these as aliases")
+    else:
+        yield ok("labels", f"the label config has all those of {version}")
 
 
 def _check_worker(settings: Settings, campaign: Campaign) -> Iterator[Finding]:

@@ -3,18 +3,26 @@
 import re
 import ssl
 from collections.abc import Mapping
-from typing import Any
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 import httpx
 
 from cqaal.errors import StudioError
 
+if TYPE_CHECKING:
+    from label_studio_sdk.core.request_options import RequestOptions
+
 _TIMEOUT = httpx.Timeout(120, connect=5)
 _RETRIES = 2
+_WHOAMI, _WHOAMI_SECONDS = "api/current-user/whoami", 10
+# A user who was removed from the organization is still let in, and then gets one of these.
+_STATUSES_OF_A_REMOVED_USER = (403, 404, 500)
 _WRONG_TOKEN = (
     "Label Studio refused the token. Copy a personal access token from Account & Settings, "
     "or switch legacy tokens on under Organization"
 )
+_REMOVED = "has been removed from Label Studio's organization; give cqaal the token of a member"
 
 
 class RefusedError(StudioError):
@@ -38,16 +46,16 @@ class Api:
 
         self.url = url
         self._token_failure = ApiError
-        token = token.strip()
+        self._token = token = token.strip()
         if not re.fullmatch(r"[!-~]+", token):
             raise StudioError(_WRONG_TOKEN)
         # No proxies and no redirects: notes and the token go to this address alone.
-        client = httpx.Client(
+        self._client = httpx.Client(
             timeout=_TIMEOUT, trust_env=False, verify=ssl.create_default_context()
         )
         try:
             self._transport = SyncClientWrapper(
-                api_key=token, base_url=f"{url}/", httpx_client=client
+                api_key=token, base_url=f"{url}/", httpx_client=self._client
             ).httpx_client
         except ApiError:
             raise StudioError(_WRONG_TOKEN) from None
@@ -61,17 +69,44 @@ class Api:
     def patch(self, path: str, body: Any) -> Any:
         return self.request("PATCH", path, body).json()
 
+    def user(self) -> str:
+        """The e-mail of the token's user. Raises `StudioError` if they have been removed."""
+        options: RequestOptions = {"max_retries": 0, "timeout_in_seconds": _WHOAMI_SECONDS}
+        try:
+            user = self._send("GET", _WHOAMI, options).json()
+        except RefusedError as error:
+            # A removed user's personal token is renewed, and then fails on every route.
+            if error.status == httpx.codes.INTERNAL_SERVER_ERROR and self._renews_token():
+                raise StudioError(f"the token's user {_REMOVED}") from None
+            raise
+        if user["active_organization"] is None:
+            raise StudioError(f"the token's user, {user['email']}, {_REMOVED}")
+        return str(user["email"])
+
     def request(
         self, method: str, path: str, body: Any = None, params: Mapping[str, Any] | None = None
     ) -> httpx.Response:
+        # A POST that failed half-way may still have made something.
+        options: RequestOptions = {"max_retries": 0 if method == "POST" else _RETRIES}
+        try:
+            return self._send(method, path, options, body, params)
+        except RefusedError as error:
+            if error.status in _STATUSES_OF_A_REMOVED_USER:
+                with suppress(RefusedError):
+                    self.user()
+            raise
+
+    def _send(
+        self,
+        method: str,
+        path: str,
+        options: "RequestOptions",
+        body: Any = None,
+        params: Mapping[str, Any] | None = None,
+    ) -> httpx.Response:
         try:
             response: httpx.Response = self._transport.request(
-                path,
-                method=method,
-                json=body,
-                params=dict(params or {}),
-                # A POST that failed half-way may still have made something.
-                request_options={"max_retries": 0 if method == "POST" else _RETRIES},
+                path, method=method, json=body, params=dict(params or {}), request_options=options
             )
         except httpx.HTTPError as error:
             cause = str(error) or type(error).__name__
@@ -84,6 +119,14 @@ class Api:
             raise self._stranger() from None
         self._check(response, f"{method} /{path}")
         return response
+
+    def _renews_token(self) -> bool:
+        """If so, the token is a personal one, and Label Studio's database is up."""
+        url, body = f"{self.url}/api/token/refresh/", {"refresh": self._token}
+        try:
+            return self._client.post(url, json=body, timeout=_WHOAMI_SECONDS).is_success
+        except httpx.HTTPError:
+            return False
 
     def _check(self, response: httpx.Response, call: str) -> None:
         status = response.status_code

@@ -1,13 +1,14 @@
 """Finding what is set up wrongly in Label Studio, without changing anything there."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import httpx
 
 from cqaal.findings import Finding, fault, ok, warning
-from cqaal.settings import PROJECT_HEADER, PROTOCOL_USER, WEBHOOK_HEADER
+from cqaal.settings import PROJECT_HEADER, PROTOCOL_USER
 from cqaal.studio.api import Api, RefusedError
-from cqaal.studio.attachment import BACKEND_TITLE, Backend
+from cqaal.studio.attachment import Backend, refused_host
+from cqaal.studio.edition import require_community
 from cqaal.studio.results import Json
 from cqaal.studio.views import is_intact
 
@@ -20,19 +21,22 @@ _LOCAL_ADDRESS_SETTINGS = {
 
 
 def check_server(api: Api, backend: Backend) -> Iterator[Finding]:
-    """Raises `StudioError` where the address or the token is wrong."""
-    user = api.get("api/current-user/whoami")["email"]
-    yield ok("token", f"accepted at {api.url}, for {user}")
+    """Raises `StudioError` where the address, the token or the edition is wrong."""
+    yield ok("token", f"accepted at {api.url}, for {api.user()}")
+    require_community(api)
     release = str(api.get("api/version").get("release"))
     if release.startswith(f"{_TESTED_RELEASE}."):
         yield ok("Label Studio", f"release {release}")
     else:
         yield warning("Label Studio", f"release {release}; cqaal is tested with {_TESTED_RELEASE}")
+    refusals = {route: _refusal(api, route, backend.url) for route in _LOCAL_ADDRESS_SETTINGS}
     needed = [
-        setting
-        for route, setting in _LOCAL_ADDRESS_SETTINGS.items()
-        if _refuses(api, route, backend.url)
+        _LOCAL_ADDRESS_SETTINGS[route]
+        for route, error in refusals.items()
+        if error and error.status == httpx.codes.FORBIDDEN
     ]
+    if (error := refusals["api/webhooks/"]) and (cause := refused_host(error, backend)):
+        yield fault("backend address", cause)
     if needed:
         cure = f"restart it with {' and '.join(needed)}"
         yield fault("local addresses", f"Label Studio refuses to call {backend.url}; {cure}")
@@ -46,28 +50,27 @@ def check_project(
     reconnect = f"run `cqaal connect --project {project_id}`"
     project = api.get(f"api/projects/{project_id}/")
     # Asked for this list, Label Studio calls each backend's /health and /setup.
-    yield _check_backend(api.get("api/ml/", project=project_id), backend, reconnect)
-    yield _check_predictions(project, reconnect)
+    models = api.get("api/ml/", project=project_id)
+    yield _check_backend(models, backend, reconnect)
+    titles = [model["title"] for model in models if backend.is_model(model)]
+    yield _check_predictions(project, titles, reconnect)
     yield _check_webhook(api.get("api/webhooks/", project=project_id), backend, reconnect)
     views = {view["id"]: view for view in api.get("api/dm/views/", project=project_id)}
     yield from _check_views(views, view_ids)
+    yield _check_team(view_ids, {user["email"].lower() for user in api.get("api/users/")})
 
 
-def _refuses(api: Api, route: str, url: str) -> bool:
+def _refusal(api: Api, route: str, url: str) -> RefusedError | None:
     """Label Studio checks the address before it misses the project, so this makes nothing."""
     try:
         api.post(route, {"url": url})
     except RefusedError as error:
-        return error.status == httpx.codes.FORBIDDEN
-    return False
+        return error
+    return None
 
 
 def _check_backend(known: list[Json], backend: Backend, reconnect: str) -> Finding:
-    ours = [
-        each
-        for each in known
-        if each["title"] == BACKEND_TITLE or each["url"].rstrip("/") == backend.url
-    ]
+    ours = [each for each in known if backend.is_model(each)]
     if len(known) > len(ours):
         cause = "another model is connected, and Label Studio asks only one"
         return fault("backend", f"{cause}; remove it under Settings > Model, then {reconnect}")
@@ -85,13 +88,14 @@ def _check_backend(known: list[Json], backend: Backend, reconnect: str) -> Findi
             cause = f"Label Studio does not log in as {PROTOCOL_USER} with CQAAL_SECRET"
             return fault("backend", f"{cause}; {reconnect}")
         return fault("backend", f"/setup fails ({error}); see the log of `cqaal serve`")
-    if ours[0]["title"] != BACKEND_TITLE:
-        return fault("backend", f"its name is not {BACKEND_TITLE}; {reconnect}")
     return ok("backend", f"connected at {backend.url}")
 
 
-def _check_predictions(project: Json, reconnect: str) -> Finding:
-    if project["model_version"] != BACKEND_TITLE or not project["show_collab_predictions"]:
+def _check_predictions(project: Json, titles: list[str], reconnect: str) -> Finding:
+    if (
+        project["model_version"] not in filter(None, titles)
+        or not project["show_collab_predictions"]
+    ):
         cause = "the project does not show this backend's predictions"
         return fault("pre-annotations", f"{cause}; {reconnect}")
     if project["evaluate_predictions_automatically"]:
@@ -103,11 +107,7 @@ def _check_predictions(project: Json, reconnect: str) -> Finding:
 def _check_webhook(known: list[Json], backend: Backend, reconnect: str) -> Finding:
     ours = [each for each in known if each["url"] == backend.webhook_url]
     active = [each for each in ours if each["is_active"]]
-    signed = [
-        each
-        for each in active
-        if (each["headers"] or {}).get(WEBHOOK_HEADER) == backend.webhook_secret
-    ]
+    signed = [each for each in active if backend.signs(each)]
     named = [each for each in signed if each["send_payload"] or PROJECT_HEADER in each["headers"]]
     if any(each["send_for_all_actions"] for each in named):
         return ok("webhook", f"sent to {backend.webhook_url}")
@@ -130,3 +130,12 @@ def _check_views(views: Mapping[int, Json], view_ids: Mapping[str, int | None]) 
             cause = f"the view of {annotator} was changed, so its link may serve other notes"
             faults.append(fault("queues", f"{cause}; a running worker mends it"))
     return faults or [ok("queues", "every annotator's view is intact")]
+
+
+def _check_team(names: Collection[str], users: Collection[str]) -> Finding:
+    if not names:
+        return warning("team", "it has nobody, so no notes are given out; add annotators")
+    if strangers := [name for name in names if name not in users]:
+        cure = "have them sign up, or take them out of the team"
+        return fault("team", f"Label Studio has no user {', '.join(strangers)}; {cure}")
+    return ok("team", f"annotators: {len(names)}")

@@ -3,6 +3,7 @@
 import zlib
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError
@@ -41,7 +42,8 @@ def save_tagger(tagger: CrfTagger, folder: Path) -> None:
     write_versioned(folder / DESCRIPTION, FORMAT, description)
 
 
-def read_tagger(folder: Path) -> CrfTagger:
+def read_files(folder: Path) -> tuple[dict[str, Any], Arrays]:
+    """The description and the weights, checked against each other. It needs no torch."""
     description = read_versioned(folder / DESCRIPTION, FORMAT, "model")
     try:
         arrays = load_file(folder / WEIGHTS)
@@ -51,6 +53,11 @@ def read_tagger(folder: Path) -> CrfTagger:
         raise InputError(
             f"{folder / WEIGHTS}: damaged, or not the weights that {DESCRIPTION} describes"
         )
+    return description, arrays
+
+
+def read_tagger(folder: Path) -> CrfTagger:
+    description, arrays = read_files(folder)
     try:
         design, labels = Design(**description["design"]), tuple(description["labels"])
         shares = {part: float(share) for part, share in description["shares"].items()}

@@ -1,8 +1,11 @@
 import io
 import json
+import os
 import shutil
 import sqlite3
 import stat
+import subprocess
+import sys
 import zipfile
 from contextlib import closing
 
@@ -76,6 +79,16 @@ def test_a_backup_goes_through_a_pipe(old, new, campaign):
     assert all_rows(build_services(new)) == all_rows(campaign.services)
 
 
+def test_a_backup_redirected_to_a_file_is_private_too(old, campaign, tmp_path):
+    file = tmp_path / "redirected.zip"
+    with file.open("wb") as stream:
+        file.chmod(0o644)
+        env = os.environ | {"CQAAL_HOME": str(old.home)}
+        command = [sys.executable, "-m", "cqaal", "backup", "-"]
+        subprocess.run(command, stdout=stream, env=env, check=True)
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+
+
 def test_a_model_pruned_during_a_backup_makes_it_start_again(old, new, campaign, monkeypatch):
     copy_model = backup._copy_model
 
@@ -96,7 +109,9 @@ def test_a_model_pruned_during_a_backup_makes_it_start_again(old, new, campaign,
 
 def test_a_lost_model_does_not_stop_the_labels_from_being_saved(old, campaign):
     shutil.rmtree(old.home / "models")
-    assert back_up(old, io.BytesIO()) == Contents(projects=1, notes=3, annotations=1, models=0)
+    saved = back_up(old, io.BytesIO())
+    assert (saved.notes, saved.annotations, saved.models) == (3, 1, 0)
+    assert "no such folder" in saved.faults[0]
 
 
 def test_a_backup_replaces_no_file(old, file):

@@ -1,0 +1,42 @@
+"""Quick checks for the faults that `status` and `backup` report without being asked."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from cqaal.campaign.records import Project
+from cqaal.errors import CqaalError, StudioError
+from cqaal.logs import describe
+from cqaal.settings import Settings
+from cqaal.store.models import ModelFolders
+from cqaal.studio.api import Api
+from cqaal.taggers import Dictionary
+from cqaal.taggers.storage import read_files
+from cqaal.wiring import studio_access
+
+
+def project_faults(settings: Settings, project: Project) -> Iterator[str]:
+    yield from token_faults(settings)
+    if project.published:
+        yield from model_faults(settings.home / "models", project.id, project.published)
+
+
+def token_faults(settings: Settings) -> Iterator[str]:
+    """Why Label Studio's work cannot be read, if a Label Studio is set."""
+    if access := studio_access(settings):
+        try:
+            Api(*access).user()
+        except StudioError as error:
+            yield str(error)
+
+
+def model_faults(root: Path, project_id: int, version: str) -> Iterator[str]:
+    """From the files, since a running worker goes on with the copy in its memory."""
+    models = ModelFolders(root)
+    folder = models.folder(project_id, version)
+    try:
+        models.learned(project_id, version)
+        Dictionary.load(folder)
+        for tagger in filter(Path.is_dir, sorted(folder.iterdir())):
+            read_files(tagger)
+    except (CqaalError, OSError) as error:
+        yield f"model {version} of project {project_id} does not load: {describe(error)}"
