@@ -30,7 +30,7 @@ x-cqaal: &cqaal
     LABEL_STUDIO_API_KEY: ${LABEL_STUDIO_TOKEN:?run deploy/make-env}
     CQAAL_HOST: 0.0.0.0
     CQAAL_PORT: "9090"
-    CQAAL_BACKEND_URL: http://backend:9090
+    CQAAL_BACKEND_URL: http://backend.cqaal.internal:9090
     CQAAL_STUDIO_PUBLIC_URL: *studio-address
     CQAAL_PUBLIC_URL: *pages-address
     CQAAL_DATABASE_URL: postgresql://cqaal:${CQAAL_DATABASE_PASSWORD:?run deploy/make-env}@postgres:5432/cqaal
@@ -48,7 +48,19 @@ services:
   label-studio:
     <<: *service
     image: heartexlabs/label-studio:1.23.2
-    command: [label-studio, start, --no-browser, --internal-host, 0.0.0.0, --port, "8080", --enable-legacy-api-token]
+    # `label-studio start` would run Django's development server. `init` migrates the database and
+    # makes the first account, who can log in only if the e-mail is in lower case.
+    # Request lines are not logged, since a query string can hold an invitation's token.
+    command:
+      - sh
+      - -c
+      - >-
+        label-studio init --quiet --enable-legacy-api-token
+        --username "$$(printf %s "$$LABEL_STUDIO_USERNAME" | tr A-Z a-z)"
+        && exec uwsgi --chdir label_studio --module core.wsgi:application --need-app --lazy-apps
+        --master --die-on-term --single-interpreter --processes 2 --threads 8
+        --http 0.0.0.0:8080 --http-timeout 600 --buffer-size 65535 --add-header "Connection: close"
+        --disable-logging --ignore-write-errors --disable-write-exception
     init: true
     ports: ["127.0.0.1:8080:8080"]
     volumes: ["label-studio:/label-studio/data"]
@@ -56,6 +68,7 @@ services:
     # The tips that it fetches from there have no switch.
     extra_hosts: ["raw.githubusercontent.com:127.0.0.1"]
     environment:
+      DJANGO_SETTINGS_MODULE: core.settings.label_studio
       LABEL_STUDIO_HOST: *studio-address
       CSRF_TRUSTED_ORIGINS: *studio-address
       CORS_ALLOW_ALL_ORIGINS: "false"
@@ -67,6 +80,9 @@ services:
       LATEST_VERSION_CHECK: "false"
       SENTRY_DSN: ""
       FRONTEND_SENTRY_DSN: ""
+      # A proxy that Docker's client passes in would get the backend's calls, with notes and secrets.
+      NO_PROXY: "*"
+      no_proxy: "*"
       # The backend has a private address, which Label Studio would refuse to call.
       ML_BLOCK_LOCAL_IP: "false"
       SSRF_PROTECTION_ENABLED: "false"
@@ -87,6 +103,11 @@ services:
     <<: *cqaal
     command: [cqaal, serve, --no-worker]
     ports: ["127.0.0.1:9090:9090"]
+    networks:
+      default:
+        aliases: [backend.cqaal.internal] # Label Studio refuses a webhook's host that has no dot
+      database:
+      queue:
     healthcheck:
       test: [CMD, python3, -c, "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:9090/health')"]
       interval: 15s
@@ -105,9 +126,9 @@ services:
     <<: *service
     image: postgres:15.18-bookworm
     shm_size: 256mb
-    volumes:
-      - postgres:/var/lib/postgresql/data
-      - ./deploy/databases.sql:/docker-entrypoint-initdb.d/databases.sql:ro
+    volumes: ["postgres:/var/lib/postgresql/data"]
+    configs:
+      - { source: databases, target: /docker-entrypoint-initdb.d/databases.sql }
     networks: [database]
     environment:
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run deploy/make-env}
@@ -145,6 +166,25 @@ services:
     healthcheck:
       test: [CMD, wget, -q, --proxy=off, -O, /dev/null, "http://127.0.0.1:8081/health"]
       interval: 15s
+
+configs:
+  # Not a mounted file, which would keep the checkout's mode and be closed to PostgreSQL's account.
+  databases:
+    content: |
+      -- Run once, when PostgreSQL first starts. Label Studio gets an account of its own, so that it
+      -- cannot read trusted answers or pay.
+      \getenv cqaal_password CQAAL_DATABASE_PASSWORD
+      \getenv label_studio_password LABEL_STUDIO_DATABASE_PASSWORD
+
+      CREATE ROLE cqaal LOGIN PASSWORD :'cqaal_password';
+      CREATE ROLE label_studio LOGIN PASSWORD :'label_studio_password';
+      CREATE DATABASE cqaal OWNER cqaal;
+      CREATE DATABASE label_studio OWNER label_studio;
+      REVOKE ALL ON DATABASE cqaal, label_studio FROM PUBLIC;
+
+      -- PostgreSQL's log would otherwise quote the statement and the row that failed.
+      ALTER SYSTEM SET log_min_error_statement = 'panic';
+      ALTER SYSTEM SET log_error_verbosity = 'terse';
 
 networks:
   database: { internal: true }

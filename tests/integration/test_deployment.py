@@ -5,7 +5,6 @@ import time
 from dataclasses import replace
 
 import httpx
-import psycopg
 import pytest
 
 from cqaal.corpus.formats import write_corpus
@@ -27,8 +26,11 @@ def folder(tmp_path):
 
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("stack")) as running:
-        for services in (["redis", "proxy"], ["label-studio", "backend", "worker"]):
+    """The first account's e-mail has capitals, as in a .env that was written by hand."""
+    with Stack(tmp_path_factory.mktemp("stack"), LABEL_STUDIO_USERNAME=ADMIN) as running:
+        assert not running.is_healthy("backend")
+        assert not running.is_healthy("worker")
+        for services in (["redis"], ["label-studio", "backend", "worker", "proxy"]):
             for service in services:
                 running.start(service)
             for service in ("postgres", *services):
@@ -56,7 +58,7 @@ def test_secrets_are_all_different_private_and_never_overwritten(folder):
     make_env(folder)
     written = (folder / ".env").read_text()
     settings = dict(re.findall(r"(?m)^(\w+)=(.*)$", written))
-    assert settings.pop("LABEL_STUDIO_USERNAME") == f"'{ADMIN}'"
+    assert settings.pop("LABEL_STUDIO_USERNAME") == "'jane.doe@hospital.example'"
     assert all(re.fullmatch("[0-9a-f]{40}", secret) for secret in settings.values())
     assert len(set(settings.values())) == len(settings) > 5
     assert stat.S_IMODE((folder / ".env").stat().st_mode) == 0o600
@@ -78,28 +80,34 @@ def test_images_are_pinned_and_only_two_ports_are_published_on_loopback(folder):
     assert services["backend"]["environment"]["CQAAL_STUDIO_PUBLIC_URL"] == "http://localhost:8080"
 
 
-def test_the_proxy_keeps_tips_and_protocol_routes_to_itself(tmp_path):
-    """With nothing behind it, whatever it passes on gets 502."""
-    with Stack(tmp_path) as alone:
-        alone.start("proxy")
-        alone.wait_until_healthy("proxy")
-        assert not alone.is_healthy("backend")
-        assert not alone.is_healthy("worker")
-        for url, closed in (
-            (alone.studio_url, ["/heidi-tips", "/heidi-tips/", "/%68eidi-tips/?a=1"]),
-            (alone.pages_url, ["/setup", "/predict", "/webhook", "/versions", "/metrics"]),
-        ):
-            with alone.browser(url) as browser:
-                assert browser.get("/?search=aspirin").status_code == 502
-                assert {browser.get(path).status_code for path in closed} == {404}
-        assert "502" in alone.log("proxy")
-        assert "aspirin" not in alone.log("proxy")
+def test_the_proxy_keeps_tips_and_protocol_routes_to_itself(stack):
+    for url, closed in (
+        (stack.studio_url, ["/heidi-tips", "/heidi-tips/", "/%68eidi-tips/?a=1"]),
+        (stack.pages_url, ["/setup", "/predict", "/webhook", "/versions", "/metrics"]),
+    ):
+        with stack.browser(url) as browser:
+            assert browser.get("/health?search=aspirin").is_success
+            for reply in map(browser.get, closed):
+                assert (reply.status_code, "<center>nginx" in reply.text) == (404, True)
+    assert "/health 200" in stack.log("proxy")
+    assert "aspirin" not in stack.log("proxy") + stack.log("label-studio")
 
 
 def test_label_studios_account_cannot_open_our_database(stack):
     password = stack.env("label-studio")["POSTGRE_PASSWORD"]
-    with pytest.raises(psycopg.OperationalError, match="permission denied"):
-        psycopg.connect(stack.local(f"postgresql://label_studio:{password}@postgres:5432/cqaal"))
+    ours = f"postgresql://label_studio:{password}@postgres:5432/cqaal"
+    assert b"permission denied" in stack.exec("label-studio", "psql", ours, check=False).stderr
+
+
+def test_label_studios_first_account_logs_in_on_its_production_server(stack):
+    account = {"email": ADMIN, "password": stack.env("label-studio")["LABEL_STUDIO_PASSWORD"]}
+    with stack.browser(stack.studio_url) as browser:
+        assert post_form(browser, "/user/login/", **account).is_redirect
+        page = browser.get("/projects/").text
+        scripts = re.findall(rf'<script[^>]* src="({stack.studio_url}/[^"]+)"', page)
+        assert {browser.get(script).status_code for script in scripts} == {200}
+    assert "uWSGI worker" in stack.log("label-studio")
+    assert "development server" not in stack.log("label-studio")
 
 
 def test_the_first_manager_gets_in_through_the_proxy(stack):
@@ -130,6 +138,7 @@ def test_an_invited_annotator_gets_marked_notes_through_the_proxy(stack):
         write_corpus(unlabelled, "jsonl", stack.folder / "notes.jsonl")
         connected = cqaal(stack, "connect", "--team", "team.toml", "--terms", "terms.csv")
         link = connected.stdout.decode().split()[1]
+        assert b"warning" not in connected.stderr
         cqaal(stack, "import", "notes.jsonl")
 
         assert link.startswith(f"{stack.studio_url}/projects/1/data?tab=")
@@ -141,6 +150,9 @@ def test_an_invited_annotator_gets_marked_notes_through_the_proxy(stack):
     wait_for(lambda: 'cqaal_spent{project="1"} 2.0' in scrape(stack), "the ledger")
     assert "fault" not in cqaal(stack, "doctor").stdout.decode()
     assert all(json.loads(line)["level"] for line in stack.log("worker").splitlines())
+    wait_for(lambda: 'route="/webhook",status="200"' in scrape(stack), "a webhook", 60)
+    assert stack.proxied == []
+    assert invitation.partition("token=")[2] not in stack.log("label-studio")
 
     saved = cqaal(stack, "backup", "-").stdout
     elsewhere = {"CQAAL_HOME": str(stack.folder / "restored"), "CQAAL_DATABASE_URL": ""}
@@ -168,6 +180,4 @@ def next_task(browser):
 
 def scrape(stack):
     secret = {"Authorization": f"Bearer {stack.env('backend')['CQAAL_METRICS_SECRET']}"}
-    return httpx.get(
-        stack.local("http://backend:9090/metrics"), headers=secret, trust_env=False
-    ).text
+    return httpx.get("http://127.0.0.1:9090/metrics", headers=secret, trust_env=False).text
