@@ -38,6 +38,7 @@ from cqaal.campaign.records import (
 from cqaal.campaign.reports.review import review_list
 from cqaal.campaign.reports.team import refresh_team_report
 from cqaal.campaign.services import Services
+from cqaal.campaign.workspace import Account
 from cqaal.corpus import Document, score_spans
 from cqaal.corpus.invented import LABELS, invented_notes
 from cqaal.settings import Settings
@@ -129,6 +130,9 @@ def _versions(documents: list[Document], labelled: int) -> Iterator[ModelVersion
             spent=1.5 * labelled * number / VERSIONS,
             scores=score_spans(true, [spans if n < found else () for n, spans in enumerate(true)]),
             scoring=Scoring.EVALUATION,
+            notes=labelled,
+            scored_notes=len(true),
+            f1_lower_bound=50.0,
         )
 
 
@@ -140,7 +144,7 @@ def _audit(book: Book, notes: list[Note]) -> None:
 def stand_in_for_label_studio(people: list[str]) -> Mock:
     studio = Mock()
     studio.projects.return_value = {1: "Invented"}
-    studio.users.return_value = people
+    studio.accounts.return_value = [Account(n, name, BEGAN) for n, name in enumerate(people)]
     studio.open.return_value.overview = Mock(created=BEGAN, guidelines="")
     return studio
 

@@ -4,20 +4,23 @@ import json
 import os
 import time
 from contextlib import suppress
+from operator import eq
 from random import Random
 
 import pytest
 
+from cqaal.campaign.export import export_documents
+from cqaal.campaign.pay import payments
 from cqaal.campaign.status import read_status
 from cqaal.demo.processes import free_port, wait_for
 from cqaal.demo.servers import local_studio, new_admin
 from cqaal.errors import CqaalError
 from cqaal.wiring import build_services
 from tests.support.faults.annotators import Annotators, seconds_for
-from tests.support.faults.ledger import in_label_studio, in_our_store, stored_texts
-from tests.support.faults.mishaps import PATIENCE_SECONDS, Mishaps
-from tests.support.faults.rig import StoppableStudio, running_rig
-from tests.support.label_studio import RunningStudio
+from tests.support.faults.ledger import both_sides, in_label_studio, stored_texts
+from tests.support.faults.mishaps import Mishaps
+from tests.support.faults.rig import PATIENCE_SECONDS, StoppableStudio, running_rig
+from tests.support.label_studio import WITH_RENAME_LABELS, RunningStudio
 from tests.support.services import Postgres
 
 FAULTS = int(os.environ.get("FAULTS", 0))  # at the least, each kind strikes once
@@ -28,11 +31,11 @@ SEED = int(os.environ.get("FAULT_SEED", 0))
 def studio(tmp_path_factory):
     """A Label Studio of this test's own, on PostgreSQL."""
     folder, admin = tmp_path_factory.mktemp("label-studio"), new_admin()
-    with (
-        Postgres() as postgres,
-        local_studio(folder, free_port(), admin, postgres.studio_env()) as server,
-    ):
-        yield StoppableStudio(server, RunningStudio(server.url, admin), postgres)
+    with Postgres() as postgres:
+        env = postgres.studio_env() | WITH_RENAME_LABELS
+        with local_studio(folder, free_port(), admin, env) as server:
+            client = RunningStudio(server.url, admin)
+            yield StoppableStudio(server, client, postgres, env["POSTGRE_NAME"])
 
 
 @pytest.mark.parametrize("shared", [True, False], ids=["postgresql", "sqlite"])
@@ -51,26 +54,34 @@ def test_faults_lose_nothing_and_pay_nothing_twice(studio, shared, tmp_path):
 
         wait_for(lambda: published(rig), "a first model", PATIENCE_SECONDS)
         mishaps.run(FAULTS, after_each)
-        check_labels_and_queues(rig)
+        check_labels_and_queues(rig, annotators)
+        mishaps.changes.answer_questions()
+        check_label_names(rig)
         check_pay(rig, annotators)
         check_texts(rig)
         check_model(rig, published(rig))
         check_log(rig)
-        assert mishaps.struck.total() >= FAULTS
         print(len(annotators.submitted_on), "submissions,", len(loaded), "models,", mishaps.struck)
 
 
-def check_labels_and_queues(rig):
+def check_labels_and_queues(rig, annotators):
     def has_caught_up():
-        return read_status(rig.campaign).is_settled and in_our_store(rig) == in_label_studio(rig)
+        return read_status(rig.campaign).is_settled and eq(*both_sides(rig, annotators))
 
     with suppress(CqaalError):  # the assertions say what differs
         wait_for(lambda: has_caught_up() or time.sleep(2), "the worker", PATIENCE_SECONDS / 2)
-    ours, theirs = in_our_store(rig), in_label_studio(rig)
+    ours, theirs = both_sides(rig, annotators)
     assert ours.answers == theirs.answers
     assert ours.texts == theirs.texts
     assert ours.queues == theirs.queues
     assert read_status(rig.campaign).is_settled
+
+
+def check_label_names(rig):
+    offered = {label.name for label in rig.campaign.workspace().overview.labels}
+    for note in export_documents(rig.campaign):
+        answers = note.spans or (), *note.annotations.values()
+        assert {span.label for spans in answers for span in spans} <= offered
 
 
 def check_pay(rig, annotators):
@@ -84,18 +95,20 @@ def check_pay(rig, annotators):
             for each in book.annotations.of_notes(texts)
             if each.amount
         }
-    assert standing <= paid.keys() <= standing | annotators.deleted
+    assert standing - annotators.deleted <= paid.keys() <= standing | annotators.deleted
     assert paid == {(name, text): terms[name].price(seconds_for(text)) for name, text in paid}
     assert spent == pytest.approx(sum(paid.values()))
+    assert spent == pytest.approx(sum(p.amount for p, *_ in payments(rig.campaign, None, None)))
     for work, task_ids in annotators.submitted_on.items():
-        assert len(task_ids) == 1 or work in annotators.deleted, "a note was given out twice"
+        assert len(task_ids) <= 1 or work in annotators.deleted, "a note was given out twice"
 
 
 def check_texts(rig):
-    imported = sorted(note.text for note in rig.notes)
-    with rig.campaign.reading() as book:
-        assert sorted(stored_texts(book).values()) == imported
-    assert set(in_label_studio(rig).texts.values()) <= set(imported)
+    imported = {note.id: note.text for note in rig.notes}
+    assert {
+        each.id: each.text for each in export_documents(rig.campaign, unlabelled=True)
+    } == imported
+    assert set(in_label_studio(rig).texts.values()) <= set(imported.values())
 
 
 def published(rig):

@@ -1,5 +1,7 @@
 """What users keep in a real Label Studio stays as they put it. The worker runs in this process."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from cqaal.campaign import setup
@@ -21,8 +23,8 @@ COUGH = (Span(0, 5, "symptom"),)
 
 
 def config(text="text", shown=(), label="symptom"):
-    headers = "".join(f'<Header value="${key}"/>' for key in shown)
-    return f"""<View>{headers}<Text name="text" value="${text}"/>
+    others = "".join(f'<Text name="{key}" value="${key}"/>' for key in shown)
+    return f"""<View>{others}<Text name="text" value="${text}"/>
       <Labels name="label" toName="text"><Label value="{label}"/><Label value="drug"/></Labels>
     </View>"""
 
@@ -78,6 +80,8 @@ def test_switching_the_text_field_touches_no_field_and_the_manager_is_asked(conn
     tasks = [{"text": f"Cough of Invented {n}", "text_deid": f"Cough of [{n}]"} for n in range(14)]
     project = connect(config(), tasks)
     project.tend()
+    with project.campaign.writing() as book:  # as if the tasks were older than one sync's overlap
+        book.project.synced_to = datetime.now(UTC)
     for _ in range(5):
         project.work(people[0])
     project.studio.api.patch(project.path, {"label_config": config("text_deid")})

@@ -11,7 +11,7 @@ class Obstacle(Enum):
     NO_SUCH_ACCOUNT = "there is no account of that name"
     SHORT_PASSWORD = "a password has at least 10 characters"
     WRONG_PASSWORD = "the name or the password is wrong"
-    TOO_MANY_ATTEMPTS = "too many attempts; wait 15 minutes"
+    TOO_MANY_ATTEMPTS = "too many attempts; try again later"
     LAST_MANAGER = "the last manager cannot be removed"
     LINK_SPENT = "this link has been used, or has expired"
 

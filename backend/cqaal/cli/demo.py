@@ -79,7 +79,8 @@ def _simulate(stage: "Stage", rounds: int, report: Path | None) -> None:
     for number, result in enumerate(simulate_rounds(stage, rounds), 1):
         work = ", ".join(f"{name} {count}" for name, count in result.labelled.items())
         results.print(
-            f"Round {number} (simulated annotators): F1 {result.f1:.1f}, "
+            f"Round {number} (simulated annotators): F1 {result.f1:.1f} "
+            f"({result.scored_model}, on {result.scored_notes} notes), "
             f"{result.spent:.2f} spent so far; labelled: {work}"
         )
         finished.append(asdict(result))

@@ -10,6 +10,7 @@ from cqaal.campaign.jobs import Shortfall
 from cqaal.campaign.measurements import Measurement, measurements
 from cqaal.campaign.planning import Stop
 from cqaal.campaign.records import Halt, ModelVersion, Scoring, Step
+from cqaal.campaign.reports.decisions import describe_decisions
 from cqaal.campaign.services import Campaign
 from cqaal.campaign.status import Person, Status, queue_links
 from cqaal.campaign.steering.models import pre_annotator_failure
@@ -24,6 +25,7 @@ _WHY_NOTES_WAIT: dict[str | None, str] = {
     Halt.APPROVAL: "the last round awaits approval",
     Halt.TARGET: "the target F1 is reached",
     Halt.PLATEAU: "more labels have stopped paying",
+    Halt.RESERVE: "queues are kept short until their work shows what it really costs",
     Shortfall.POOL: "they came after the last round",
     Shortfall.MONEY: "the budget does not cover more",
     Shortfall.CAPACITY: "the queues are at their capacity",
@@ -46,6 +48,8 @@ def print_status(campaign: Campaign, status: Status) -> None:
     results.print(f"Project {project.id}: {project.title} (round {project.round})", style="bold")
     for line in (*_notes(status), _money(status), *_model(campaign, status), *_worker(status)):
         results.print(line)
+    if status.to_decide:
+        results.print(f"{describe_decisions(status.to_decide)}; see `cqaal decide`.", style="bold")
     table = Table("Annotator", "Queued", "Done", "Skipped", "Earned", box=None, pad_edge=False)
     table.columns[0].overflow = "fold"
     for person in status.people:
@@ -66,6 +70,7 @@ def status_figures(campaign: Campaign, status: Status) -> dict[str, Any]:
         "round": project.round,
         "notes": asdict(status.notes),
         "waiting_reason": project.waiting_reason,
+        "to_decide": dict(status.to_decide),
         **asdict(status.money),
         "model": model and _model_figures(model),
         "pre_annotator_failure": pre_annotator_failure(campaign),

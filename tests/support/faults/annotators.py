@@ -1,9 +1,14 @@
 """Simulated annotators, who submit, skip, press twice, and change their minds."""
 
+import time
 from collections import defaultdict
 
+from cqaal.campaign.records import renamed
+from cqaal.demo.processes import wait_for
 from cqaal.demo.workbench import Workbench
 from cqaal.errors import StudioError
+from tests.support.faults.ledger import first_name
+from tests.support.faults.rig import PATIENCE_SECONDS
 
 
 def seconds_for(text):
@@ -14,16 +19,31 @@ def seconds_for(text):
 class Annotators:
     def __init__(self, rig, random):
         self._random = random
-        self._answers = {note.text: note.spans for note in rig.notes}
-        self._finished = []
+        self._rig = rig
+        self._apis = {login.email: rig.studio.client.api_of(login) for login in rig.team}
         self.submitted_on = defaultdict(set)  # task ids, by person and text
         self.deleted = set()  # people and texts
-        with rig.campaign.reading() as book:
-            views = {name: member.view_id for name, member in book.members().items()}
-        self._apis = {login.email: rig.studio.client.api_of(login) for login in rig.team}
-        self._benches = {
-            name: Workbench(api, rig.campaign.project_id, views[name])
-            for name, api in self._apis.items()
+        self.has_old_queues = False  # from a restore until the worker has mended them
+        self.look_again()
+
+    def look_again(self):
+        """At the label config, forgetting ids, which may now be another annotation's."""
+        campaign = self._rig.campaign
+        names = {first_name(each.name): each.name for each in campaign.workspace().overview.labels}
+        self._answers = {note.text: renamed(note.spans, names) for note in self._rig.notes}
+        self._finished = []
+        self._benches = wait_for(self._open_links, "the links", PATIENCE_SECONDS)
+
+    def _open_links(self):
+        """Deleting every task deletes the views too, and the worker must make new ones."""
+        campaign = self._rig.campaign
+        with campaign.reading() as book:
+            ids = {name: member.view_id for name, member in book.members().items()}
+        views = self._rig.studio.client.api.get("api/dm/views/", project=campaign.project_id)
+        if ids != {view["data"]["title"]: view["id"] for view in views}:
+            return time.sleep(1)
+        return {
+            name: Workbench(api, campaign.project_id, ids[name]) for name, api in self._apis.items()
         }
 
     def act(self):
@@ -41,7 +61,7 @@ class Annotators:
         name, task = self._next_task()
         for _ in range(times if task else 0):
             # Noted first: Label Studio may store it, and die before it says so.
-            self.submitted_on[name, task.text].add(task.id)
+            self.submitted_on[name, task.text] |= set() if self.has_old_queues else {task.id}
             spans, seconds = self._answers[task.text], seconds_for(task.text)
             self._finished.append((name, task, self._benches[name].submit(task, spans, seconds)))
         return task is not None

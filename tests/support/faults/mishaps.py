@@ -10,10 +10,11 @@ import psutil
 
 from cqaal.campaign.records import Lane
 from cqaal.demo.processes import wait_for
+from tests.support.faults.changes import Changes
+from tests.support.faults.ledger import in_label_studio, in_our_store
 from tests.support.faults.relay import ACKNOWLEDGED
-from tests.support.faults.rig import kill
+from tests.support.faults.rig import PATIENCE_SECONDS, kill
 
-PATIENCE_SECONDS = 600
 _DOUBLE_OUTAGES = 0.25
 _IDLE_SECONDS = 3  # of an annotator who found no work
 
@@ -24,6 +25,7 @@ class Mishaps:
         self._rig = rig
         self._annotators = annotators
         self._random = random
+        self.changes = Changes(rig, annotators, random, self._recover)
         # Each with its share of a long run.
         self._outages = {
             self.kill_worker: 2,
@@ -41,6 +43,7 @@ class Mishaps:
             self.kill_worker_at_write: 1,
             self.kill_worker_saving_model: 1,
             self.fill_disk: 1,
+            **self.changes.shares,
         }
 
     def schedule(self, count):
@@ -142,9 +145,17 @@ class Mishaps:
             are_up = all(len(worker.lanes()) == len(Lane) for worker in self._rig.workers)
             return are_up and last and last.updated > since and not last.error
 
+        def has_same_queues():
+            return in_our_store(self._rig).queues == in_label_studio(
+                self._rig
+            ).queues or time.sleep(1)
+
         wait_for(
             lambda: self._annotators.act() or time.sleep(_IDLE_SECONDS), "work", PATIENCE_SECONDS
         )
+        if self._annotators.has_old_queues:  # so wait for a round that began after the restore
+            wait_for(has_same_queues, "the queues", PATIENCE_SECONDS)
+            self._annotators.has_old_queues = False
         wait_for(has_run, "a round", PATIENCE_SECONDS)
 
     def _act_until(self, condition, pause):

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import httpx
@@ -27,6 +27,7 @@ from tests.support.faults.relay import Relay
 from tests.support.label_studio import RunningStudio
 from tests.support.services import Postgres, Redis
 
+PATIENCE_SECONDS = 600
 TRUSTED, HELD_OUT = 12, 10
 AWKWARD_ENDINGS = ("", "\r\n", " 🤒 ", "<b>&amp;</b>", "𠮷\t")
 
@@ -73,6 +74,7 @@ class StoppableStudio:
     server: LocalServer
     client: RunningStudio
     postgres: Postgres
+    database: str
 
 
 @dataclass
@@ -88,6 +90,7 @@ class Rig:
     campaign: Campaign
     notes: list[Document]
     team: dict  # each annotator's terms, by their login
+    seen: dict = field(default_factory=dict)  # every answer that Label Studio was found to hold
 
     def heal(self):
         """Start whatever is stopped."""

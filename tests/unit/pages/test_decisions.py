@@ -22,7 +22,7 @@ def ticks(page):
 def test_the_overview_leads_to_lost_annotations_and_she_keeps_them(started, task, manager):
     started.workspace.tasks.clear()
     started.tend()
-    assert "Annotations are missing from Label Studio" in words(manager.get("/projects/1"))
+    assert "wait for your decision" in words(manager.get("/projects/1"))
     assert started.note_of(task).id in words(manager.get(PAGE))
     assert "Nothing waits for a decision" in words(manager.post(PAGE, choice="keep"))
     assert started.note_of(task).opinions == 1

@@ -1,12 +1,21 @@
 """What waits for a manager's decision."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from cqaal.campaign.books import Book
 from cqaal.campaign.pay import amount_due
 from cqaal.campaign.records import Annotation, Note, Project
 from cqaal.campaign.services import Campaign
+
+_KINDS = {
+    "text_field": "text field changed, so all is on hold",
+    "missing": "annotations missing from Label Studio",
+    "extra": "work that nobody planned",
+    "withdrawn": "withdrawn notes",
+    "labels": "labels that left the config",
+    "links": "new links to send",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,3 +60,7 @@ def count_decisions(book: Book) -> dict[str, int]:
         "links": len(project.new_links),
     }
     return {kind: count for kind, count in counts.items() if count}
+
+
+def describe_decisions(counts: Mapping[str, int]) -> str:
+    return "To decide: " + "; ".join(f"{_KINDS[kind]} ({n})" for kind, n in counts.items())

@@ -104,7 +104,7 @@ WORDS: Mapping[type[Enum], Mapping[Any, object]] = {
         Obstacle.NO_SUCH_ACCOUNT: _l("There is no account of that name."),
         Obstacle.SHORT_PASSWORD: _l("A password has at least 10 characters."),
         Obstacle.WRONG_PASSWORD: _l("The name or the password is wrong."),
-        Obstacle.TOO_MANY_ATTEMPTS: _l("Too many attempts. Try again in 15 minutes."),
+        Obstacle.TOO_MANY_ATTEMPTS: _l("Too many attempts. Try again later."),
         Obstacle.LAST_MANAGER: _l("The last manager cannot be removed."),
         Obstacle.LINK_SPENT: _l("This link has been used, or has expired."),
         Obstacle.CLOSED: _l("This assignment is no longer open."),

@@ -64,7 +64,11 @@ class RulesForm(Form):
         description=_l("A queue left alone this long goes back to the pool."),
     )
     target_f1 = NumberField(
-        _l("Target F1"), most=100, description=_l("Planning stops once the model reaches it.")
+        _l("Target F1"),
+        most=100,
+        description=_l(
+            "Planning stops once the lower bound of the F1, on 20 or more notes, reaches it."
+        ),
     )
     stop_on_plateau = BooleanField(
         _l("Stop on a plateau"),
