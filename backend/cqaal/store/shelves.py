@@ -178,7 +178,7 @@ class SqlNotes(_Shelf[Note]):
         is_related = func.coalesce(related, False)
         for was, becomes, condition in (
             (Role.POOL, Role.RELATED, is_related),
-            (Role.RELATED, Role.POOL, ~is_related),
+            (Role.RELATED, Role.POOL, ~is_related & ~notes.c.held),
         ):
             moved = update(Note).where(self._ours, notes.c.role == was, condition)
             self._session.execute(

@@ -37,7 +37,7 @@ live.add(ungrouped(NOTES[:4]), evaluation=True)
 live.add([*ungrouped(NOTES[4:8]), *unlabelled(NOTES[8:24])])
 live.tend()
 edited, _ = live.work(ANA, 2)
-starred, skipped, *_ = [task for task in live.queue(BO)][::-1]
+starred, skipped, *_ = reversed(live.queue(BO))
 live.workspace.submit(starred.id, BO, ANSWERS[starred.text], ground_truth=True)
 live.workspace.submit(skipped.id, BO, skipped=True)
 live.tend()

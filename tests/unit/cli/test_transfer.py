@@ -118,6 +118,7 @@ def test_notes_are_not_set_aside_or_brought_back_silently(live, cqaal, file_of):
 
 def test_a_note_marked_as_set_aside_stays_so_without_its_relative(live, cqaal, file_of):
     cqaal("import", file_of({"id": "n1", "text": "Fever", "spans": [], "role": "set-aside"}))
+    cqaal("import", file_of({"id": "n2", "text": "Cough"}))
     assert live.note("n1").role is Role.RELATED
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from cqaal.campaign import setup, shortlist
+from cqaal.campaign.conflicts import OnConflict
 from cqaal.campaign.hints import missing_hints, ready_hints
 from cqaal.campaign.records import Hint, Label, Role, Scoring
 from cqaal.campaign.retraining import fitting
@@ -89,7 +90,7 @@ def test_evaluation_notes_with_no_answer_are_labelled_first_and_never_learned(li
 
 def test_other_notes_of_an_evaluation_patient_are_set_aside(live):
     live.add([replace(note, group="p1") for note in unlabelled(NOTES[:2])] + unlabelled(NOTES[2:3]))
-    live.add(unlabelled(NOTES[:1]), evaluation=True)
+    live.add(unlabelled(NOTES[:1]), evaluation=True, on_conflict=OnConflict.REPLACE)
     roles = [live.note(note.id).role for note in NOTES[:3]]
     assert roles == [Role.EVALUATION, Role.RELATED, Role.POOL]
 
@@ -108,7 +109,7 @@ def test_fits_are_warm_until_a_note_must_be_forgotten(live, fits):
     live.settle()
     live.add(ungrouped(NOTES[10:12]))
     live.settle()
-    live.add(ungrouped(NOTES[:1]), evaluation=True)
+    live.add(ungrouped(NOTES[:1]), evaluation=True, on_conflict=OnConflict.REPLACE)
     live.settle()
     assert [start is not None for _, start in fits] == [False, True, False]
 

@@ -3,7 +3,7 @@
 import json
 import shutil
 from dataclasses import asdict
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -33,6 +33,7 @@ class UpgradedProject(LiveProject):
 
     def __init__(self, settings):
         self.settings, self.clock = settings, Clock()
+        self.clock.moment = datetime(2026, 1, 2, 1, tzinfo=UTC)
         self.studio = FakeStudio(self.clock, (ANA, BO))
         self.id = self.studio.create_project("Invented notes", ready_config("clinical"))
         self.workspace = self.studio.workspaces[self.id]

@@ -186,7 +186,7 @@ def test_a_manager_adds_and_removes_a_reviewer(app, manager):
 def test_users_text_stays_text_on_every_page(live, manager):
     markup = "\"'><x-injected>{{ 7 * 7 }}%(a)s"
     name = f"{markup}@example.org"
-    live.studio.emails.append(name)
+    live.studio.change_email(CAI, name)
     odd = LiveProject(live.settings, live.studio, config_for_labels([markup]))
     odd.workspace.title, odd.workspace.guidelines = markup, f"</textarea>{markup}"
     odd.hire(name, BO)

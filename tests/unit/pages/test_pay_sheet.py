@@ -10,6 +10,7 @@ from tests.support.pages import error_beside
 
 
 def amounts(manager, day):
+    manager.logged_in_as("maria")  # days pass
     period = {"first": f"2030-01-{day:02}", "last": f"2030-01-{day:02}"}
     sheet = load_workbook(BytesIO(manager.get("/projects/1/team/hours", query_string=period).data))
     return [row[8] for row in sheet["Jobs"].iter_rows(min_row=2, values_only=True)]

@@ -114,7 +114,9 @@ def test_the_team_page_warns_of_someone_who_accepts_everything(live, manager):
     for note in NOTES[:12]:
         shown = note.spans[1:]
         for name, spans in ((ANA, note.spans), (BO, shown)):
-            task_id = live.workspace.add_task(note.text, note_key=live.note(note.id).key)
+            task_id = live.workspace.add_task(
+                note.text, note_key=live.note(note.id).key, assignee=name
+            )
             live.workspace.submit(task_id, name, spans, shown=shown)
     live.tend()
     refresh_team_report(live.campaign)
@@ -143,7 +145,7 @@ def test_the_spreadsheet_has_raw_and_capped_time_at_each_job_s_own_rate(live, ma
     (total,), jobs = rows()
     capped = jobs[1][5].value
     assert capped < 1000
-    assert [[cell.value for cell in job[4:]] for job in jobs] == [
+    assert [[cell.value for cell in job[4:9]] for job in jobs] == [
         [100, 100, 36, None, 1],
         [36_000, capped, 72, None, pytest.approx(capped / 50)],
     ]

@@ -83,6 +83,7 @@ def release(campaign: Campaign, actor: str, key: int) -> None:
     with campaign.changing() as book:
         _, note = find_assignment(book, key)
         note.held, note.trouble = False, None
+        book.notes.set_relatives_aside()
         campaign.audit(book, actor, "release", note=note.id)
 
 

@@ -74,6 +74,7 @@ def settle_withdrawn(
         chosen = [note for note in book.notes.troubled() if note.key in keys]
         for note in chosen:
             note.held, note.trouble = not release, None
+        book.notes.set_relatives_aside()
         action = "release-withdrawn" if release else "leave-withdrawn"
         return _audited(campaign, book, actor, action, len(chosen))
 

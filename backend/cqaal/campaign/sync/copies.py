@@ -14,6 +14,7 @@ from cqaal.campaign.records import (
     is_usable,
 )
 from cqaal.campaign.workspace import TaskState
+from cqaal.corpus.formats.checks import as_patient
 from cqaal.corpus.formats.headings import column_role
 
 
@@ -158,7 +159,9 @@ def _new_note(state: TaskState, before: Note | None) -> Note:
     names = {column_role(key): _name(value) for key, value in reversed([*state.data.items()])}
     note_id = _name(state.data.get("id")) or f"task-{state.id}"
     group = _name(state.data.get("group")) or names.get("group")
-    return Note(id=note_id, text=state.text or "", group=group, imported=False)
+    return Note(
+        id=note_id, text=state.text or "", group=group and as_patient(group), imported=False
+    )
 
 
 def _add_notes(book: Book, notes: Mapping[int, Note]) -> None:

@@ -52,6 +52,7 @@ def _follow_settings(campaign: Campaign, book: Book, overview: Overview) -> bool
     follow_labels(campaign, book, overview.labels, overview.read)
     if project.text_key is None:  # upgraded from format 0001, and not synced since
         count_dropped(book)
+        book.notes.set_relatives_aside()
     if project.text_key in (None, overview.text_key) or not next(book.notes.batches(), None):
         project.text_key = overview.text_key
         return True

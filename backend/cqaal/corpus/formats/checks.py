@@ -1,5 +1,6 @@
 """The rules that turn what any reader found into documents that the rest can rely on."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -51,7 +52,8 @@ def checked(
             predicted_by=None if answer is None else record.predicted_by,
         )
         if unique := ids.claim(document, record.place):
-            yield document if unique == document.id else replace(document, id=unique)
+            # After the id is made, which must stay the one that earlier imports gave the note.
+            yield replace(document, id=unique, group=record.group and as_patient(record.group))
     if not ids:
         raise InputError(f"{name}: holds no notes")
     if spans.unknown and not spans.any_known:
@@ -59,6 +61,11 @@ def checked(
             f"{name}: none of its labels ({_some(spans.unknown)}) is among those accepted "
             f"({_some((options.labels or {}).values())})"
         )
+
+
+def as_patient(group: str) -> str:
+    """pandas writes patient 601 as 601.0 wherever the column has a gap."""
+    return re.sub(r"^(\d+)\.0$", r"\1", group)
 
 
 def content_id(text: str, group: str | None) -> str:

@@ -63,3 +63,9 @@ def test_a_table_with_no_patient_column_is_reported(tmp_path):
     assert read(save(tmp_path, {"a.csv": table(["ward", "text"], [3, "Fever"])}))[1] == {
         "NO_GROUP": 1
     }
+
+
+def test_a_patient_number_that_pandas_wrote_as_a_decimal_is_the_same_patient(tmp_path):
+    rows = table(["patient id", "text"], ["601", "Fever"], ["601.0", "Cough"], ["6.01", "Rash"])
+    notes, _ = read(save(tmp_path, {"a.csv": rows}))
+    assert [note.group for note in notes] == ["601", "601", "6.01"]

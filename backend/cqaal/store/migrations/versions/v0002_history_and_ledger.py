@@ -13,6 +13,7 @@ down_revision = "0001"
 def upgrade() -> None:
     _extend_projects()
     _extend_notes_and_tasks()
+    _join_patients()
     _add_answers()
     _add_submissions()
     _add_ledger()
@@ -59,6 +60,14 @@ def _extend_notes_and_tasks() -> None:
         sa.Column("digest", sa.String(32), nullable=False),
         sa.Column("origin", sa.Integer()),
     )
+
+
+def _join_patients() -> None:
+    """Patient 601.0 is patient 601, as files are now read."""
+    notes = sa.table("notes", sa.column("group", sa.Text()))
+    groups = op.get_bind().scalars(sa.select(notes.c.group).where(notes.c.group.like("%.0")))
+    for group in {group for group in groups if group[:-2].isdecimal()}:
+        op.execute(notes.update().filter_by(group=group).values(group=group[:-2]))
 
 
 def _add_answers() -> None:
