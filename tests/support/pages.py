@@ -103,6 +103,21 @@ def run_campaign(live, language="en", notes=90, rounds=3, queue_length=4):
     live.settle()
 
 
+def leave_decisions(live):
+    """Make every kind of change in Label Studio that waits for a manager."""
+    space = live.workspace
+    *_, deleted, repeated, rewritten = (task for task in space.tasks.values() if task.submissions)
+    del space.tasks[deleted.id]
+    done_by = {answer.user_id for answer in repeated.answers}
+    space.submit(repeated.id, next(p.email for p in live.studio.people if p.id not in done_by))
+    space.edit(rewritten.id, text="Invented, with a name taken out.")
+    space.labels = space.labels[1:]
+    del space.views[ANA]
+    live.tend()
+    space.text_key = "text_deid"
+    live.tend()
+
+
 def page_paths(live):
     """The address of every page behind the login, with the project as it is now."""
     project = f"/projects/{live.id}"
