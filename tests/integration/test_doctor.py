@@ -21,6 +21,7 @@ from cqaal.findings import Verdict
 from cqaal.operations.doctor import examine
 from cqaal.settings import WEBHOOK_HEADER, Settings
 from cqaal.studio.api import Api
+from cqaal.studio.label_config import ready_config
 from cqaal.taggers import NGRAM_MODEL, train
 from cqaal.wiring import build_services
 from tests.support.backend import SECRET, RunningBackend
@@ -140,7 +141,7 @@ def test_a_token_whose_user_was_removed_is_named(patient, label_studio, kind):
     if kind == "legacy":
         file = patient.backend.folder / "backup.zip"
         assert cause in patient.backend.run("backup", file, LABEL_STUDIO_API_KEY=token).stderr
-        assert cause in patient.backend.run("status").stdout
+        assert cause in patient.backend.run("status", LABEL_STUDIO_API_KEY=token).stderr
 
 
 def test_a_host_that_label_studio_refuses_is_named(patient):
@@ -165,6 +166,11 @@ def test_the_enterprise_edition_is_named(patient, label_studio):
 
         relay.meddle = meddle
         assert "Enterprise" in patient.complaints(studio_url=relay.url)["Label Studio"]
+        campaign = patient.changed(studio_url=relay.url)
+        with pytest.raises(StudioError, match="only with the Community edition"):
+            tend_queues(campaign, {})
+        with pytest.raises(StudioError, match="only with the Community edition"):
+            campaign.services.studio().create_project("Notes", ready_config("clinical"))
 
 
 def test_another_model_that_is_named_like_ours_is_left_alone(patient, label_studio):

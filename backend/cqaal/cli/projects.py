@@ -79,14 +79,22 @@ def status(
     from cqaal.campaign.setup import connected_ids
     from cqaal.campaign.status import read_status
     from cqaal.cli.status_report import print_status, status_figures
+    from cqaal.operations.faults import project_faults
+    from cqaal.settings import load_settings
 
     services = open_services()
     ids = [project] if project is not None else connected_ids(services)
     for campaign in map(services.campaign, ids):
+        current = read_status(campaign)
+        faults = list(project_faults(load_settings(), current.project))
         if as_json:
-            typer.echo(json.dumps(status_figures(campaign, read_status(campaign))))
+            figures = status_figures(campaign, current)
+            figures["errors"] += [cause for cause in faults if cause not in figures["errors"]]
+            typer.echo(json.dumps(figures))
         else:
-            print_status(campaign, read_status(campaign))
+            print_status(campaign, current)
+            for cause in faults:
+                warn(cause)
 
 
 @app.command()

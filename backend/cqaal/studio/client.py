@@ -6,6 +6,7 @@ from itertools import count
 from cqaal.campaign.workspace import Account
 from cqaal.studio.api import Api
 from cqaal.studio.attachment import Backend
+from cqaal.studio.edition import require_community
 from cqaal.studio.label_config import parse_label_config
 from cqaal.studio.project import StudioProject
 
@@ -36,11 +37,13 @@ class LabelStudio:
 
     def create_project(self, title: str, label_config: str) -> int:
         parse_label_config(label_config)  # before anything is made
+        require_community(self.api)
         return int(
             self.api.post("api/projects/", {"title": title, "label_config": label_config})["id"]
         )
 
     def open(self, project_id: int) -> StudioProject:
+        require_community(self.api)
         return StudioProject(self.api, project_id, self.backend)
 
     def queue_link(self, project_id: int, view_id: int) -> str:

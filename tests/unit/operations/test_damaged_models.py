@@ -1,4 +1,5 @@
 import io
+import json
 
 import pytest
 from typer.testing import CliRunner
@@ -25,6 +26,13 @@ def test_doctor_names_a_damaged_model_without_label_studio(live, damaged):
     findings = {finding.subject: finding for finding in examine(live.settings)}
     assert findings["Label Studio"].verdict == "fault"
     assert f"{damaged}: damaged" in findings[f"project {live.id} model"].detail
+
+
+def test_status_names_a_damaged_model(live, damaged, storage_env):
+    env = {"CQAAL_HOME": str(live.settings.home), **storage_env}
+    assert f"{damaged}: damaged" in CliRunner().invoke(app, ["status"], env=env).stderr
+    figures = json.loads(CliRunner().invoke(app, ["status", "--json"], env=env).stdout)
+    assert f"{damaged}: damaged" in figures["errors"][0]
 
 
 def test_a_backup_names_a_damaged_model_and_saves_the_rest(live, damaged, tmp_path, storage_env):
