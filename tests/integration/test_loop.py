@@ -81,6 +81,7 @@ def test_notes_are_routed_labelled_learned_and_kept_through_a_restart(backend, l
     backend.settled(project, lambda status: status.to_decide.get("missing") == 1)
     (lost,) = [note["id"] for note in backend.export(project) if note["text"] == first.text]
     assert f"{lost}  {ana.email}" in backend.run("decide").stdout
+    assert "missing from Label Studio (1)" in backend.run("doctor", check=False).stdout
     backend.run("erase", "--note", lost, "--yes")
     backend.settled(project, lambda status: submitted(status) == 4)
     assert first.text not in [note["text"] for note in backend.export(project)]

@@ -10,6 +10,7 @@ import httpx
 
 from cqaal.campaign.hints import version_of
 from cqaal.campaign.records import Lane, Project
+from cqaal.campaign.reports.decisions import count_decisions, describe_decisions
 from cqaal.campaign.services import Campaign, Services
 from cqaal.errors import CqaalError
 from cqaal.findings import Finding, fault, ok, warning
@@ -114,11 +115,13 @@ def _check_project(
 ) -> Iterator[Finding]:
     labels = [label.name for label in campaign.workspace().overview.labels]
     with campaign.reading() as book:
-        project, members = book.project, book.members()
+        project, members, to_decide = book.project, book.members(), count_decisions(book)
     view_ids = {name: member.view_id for name, member in members.items()}
     yield from diagnosis.check_project(studio.api, studio.backend, project.id, view_ids)
     yield from _check_labels(campaign.services, project, labels)
     yield from _check_worker(settings, campaign)
+    if to_decide:
+        yield warning("decisions", f"{describe_decisions(to_decide)}; see `cqaal decide`")
 
 
 def _check_model(services: Services, project: Project) -> Iterator[Finding]:
