@@ -17,8 +17,8 @@ from unittest.mock import Mock
 
 import typer
 
-from cqaal.campaign.accounts import Access, Accounts
-from cqaal.campaign.books import Book, Record
+from cqaal.campaign.account_records import Access
+from cqaal.campaign.accounts import Accounts
 from cqaal.campaign.doubts import reassess
 from cqaal.campaign.jobs import Candidate, Cause, Evidence
 from cqaal.campaign.options import Options
@@ -42,6 +42,7 @@ from cqaal.campaign.workspace import Account
 from cqaal.corpus import Document, score_spans
 from cqaal.corpus.invented import LABELS, invented_notes
 from cqaal.settings import Settings
+from cqaal.store.book import Book, Record
 from cqaal.web import create_app
 from cqaal.wiring import build_services
 

@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 
 from sqlalchemy import select
 
-from cqaal.campaign.accounts import Access, Accounts
+from cqaal.campaign.account_records import Access
+from cqaal.campaign.accounts import Accounts
 from cqaal.campaign.intake import import_notes
 from cqaal.campaign.model_set import ModelSet
 from cqaal.campaign.records import Annotation, Label, ModelVersion, Project

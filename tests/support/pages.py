@@ -7,7 +7,8 @@ from urllib.parse import quote
 
 import pytest
 
-from cqaal.campaign.accounts import Access, Accounts
+from cqaal.campaign.account_records import Access
+from cqaal.campaign.accounts import Accounts
 from cqaal.campaign.jobs import Policy
 from cqaal.campaign.refusals import RefusalError
 from cqaal.campaign.reports.review import review_list

@@ -4,17 +4,16 @@ import hashlib
 import logging
 import secrets
 import unicodedata
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from datetime import datetime, timedelta
-from enum import StrEnum
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from cqaal.campaign import throttle
+from cqaal.campaign.account_records import Access, Account, Ticket, TicketKind
 from cqaal.campaign.refusals import Obstacle, RefusalError
+from cqaal.store.accounts import SqlRegister
 
 if TYPE_CHECKING:
     from cqaal.campaign.services import Services
@@ -33,61 +32,6 @@ class TooManyAttemptsError(RefusalError):
     def __init__(self, wait: timedelta) -> None:
         super().__init__(Obstacle.TOO_MANY_ATTEMPTS)
         self.wait = wait
-
-
-class Access(StrEnum):
-    MANAGER = "manager"
-    REVIEWER = "reviewer"  # sees Review alone
-
-
-@dataclass(eq=False, kw_only=True)
-class Account:
-    name: str
-    access: Access
-    password_hash: str = field(repr=False)
-
-
-class TicketKind(StrEnum):
-    LOGIN = "login"
-    LINK = "link"
-    ATTEMPT = "attempt"
-    DEVICE = "device"  # a browser that is known to be the account's owner's
-
-
-@dataclass(eq=False, kw_only=True)
-class Ticket:
-    """Something that counts until it expires. Only the digest of its secret is kept."""
-
-    kind: TicketKind
-    digest: str
-    expires: datetime
-    account: str | None = None
-
-
-class Register(Protocol):
-    """The accounts, inside one transaction."""
-
-    def accounts(self) -> dict[str, Account]: ...
-
-    def tickets(self, kind: TicketKind, now: datetime, **matching: str) -> Sequence[Ticket]:
-        """Those with the given `digest` or `account` that have not expired, the oldest first."""
-
-    def add(self, record: Account | Ticket) -> None: ...
-
-    def remove(self, account: Account) -> None: ...
-
-    def revoke(self, kind: TicketKind, **matching: str | datetime) -> None:
-        """Delete the tickets of this kind whose fields have the given values."""
-
-    def sweep(self, now: datetime) -> None:
-        """Delete what has expired."""
-
-
-class AccountStore(Protocol):
-    def reading(self) -> AbstractContextManager[Register]: ...
-
-    def writing(self) -> AbstractContextManager[Register]:
-        """Writers take turns."""
 
 
 class Accounts:
@@ -213,14 +157,14 @@ class Accounts:
             return account, device, expires
 
     def _issue(
-        self, register: Register, kind: TicketKind, lasts: timedelta, account: str | None = None
+        self, register: SqlRegister, kind: TicketKind, lasts: timedelta, account: str | None = None
     ) -> str:
         token = secrets.token_urlsafe(32)
         expires = self._services.now() + lasts
         register.add(Ticket(kind=kind, digest=_digest(token), expires=expires, account=account))
         return token
 
-    def _holds(self, register: Register, kind: TicketKind, token: str) -> Ticket | None:
+    def _holds(self, register: SqlRegister, kind: TicketKind, token: str) -> Ticket | None:
         return next(iter(register.tickets(kind, self._services.now(), digest=_digest(token))), None)
 
     def _audit(self, actor: str, action: str, **detail: object) -> None:
@@ -235,7 +179,7 @@ def account_tag(name: str) -> str:
     return _digest(_plain(name))[:12]
 
 
-def _made(register: Register, counter: str, now: datetime) -> list[datetime]:
+def _made(register: SqlRegister, counter: str, now: datetime) -> list[datetime]:
     """When the attempts that still count were made."""
     attempts = register.tickets(TicketKind.ATTEMPT, now, digest=_digest(counter))
     return [attempt.expires - throttle.ATTEMPTS_COUNT_FOR for attempt in attempts]
@@ -253,7 +197,7 @@ def _new_account(name: str, password: str, access: Access) -> Account:
     return Account(name=name, access=access, password_hash=_hashed(password))
 
 
-def _enter(register: Register, account: Account) -> None:
+def _enter(register: SqlRegister, account: Account) -> None:
     if account.name in register.accounts():
         raise RefusalError(Obstacle.NAME_TAKEN)
     register.add(account)
@@ -261,14 +205,14 @@ def _enter(register: Register, account: Account) -> None:
         register.revoke(TicketKind.LINK)
 
 
-def _find(register: Register, name: str) -> Account:
+def _find(register: SqlRegister, name: str) -> Account:
     account = register.accounts().get(_plain(name))
     if account is None:
         raise RefusalError(Obstacle.NO_SUCH_ACCOUNT)
     return account
 
 
-def _managers(register: Register) -> list[str]:
+def _managers(register: SqlRegister) -> list[str]:
     return [name for name, one in register.accounts().items() if one.access is Access.MANAGER]
 
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.records import Assignment, State
 from cqaal.campaign.services import Campaign
 from cqaal.campaign.situation import read_situation
+from cqaal.store.book import Book
 
 if TYPE_CHECKING:
     from cqaal.campaign.planning import Prices

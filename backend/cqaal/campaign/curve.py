@@ -1,8 +1,8 @@
 """F1 against money, and what it says about going on."""
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.planning import Advice, advise
 from cqaal.campaign.records import ModelVersion
+from cqaal.store.book import Book
 
 _MOST_POINTS = 40  # a project has a version for nearly every note, and more add only time
 

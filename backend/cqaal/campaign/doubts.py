@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from itertools import combinations
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.records import Annotation, Doubt, Hint, Note, Outcome, Role
 from cqaal.corpus import Spans
+from cqaal.store.book import Book
 
 # Each kind outweighs the next, since how bad it is adds at most 1.
 _BASE_WEIGHT = {

@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.records import Erasure, Lane, Note
 from cqaal.campaign.services import Campaign
-from cqaal.campaign.workspace import Workspace
 from cqaal.errors import CqaalError, InputError, NotFoundError, StudioError
+from cqaal.store.book import Book
+from cqaal.studio.project import StudioProject
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +57,7 @@ def erase_notes(campaign: Campaign, actor: str, ids: Collection[str]) -> bool:
     return True
 
 
-def delete_erased_tasks(campaign: Campaign, workspace: Workspace) -> None:
+def delete_erased_tasks(campaign: Campaign, workspace: StudioProject) -> None:
     with campaign.reading() as book:
         tasks = book.tasks.erased()
     for task in tasks:

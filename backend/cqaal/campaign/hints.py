@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.records import Hint, Lane, Note, Project, Role, digest_of
 from cqaal.campaign.services import Campaign, Services
-from cqaal.campaign.workspace import Workspace
 from cqaal.corpus.documents import Spans, without_overlaps
 from cqaal.errors import NotFoundError
 from cqaal.progress import Progress
+from cqaal.store.book import Book
+from cqaal.studio.project import StudioProject
 from cqaal.taggers import Dictionary, suggest
 
 _UNHINTED = (Role.GOLD, Role.EVALUATION)
@@ -125,7 +125,7 @@ def push_wanted_hints(campaign: Campaign, progress: Progress) -> None:
         _push(campaign, workspace, wanted[start : start + _PUSHED_AT_ONCE])
 
 
-def _push(campaign: Campaign, workspace: Workspace, task_ids: list[int]) -> None:
+def _push(campaign: Campaign, workspace: StudioProject, task_ids: list[int]) -> None:
     with campaign.reading() as book:
         tasks = book.tasks.by_ids(task_ids).values()
         notes = book.notes.by_keys({task.note_key for task in tasks if task.note_key})

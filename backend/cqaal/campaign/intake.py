@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.conflicts import Conflicts, OnConflict
 from cqaal.campaign.doubts import reassess
 from cqaal.campaign.holdout import hold_out, holdout_of
@@ -25,6 +24,7 @@ from cqaal.campaign.trust import set_answer
 from cqaal.corpus.documents import Document, Holdout, Span, Spans, trimmed, without_overlaps
 from cqaal.corpus.formats import content_id
 from cqaal.errors import InputError
+from cqaal.store.book import Book
 
 
 @dataclass(slots=True)

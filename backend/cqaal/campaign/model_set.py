@@ -1,9 +1,7 @@
 """Everything that is published under one version name."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Protocol
 
 from cqaal.campaign.records import Hint, digest_of
 from cqaal.taggers import Dictionary, Prediction, Tagger, suggest
@@ -56,23 +54,3 @@ class ModelSet:
         terms = {span for span, entry in self.dictionary.matches(text) if entry.listed}
         listed = tuple(span for span in spans if span in terms)
         return Hint(spans, confidences, prediction.expected_f1, listed)
-
-
-class ModelShelf(Protocol):
-    def default_version(self) -> str:
-        """Serves a project that has published nothing: the user's own model, or `UNTRAINED`."""
-
-    def load(self, project_id: int, version: str) -> ModelSet: ...
-
-    def save(self, project_id: int, version: str, models: ModelSet) -> None:
-        """Whole and on the disk, or not at all."""
-
-    def learned(self, project_id: int, version: str) -> set[str]:
-        """The digests of the notes that a version has learned from."""
-
-    def remove(self, project_id: int, version: str) -> None: ...
-
-    def keep_only(self, project_id: int, versions: Collection[str]) -> None: ...
-
-    def folder(self, project_id: int, version: str) -> Path:
-        """Holds `learner/`, and `pre-annotator/` if there is one. `cqaal tag` takes either."""

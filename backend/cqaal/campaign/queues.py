@@ -3,18 +3,19 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.records import Note, Outcome, State, Task, Trouble
 from cqaal.campaign.releasing import release_unwanted
 from cqaal.campaign.services import Campaign
 from cqaal.campaign.sync.copies import forget_tasks
-from cqaal.campaign.workspace import Placement, TaskRefusedError, Workspace
+from cqaal.campaign.workspace import Placement, TaskRefusedError
+from cqaal.store.book import Book
+from cqaal.studio.project import StudioProject
 
 _TASKS_IN_ONE_IMPORT = 500
 _MOST_REFUSED = 50  # by then the fault is the label config's, and the whole pool would follow
 
 
-def repair_views(campaign: Campaign, workspace: Workspace) -> None:
+def repair_views(campaign: Campaign, workspace: StudioProject) -> None:
     """Anyone can change or delete a view, and merely sorting the grid breaks one."""
     with campaign.reading() as book:
         known = {name: member.view_id for name, member in book.members().items()}
@@ -27,7 +28,7 @@ def repair_views(campaign: Campaign, workspace: Workspace) -> None:
                 member.view_id = repaired.get(name, member.view_id)
 
 
-def write_queues(campaign: Campaign, workspace: Workspace) -> None:
+def write_queues(campaign: Campaign, workspace: StudioProject) -> None:
     """A task that is written but not yet recorded is found again by the next sync."""
     with campaign.reading() as book:
         new, moves = _differences(book)
@@ -40,7 +41,7 @@ def write_queues(campaign: Campaign, workspace: Workspace) -> None:
 
 
 def _create(
-    campaign: Campaign, workspace: Workspace, wanted: Sequence[tuple[Note, Placement]]
+    campaign: Campaign, workspace: StudioProject, wanted: Sequence[tuple[Note, Placement]]
 ) -> None:
     """Label Studio takes all or none, so a refused batch is halved until the culprits are alone."""
     try:

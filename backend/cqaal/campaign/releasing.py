@@ -2,11 +2,11 @@
 
 from datetime import datetime, timedelta
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.jobs import Purpose
 from cqaal.campaign.records import Role, State
 from cqaal.campaign.services import Campaign
-from cqaal.campaign.workspace import Workspace
+from cqaal.store.book import Book
+from cqaal.studio.project import StudioProject
 
 
 def release_unwanted(book: Book, now: datetime) -> None:
@@ -26,7 +26,7 @@ def release_unwanted(book: Book, now: datetime) -> None:
             assignment.close(State.RELEASED, now)
 
 
-def release_stranded(campaign: Campaign, workspace: Workspace) -> None:
+def release_stranded(campaign: Campaign, workspace: StudioProject) -> None:
     """A task with a draft stays where it is, unless its annotator has left the team."""
     with campaign.reading() as book:
         stranded = _stranded(book, campaign.now())

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.records import Answer, Label, Rename, Source, renamed
 from cqaal.campaign.services import STUDIO, Campaign
+from cqaal.store.book import Book
 
 
 def follow_labels(campaign: Campaign, book: Book, offered: Sequence[Label], now: datetime) -> None:

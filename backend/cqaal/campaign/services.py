@@ -6,34 +6,26 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
-from typing import TYPE_CHECKING, Protocol
 
-from cqaal.campaign.books import Book, Store
 from cqaal.campaign.records import AuditEntry, Lane
-from cqaal.campaign.workspace import Studio, Workspace
 from cqaal.errors import StudioError
-
-if TYPE_CHECKING:
-    from cqaal.campaign.model_set import ModelShelf
+from cqaal.store.book import Book
+from cqaal.store.chores import HueyChores
+from cqaal.store.database import Database
+from cqaal.store.models import ModelFolders
+from cqaal.studio.client import LabelStudio
+from cqaal.studio.project import StudioProject
 
 STUDIO = "Label Studio"  # the audit log's actor, for what a sync finds
 _CLAIM_POLL_SECONDS = 0.1
 
 
-class Chores(Protocol):
-    def request(self, lane: Lane, project_id: int) -> None:
-        """Ask a worker to look at the project soon. A lost request only waits for the timer."""
-
-    def take(self, lane: Lane) -> list[int]:
-        """The projects that have been asked for since the last call, each once."""
-
-
 @dataclass(frozen=True, slots=True)
 class Services:
-    store: Store
-    studio: Callable[[], Studio]  # late, since a manager may enter its address after the start
-    models: "ModelShelf"
-    chores: Chores
+    store: Database
+    studio: Callable[[], LabelStudio]  # late, since a manager may enter its address after the start
+    models: ModelFolders
+    chores: HueyChores
     models_kept: int = 5
     now: Callable[[], datetime] = partial(datetime.now, UTC)
 
@@ -79,7 +71,7 @@ class Campaign:
     def wake(self, lane: Lane) -> None:
         self.services.chores.request(lane, self.project_id)
 
-    def workspace(self) -> Workspace:
+    def workspace(self) -> StudioProject:
         """The project in Label Studio, read afresh."""
         with self.reading() as book:
             created = book.project.created

@@ -6,7 +6,6 @@ from dataclasses import asdict, replace
 from datetime import datetime
 from typing import Any
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.budget import review_queues, trim
 from cqaal.campaign.options import Options
 from cqaal.campaign.records import Lane, Member, Project, Rate
@@ -15,6 +14,7 @@ from cqaal.campaign.sync.people import follow_accounts
 from cqaal.campaign.team import Annotator, Team
 from cqaal.campaign.workspace import Account
 from cqaal.errors import InputError, NotFoundError
+from cqaal.store.book import Book
 from cqaal.taggers.interface import MODEL_NAMES
 
 DEFAULT_TITLE = "Clinical notes"

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.jobs import Situation, Work
 from cqaal.campaign.records import Annotation, Note, Outcome, Project, Role, State
 from cqaal.corpus import Document, Spans
+from cqaal.store.book import Book
 
 # Skill and pace are judged on recent work, so a top-up stays quick however long a project runs.
 RECENT_ANNOTATIONS = 3000

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from cqaal.campaign.books import NoteCounts, Tally
 from cqaal.campaign.curve import stopping_advice
 from cqaal.campaign.planning import Advice
 from cqaal.campaign.records import Activity, Lane, Member, ModelVersion, Project, State
 from cqaal.campaign.reports.decisions import count_decisions
 from cqaal.campaign.services import Campaign
+from cqaal.store.shelves import NoteCounts, Tally
 
 
 @dataclass(frozen=True, slots=True)

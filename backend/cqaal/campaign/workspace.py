@@ -1,12 +1,12 @@
 """What a campaign needs of Label Studio."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any
 
-from cqaal.campaign.records import Hint, Label, Note, digest_of
+from cqaal.campaign.records import Label, digest_of
 from cqaal.corpus import Spans
 from cqaal.errors import StudioError
 
@@ -82,56 +82,3 @@ class Overview:
     guidelines: str = ""  # plain text: our part of the project's instructions
     tasks: int = 0
     annotations: int = 0  # skips included
-
-
-class Workspace(Protocol):
-    """One Label Studio project."""
-
-    @property
-    def overview(self) -> Overview: ...
-
-    def changed_tasks(self, since: datetime | None) -> Iterator[list[TaskState]]: ...
-
-    def tasks_with(self, task_ids: Collection[int]) -> Iterator[list[TaskState]]: ...
-
-    def unchanged_since(self, moment: datetime) -> tuple[int, datetime | None]:
-        """How many tasks last changed before that moment, and when the last of them did."""
-
-    def task_times(self) -> dict[int, datetime]:
-        """By id, when each last changed."""
-
-    def drafted(self, task_ids: Collection[int]) -> set[int]:
-        """Those of the tasks on which somebody has saved a draft."""
-
-    def create_tasks(self, wanted: Sequence[tuple[Note, Placement]]) -> list[int]: ...
-
-    def place(self, task_id: int, created: datetime | None, placement: Placement) -> bool:
-        """Change only the queues' own keys. False if the task that was `created` then is gone."""
-
-    def delete_task(self, task_id: int, created: datetime | None) -> None: ...
-
-    def push_hints(self, version: str, hints: Mapping[int, tuple[str, Hint]]) -> None:
-        """Store a prediction, from its text and hint, on each task that lacks this version."""
-
-    def repair_views(self, view_ids: Mapping[str, int | None]) -> dict[str, int]:
-        """Give each annotator a working queue, under its old id wherever that still exists."""
-
-    def attach_backend(self) -> None:
-        """Make Label Studio ask us for predictions and tell us of changes."""
-
-    def set_guidelines(self, text: str) -> None: ...
-
-
-class Studio(Protocol):
-    def projects(self) -> dict[int, str]:
-        """Titles by id."""
-
-    def accounts(self) -> list[Account]: ...
-
-    def invitation_link(self) -> str: ...
-
-    def create_project(self, title: str, label_config: str) -> int: ...
-
-    def open(self, project_id: int) -> Workspace: ...
-
-    def queue_link(self, project_id: int, view_id: int) -> str: ...

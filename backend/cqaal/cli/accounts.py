@@ -25,7 +25,7 @@ def add(
     reviewer: Annotated[bool, typer.Option("--reviewer", help="They see Review alone.")] = False,
 ) -> None:
     """Add a manager or a reviewer. The password is asked for, or read from standard input."""
-    from cqaal.campaign.accounts import Access
+    from cqaal.campaign.account_records import Access
 
     access = Access.REVIEWER if reviewer else Access.MANAGER
     account = _accounts().add(name, _password(), access, _ACTOR)

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cqaal.campaign import setup
-from cqaal.campaign.accounts import Access, Accounts
+from cqaal.campaign.account_records import Access
+from cqaal.campaign.accounts import Accounts
 from cqaal.campaign.intake import import_notes
 from cqaal.campaign.services import Campaign
 from cqaal.campaign.status import Status, queue_links, read_status

@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from cqaal.campaign.accounts import Account, Ticket, TicketKind
+from cqaal.campaign.account_records import Account, Ticket, TicketKind
 from cqaal.store.account_tables import accounts, tickets
 
 Sessions = Callable[[], AbstractContextManager[Session]]
@@ -16,6 +16,8 @@ _ACCOUNTS_LOCK = 0x6371_0100
 
 
 class SqlRegister:
+    """The accounts, inside one transaction."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
 
@@ -24,6 +26,7 @@ class SqlRegister:
         return {account.name: account for account in found}
 
     def tickets(self, kind: TicketKind, now: datetime, **matching: str) -> Sequence[Ticket]:
+        """Those with the given `digest` or `account` that have not expired, the oldest first."""
         query = select(Ticket).filter_by(kind=kind, **matching).where(tickets.c.expires > now)
         return self._session.scalars(query.order_by(tickets.c.key)).all()
 
@@ -34,9 +37,11 @@ class SqlRegister:
         self._session.delete(account)
 
     def revoke(self, kind: TicketKind, **matching: str | datetime) -> None:
+        """Delete the tickets of this kind whose fields have the given values."""
         self._session.execute(delete(tickets).filter_by(kind=kind, **matching))
 
     def sweep(self, now: datetime) -> None:
+        """Delete what has expired."""
         self._session.execute(delete(tickets).where(tickets.c.expires <= now))
 
 
@@ -52,6 +57,7 @@ class SqlAccounts:
 
     @contextmanager
     def writing(self) -> Iterator[SqlRegister]:
+        """Writers take turns."""
         with self._transaction() as session:
             if session.get_bind().dialect.name == "postgresql":  # SQLite has one writer anyway
                 session.execute(select(func.pg_advisory_xact_lock(_ACCOUNTS_LOCK)))

@@ -5,23 +5,46 @@ from collections.abc import Iterable
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from cqaal.campaign.books import Record
 from cqaal.campaign.records import (
     Activity,
     Annotation,
+    Answer,
     Assignment,
+    AuditEntry,
+    Erasure,
     Lane,
     Member,
+    ModelVersion,
     Note,
+    Payment,
     Project,
+    RawSubmission,
     Task,
     User,
 )
 from cqaal.store import shelves, tables
 from cqaal.store.reports import SqlReports
 
+Record = (
+    Member
+    | User
+    | Note
+    | Answer
+    | Erasure
+    | Task
+    | Annotation
+    | RawSubmission
+    | Payment
+    | Assignment
+    | ModelVersion
+    | Activity
+    | AuditEntry
+)
 
-class SqlBook:
+
+class Book:
+    """One project's records, inside one transaction. They can still be read after it."""
+
     def __init__(self, session: Session, project: Project) -> None:
         self._session = session
         self.project = project
@@ -38,6 +61,7 @@ class SqlBook:
         return {member.name: member for member in self._session.scalars(query)}
 
     def users(self) -> list[User]:
+        """In the order in which they joined."""
         query = select(User).filter_by(project_id=self.project.id).order_by(tables.users.c.joined)
         return list(self._session.scalars(query))
 
@@ -60,6 +84,7 @@ class SqlBook:
         return {activity.lane: activity for activity in self._session.scalars(query)}
 
     def add(self, *records: Record) -> None:
+        """Store new records under this project, which gives them their keys."""
         for record in records:
             record.project_id = self.project.id
         self._session.add_all(records)

@@ -36,19 +36,21 @@ def tend(project_id: int) -> int:
 
 
 class HueyChores:
-    """Implements `campaign.services.Chores`. Requests are hints, so none fails its caller."""
+    """A lost request only waits for the timer, so none fails its caller."""
 
     def __init__(self, file: Path, redis_url: str | None = None) -> None:
         self.queues = {lane: _open(f"cqaal{lane}", file, redis_url) for lane in Lane}
         self._senders = {lane: huey.task()(tend) for lane, huey in self.queues.items()}
 
     def request(self, lane: Lane, project_id: int) -> None:
+        """Ask a worker to look at the project soon. A lost request only waits for the timer."""
         try:
             self._senders[lane](project_id)
         except Exception as error:
             log.warning("the job queue took no request: %s", error)
 
     def take(self, lane: Lane) -> list[int]:
+        """The projects that have been asked for since the last call, each once."""
         huey, asked = self.queues[lane], list[int]()
         try:
             while len(asked) < _MOST_TAKEN_AT_ONCE and (task := huey.dequeue()):

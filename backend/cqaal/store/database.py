@@ -11,7 +11,7 @@ from cqaal.campaign.records import Lane, Project
 from cqaal.errors import NotFoundError
 from cqaal.store import tables
 from cqaal.store.accounts import SqlAccounts
-from cqaal.store.book import SqlBook
+from cqaal.store.book import Book
 from cqaal.store.claims import AdvisoryClaims, FileClaims
 from cqaal.store.engines import (
     empty_journal,
@@ -25,7 +25,7 @@ from cqaal.store.upgrade import upgrade
 
 
 class Database:
-    """Implements `campaign.books.Store`. Opening one brings its tables up to date."""
+    """Opening one brings its tables up to date."""
 
     def __init__(self, url: str) -> None:
         self.engine = open_engine(url)
@@ -63,29 +63,33 @@ class Database:
             session.add(project)
 
     def remove_project(self, project_id: int) -> None:
+        """Erase it with all its records."""
         with self.transaction() as session:
             session.delete(_open_book(session, project_id, lock=True).project)
             session.info[ERASED] = True
 
     @contextmanager
-    def reading(self, project_id: int) -> Iterator[SqlBook]:
+    def reading(self, project_id: int) -> Iterator[Book]:
+        """A consistent view that waits for nobody and saves nothing."""
         with self.snapshot() as session:
             yield _open_book(session, project_id, lock=False)
 
     @contextmanager
-    def writing(self, project_id: int) -> Iterator[SqlBook]:
+    def writing(self, project_id: int) -> Iterator[Book]:
+        """A transaction that commits unless it fails. A project's writers take turns."""
         with self.transaction() as session:
             yield _open_book(session, project_id, lock=True)
 
     @contextmanager
     def claim(self, project_id: int, lane: Lane) -> Iterator[bool]:
+        """Try to become the lane's only worker. A claim ends when its process does."""
         with explained_failures(), self._claims.claim(project_id, lane) as claimed:
             yield claimed
 
 
-def _open_book(session: Session, project_id: int, *, lock: bool) -> SqlBook:
+def _open_book(session: Session, project_id: int, *, lock: bool) -> Book:
     storable = 0 < project_id < 2**31
     project = session.get(Project, project_id, with_for_update=lock or None) if storable else None
     if project is None:
         raise NotFoundError(f"project {project_id} is not connected; see `cqaal connect`")
-    return SqlBook(session, project)
+    return Book(session, project)

@@ -33,7 +33,7 @@ _manifests = TypeAdapter(_Manifest)
 
 
 class ModelFolders:
-    """Implements `campaign.model_set.ModelShelf`, with each project's last version in memory."""
+    """Keeps each project's last version in memory."""
 
     def __init__(self, root: Path, starter: Path | None = None) -> None:
         self._root = root
@@ -42,9 +42,11 @@ class ModelFolders:
         self._loading = threading.Lock()
 
     def default_version(self) -> str:
+        """Serves a project that has published nothing: the user's own model, or `UNTRAINED`."""
         return self._default_version
 
     def folder(self, project_id: int, version: str) -> Path:
+        """Holds `learner/`, and `pre-annotator/` if there is one. `cqaal tag` takes either."""
         return self._root / str(project_id) / version
 
     def load(self, project_id: int, version: str) -> ModelSet:
@@ -57,6 +59,7 @@ class ModelFolders:
             return loaded[1]
 
     def save(self, project_id: int, version: str, models: ModelSet) -> None:
+        """Whole and on the disk, or not at all."""
         folder = self.folder(project_id, version)
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".draft-") as scratch:
@@ -77,6 +80,7 @@ class ModelFolders:
         self._loaded[project_id] = version, models
 
     def learned(self, project_id: int, version: str) -> set[str]:
+        """The digests of the notes that a version has learned from."""
         return set(_read_manifest(self.folder(project_id, version)).blind)
 
     def remove(self, project_id: int, version: str) -> None:

@@ -37,11 +37,14 @@ _WORST_FIRST = (notes.c.doubt_weight.desc(), notes.c.key.desc())
 
 
 class SqlReports:
+    """One project's."""
+
     def __init__(self, session: Session, project_id: int) -> None:
         self._session = session
         self._project_id = project_id
 
     def assignments(self, wanted: AssignmentFilter, page: int) -> Page[Assignment]:
+        """Open ones in queue order, any others the latest first."""
         columns = assignments.c
         conditions = [
             column == value
@@ -68,6 +71,7 @@ class SqlReports:
         return self._page(Assignment, assignments, conditions, [order], page)
 
     def loads(self, state: State) -> dict[str, Load]:
+        """By annotator."""
         columns = assignments.c
         # Grouped by the bare column, SQLite would walk every assignment in annotator order.
         name = columns.annotator.concat("").label("name")
@@ -82,6 +86,7 @@ class SqlReports:
         return {row[0]: Load(*row[1:]) for row in rows}
 
     def doubted(self, doubt: Doubt | None, page: int) -> Page[Note]:
+        """The worst first."""
         return self._page(Note, notes, [self._ours(notes), _doubted(doubt)], _WORST_FIRST, page)
 
     def doubt_counts(self) -> dict[Doubt, int]:
@@ -89,6 +94,7 @@ class SqlReports:
         return dict(self._session.execute(query.group_by(notes.c.doubt)).all())
 
     def next_doubted(self, doubt: Doubt | None, after: Note) -> int | None:
+        """The key of the note that follows in the list, or else of the first other one."""
         others = (
             select(notes.c.key)
             .where(self._ours(notes), _doubted(doubt), notes.c.key != after.key)
@@ -103,6 +109,10 @@ class SqlReports:
         return key
 
     def untouched(self, limit: int, *, touched_patients: bool) -> list[Note]:
+        """A sample of the pool's notes that were never given out, nor labelled.
+
+        `touched_patients` says whether another note of their patient was.
+        """
         given_out = select(assignments.c.note_key).where(self._ours(assignments))
         touched = or_(
             notes.c.opinions > 0, notes.c.trusted_at.is_not(None), notes.c.key.in_(given_out)
@@ -118,6 +128,7 @@ class SqlReports:
         return self._in_order(Note, notes, self._session.scalars(keys).all())
 
     def compared_notes(self, limit: int) -> list[int]:
+        """The keys of the last notes that have two annotations, or one and a trusted answer."""
         checked = and_(notes.c.opinions > 0, notes.c.trusted_at.is_not(None))
         query = select(notes.c.key).where(self._ours(notes), or_(notes.c.opinions > 1, checked))
         return sorted(self._session.scalars(query))[-limit:]
@@ -145,12 +156,18 @@ class SqlReports:
         return {name: Labour(*figures) for name, *figures in rows}
 
     def audit(self, page: int) -> Page[AuditEntry]:
+        """The latest first."""
         return self._latest_first(AuditEntry, audit_entries, page)
 
     def versions(self, page: int) -> Page[ModelVersion]:
+        """The latest first."""
         return self._latest_first(ModelVersion, model_versions, page)
 
     def learning_curve(self, most: int) -> list[ModelVersion]:
+        """The last version at each sum spent, of those that are scored as the latest one is.
+
+        A longer curve is thinned evenly, and keeps its first and last version.
+        """
         columns = model_versions.c
         query = select(columns.key, columns.spent, columns.scoring).where(
             self._ours(model_versions), columns.scores.is_not(None), ~columns.rejected
@@ -164,6 +181,7 @@ class SqlReports:
         return self._in_order(ModelVersion, model_versions, keys)
 
     def term_counts(self) -> dict[str, int]:
+        """By label."""
         query = select(terms.c.label, func.count()).where(self._ours(terms))
         return dict(self._session.execute(query.group_by(terms.c.label)).all())
 

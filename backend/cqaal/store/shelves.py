@@ -1,6 +1,7 @@
 """The queries behind `campaign.books`, each confined to one project."""
 
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -20,7 +21,6 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Session
 
-from cqaal.campaign.books import NoteCounts, Tally
 from cqaal.campaign.records import (
     OPEN_STATES,
     Annotation,
@@ -49,6 +49,29 @@ MISSING = and_(
 )
 PENDING = annotations.c.pending == true()  # SQLite uses no index for the bare column
 _BATCH = 2000  # well under the parameters that either database takes in one statement
+
+
+@dataclass(frozen=True, slots=True)
+class NoteCounts:
+    """Every note is counted once."""
+
+    waiting: int = 0  # in the pool, unlabelled, and in nobody's queue
+    queued: int = 0
+    annotated: int = 0
+    trusted: int = 0
+    gold: int = 0
+    evaluation: int = 0
+    set_aside: int = 0  # withdrawn by a manager, or related to a held-out note
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """One person's work so far."""
+
+    submitted: int = 0
+    skipped: int = 0
+    amount: float = 0.0
+    last_active: datetime | None = None
 
 
 def _batched(values: Collection[V]) -> Iterator[list[V]]:
@@ -102,6 +125,11 @@ class SqlNotes(_Shelf[Note]):
         return self._list(self._query(notes.c.role == role).order_by(notes.c.key))
 
     def labelled(self, recent: int | None = None) -> list[Note]:
+        """The pool's notes that have a trusted answer or a submitted annotation.
+
+        `recent` leaves out the untrusted notes that none of so many last annotations is about,
+        unless a second opinion is wanted.
+        """
         query = self._query(self._in_pool, ~self._unlabelled).order_by(notes.c.key)
         if recent is not None:
             ours = select(annotations.c.note_key).filter_by(project_id=self._project_id)
@@ -111,12 +139,14 @@ class SqlNotes(_Shelf[Note]):
         return self._list(query)
 
     def waiting(self, limit: int, offset: int = 0) -> list[Note]:
+        """The pool's notes that could be given out, the highest priority first."""
         query = self._query(self._in_pool, self._unlabelled, ~notes.c.held, ~self._queued())
         # Before any scoring, digests make the shortlist a sample rather than the file's top.
         ranked = query.order_by(notes.c.priority.desc(), notes.c.digest, notes.c.key)
         return self._list(ranked.limit(limit).offset(offset))
 
     def unscored(self, stage: str) -> list[int]:
+        """The keys of the unlabelled pool notes whose priority is not from this stage."""
         stale = notes.c.scored_by.is_distinct_from(stage)
         query = select(notes.c.key).where(self._ours, self._in_pool, self._unlabelled, stale)
         return sorted(self._session.scalars(query))
@@ -128,10 +158,12 @@ class SqlNotes(_Shelf[Note]):
             self._session.execute(change.values(scored_by=stage), rows)
 
     def answers(self, key: int) -> list[Answer]:
+        """Every trusted answer that the note has had, oldest first."""
         query = select(Answer).filter_by(project_id=self._project_id, note_key=key)
         return list(self._session.scalars(query.order_by(tables.answers.c.key)))
 
     def trusted(self) -> list[Note]:
+        """Those with a trusted answer, whatever their role."""
         return self._list(self._query(notes.c.trusted_at.is_not(None)).order_by(notes.c.key))
 
     def troubled(self) -> list[Note]:
@@ -145,6 +177,7 @@ class SqlNotes(_Shelf[Note]):
         return list(self._session.scalars(select(Erasure).filter_by(project_id=self._project_id)))
 
     def batches(self) -> Iterator[list[Note]]:
+        """All notes, in the order in which they came."""
         query = select(notes.c.key).where(self._ours).order_by(notes.c.key)
         for keys in _batched(self._session.scalars(query).all()):
             found = self.by_keys(keys)
@@ -165,6 +198,7 @@ class SqlNotes(_Shelf[Note]):
         return NoteCounts(**{kind: count for kind, count in rows})  # noqa: C416
 
     def set_relatives_aside(self) -> None:
+        """Give `Role.RELATED` to exactly those notes that would leak a held-out one."""
         other = notes.alias()
         held_out = and_(
             other.c.project_id == self._project_id,
@@ -186,6 +220,7 @@ class SqlNotes(_Shelf[Note]):
             )
 
     def erase(self, keys: Collection[int]) -> None:
+        """Delete these notes with all their history. What was paid for them stays on record."""
         self._session.flush()
         self._session.info[ERASED] = True
         for batch in _batched(keys):
@@ -209,14 +244,17 @@ class SqlTasks(_Shelf[Task]):
         return sorted(self._among(tasks.c.note_key, keys), key=lambda task: task.id)
 
     def times(self) -> dict[int, datetime | None]:
+        """By id, when each last changed."""
         query = select(tasks.c.id, tasks.c.updated).where(self._ours)
         return dict(self._session.execute(query).all())
 
     def changed_since(self, moment: datetime) -> set[int]:
+        """Their ids, with those of the tasks that we wrote and have not read back."""
         changed = or_(tasks.c.updated.is_(None), tasks.c.updated >= moment)
         return set(self._session.scalars(select(tasks.c.id).where(self._ours, changed)))
 
     def unchanged_since(self, moment: datetime) -> tuple[int, datetime | None]:
+        """How many others there are, and when the last of them changed."""
         query = select(func.count(), func.max(tasks.c.updated))
         count, last = self._session.execute(query.where(self._ours, tasks.c.updated < moment)).one()
         return count, last
@@ -225,6 +263,7 @@ class SqlTasks(_Shelf[Task]):
         return self._list(self._query(tasks.c.note_key.is_(None), tasks.c.erased))
 
     def totals(self) -> tuple[int, int]:
+        """How many tasks there are, and how many submissions and skips on them."""
         query = select(func.count(), func.sum(tasks.c.submissions + tasks.c.skips)).where(
             self._ours
         )
@@ -232,6 +271,7 @@ class SqlTasks(_Shelf[Task]):
         return count, answers or 0
 
     def assigned(self) -> list[Task]:
+        """The tasks that stand in somebody's queue in Label Studio."""
         return self._list(self._query(tasks.c.rank.is_not(None), tasks.c.submissions == 0))
 
     def want_hints(self, ids: Collection[int]) -> None:
@@ -248,10 +288,12 @@ class SqlAnnotations(_Shelf[Annotation]):
     table = tables.annotations
 
     def of_notes(self, keys: Collection[int]) -> list[Annotation]:
+        """Oldest first."""
         found = self._among(annotations.c.note_key, keys)
         return sorted(found, key=lambda annotation: (annotation.created, annotation.key))
 
     def by_note(self, keys: Collection[int]) -> dict[int, list[Annotation]]:
+        """The same, as a list for each of the keys."""
         grouped: dict[int, list[Annotation]] = {key: [] for key in keys}
         for annotation in self.of_notes(keys):
             grouped[annotation.note_key or 0].append(annotation)
@@ -264,12 +306,14 @@ class SqlAnnotations(_Shelf[Annotation]):
         return self._list(self._query())
 
     def missing(self) -> list[Annotation]:
+        """The submitted ones that Label Studio has lost, and on which no manager has decided."""
         return self._list(self._query(MISSING).order_by(annotations.c.key))
 
     def pending(self) -> list[Annotation]:
         return self._list(self._query(PENDING).order_by(annotations.c.key))
 
     def submissions(self, note_keys: Collection[int]) -> list[RawSubmission]:
+        """In the order in which they were seen."""
         columns = tables.submissions.c
         query = select(RawSubmission).order_by(columns.key)
         return [
@@ -280,6 +324,7 @@ class SqlAnnotations(_Shelf[Annotation]):
         ]
 
     def undecided(self) -> tuple[int, int]:
+        """How many are missing, and how many pending."""
         missing, pending = (
             self._session.scalar(select(func.count()).where(self._ours, condition)) or 0
             for condition in (MISSING, PENDING)
@@ -289,6 +334,7 @@ class SqlAnnotations(_Shelf[Annotation]):
     def payments(
         self, since: datetime | None, until: datetime | None
     ) -> Iterator[tuple[Payment, str, str | None]]:
+        """Those booked in that time, each with its annotator and note id, by annotator and time."""
         columns = tables.payments.c
         query = (
             select(Payment, annotations.c.annotator, notes.c.id)
@@ -305,6 +351,7 @@ class SqlAnnotations(_Shelf[Annotation]):
         return ((payment, name, note_id) for payment, name, note_id in rows)
 
     def last_paid(self) -> dict[str, datetime]:
+        """By annotator, when their latest paid job was done."""
         columns = tables.payments.c
         query = (
             select(annotations.c.annotator, func.max(columns.worked))
@@ -336,6 +383,7 @@ class SqlAssignments(_Shelf[Assignment]):
         return self._session.scalar(self._query(assignments.c.key == key))
 
     def open(self) -> list[Assignment]:
+        """The proposed and queued ones, in queue order."""
         query = self._query(assignments.c.state.in_(OPEN_STATES))
         return self._list(query.order_by(assignments.c.key))
 
@@ -355,6 +403,7 @@ class SqlVersions(_Shelf[ModelVersion]):
         return self._session.scalar(self._query(model_versions.c.name == name))
 
     def stored(self) -> list[ModelVersion]:
+        """Those that still have their files, oldest first."""
         return self._list(self._query(~model_versions.c.pruned).order_by(model_versions.c.key))
 
 

@@ -18,6 +18,7 @@ class LabelStudio:
         self._public_url = public_url or api.url
 
     def projects(self) -> dict[int, str]:
+        """Titles by id."""
         titles: dict[int, str] = {}
         for number in count(1):
             page = self.api.get("api/projects/", page=number, page_size=100, include="id,title")

@@ -23,6 +23,8 @@ _IDS_IN_A_QUERY = 200
 
 
 class StudioProject:
+    """One Label Studio project."""
+
     def __init__(self, api: Api, project_id: int, backend: attachment.Backend) -> None:
         self._api = api
         self._id = project_id
@@ -60,16 +62,19 @@ class StudioProject:
             yield [read_task(task, self._config) for task in page]
 
     def unchanged_since(self, moment: datetime) -> tuple[int, datetime | None]:
+        """How many tasks last changed before that moment, and when the last of them did."""
         query = {"filters": _all_of([_changed("less", moment)]), "ordering": ["-tasks:updated_at"]}
         page = self._list("id,updated_at", query, size=1)
         times = (datetime.fromisoformat(task["updated_at"]) for task in page["tasks"])
         return page["total"], next(times, None)
 
     def task_times(self) -> dict[int, datetime]:
+        """By id, when each last changed."""
         tasks = chain.from_iterable(self._pages("id,updated_at", []))
         return {task["id"]: datetime.fromisoformat(task["updated_at"]) for task in tasks}
 
     def drafted(self, task_ids: Collection[int]) -> set[int]:
+        """Those of the tasks on which somebody has saved a draft."""
         tasks = self._selected("id,draft_exists", task_ids)
         return {task["id"] for task in tasks if task["draft_exists"]}
 
@@ -86,6 +91,7 @@ class StudioProject:
         return list(reply["task_ids"])
 
     def place(self, task_id: int, created: datetime | None, placement: Placement) -> bool:
+        """Change only the queues' own keys. False if the task that was `created` then is gone."""
         task = self._task(task_id, created)
         if task is not None:  # a PATCH replaces all of the data, so the rest is sent back as it is
             data = task["data"] | queue_keys(placement)
@@ -97,6 +103,7 @@ class StudioProject:
             self._api.request("DELETE", f"api/tasks/{task_id}/")
 
     def push_hints(self, version: str, hints: Mapping[int, tuple[str, Hint]]) -> None:
+        """Store a prediction, from its text and hint, on each task that lacks this version."""
         missing = []
         for task in self._selected("id,predictions", hints):
             if all(known["model_version"] != version for known in task["predictions"]):
@@ -108,9 +115,11 @@ class StudioProject:
             self._api.post(f"api/projects/{self._id}/import/predictions", missing)
 
     def repair_views(self, view_ids: Mapping[str, int | None]) -> dict[str, int]:
+        """Give each annotator a working queue, under its old id wherever that still exists."""
         return views.repair_views(self._api, self._id, view_ids)
 
     def attach_backend(self) -> None:
+        """Make Label Studio ask us for predictions and tell us of changes."""
         attachment.attach(self._api, self._id, self._backend)
 
     def set_guidelines(self, text: str) -> None:

@@ -16,10 +16,10 @@ from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 
-from cqaal.campaign.books import Book, Store
 from cqaal.campaign.services import Services
 from cqaal.errors import StorageError
 from cqaal.settings import Settings
+from cqaal.store.book import Book
 from cqaal.store.database import Database
 from cqaal.store.request_tables import (
     RequestKind,
@@ -113,7 +113,7 @@ class _RequestMeter:
 
 
 class _Collector:
-    def __init__(self, home: Path, store: Store, database: Database) -> None:
+    def __init__(self, home: Path, store: Database, database: Database) -> None:
         self._home = home
         self._store = store
         self._database = database

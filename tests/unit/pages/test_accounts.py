@@ -1,7 +1,8 @@
 import pytest
 from typer.testing import CliRunner
 
-from cqaal.campaign.accounts import Access, Accounts
+from cqaal.campaign.account_records import Access
+from cqaal.campaign.accounts import Accounts
 from cqaal.campaign.refusals import RefusalError
 from cqaal.cli import app as command_line
 from cqaal.settings import load_settings

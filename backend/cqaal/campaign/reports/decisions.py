@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.pay import amount_due
 from cqaal.campaign.records import Annotation, Note, Project
 from cqaal.campaign.services import Campaign
+from cqaal.store.book import Book
 
 _KINDS = {
     "text_field": "text field changed, so all is on hold",

@@ -1,10 +1,10 @@
 """The plain lists: model versions, the audit log, and what the set-up pages show."""
 
-from cqaal.campaign.books import NoteCounts
 from cqaal.campaign.records import AuditEntry, Member, ModelVersion
 from cqaal.campaign.reports.source import Page
 from cqaal.campaign.services import Campaign
 from cqaal.campaign.steering.gold import GoldSet, gold_set
+from cqaal.store.shelves import NoteCounts
 
 
 def model_versions(campaign: Campaign, page: int) -> Page[ModelVersion]:

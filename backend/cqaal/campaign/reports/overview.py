@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from cqaal.campaign.books import NoteCounts, Tally
 from cqaal.campaign.curve import learning_curve, stopping_advice
 from cqaal.campaign.planning import Advice
 from cqaal.campaign.records import Activity, Lane, Member, ModelVersion, State
 from cqaal.campaign.reports.source import Load, Spell
 from cqaal.campaign.services import Campaign
 from cqaal.campaign.status import Money
+from cqaal.store.shelves import NoteCounts, Tally
 
 PACE_OVER = timedelta(days=14)
 IDLE_AFTER = timedelta(days=1)

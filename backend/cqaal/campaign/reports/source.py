@@ -4,15 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from cqaal.campaign.jobs import Purpose
 from cqaal.campaign.records import (
-    Assignment,
-    AuditEntry,
-    Doubt,
-    ModelVersion,
-    Note,
     State,
 )
 
@@ -127,53 +122,3 @@ class TeamReport:
     abilities: Mapping[str, Ability]  # of those on whom there is evidence
     pairs: tuple[Pair, ...]
     confusions: tuple[Confusion, ...]
-
-
-class Reports(Protocol):
-    """One project's."""
-
-    def assignments(self, wanted: AssignmentFilter, page: int) -> Page[Assignment]:
-        """Open ones in queue order, any others the latest first."""
-
-    def loads(self, state: State) -> dict[str, Load]:
-        """By annotator."""
-
-    def doubted(self, doubt: Doubt | None, page: int) -> Page[Note]:
-        """The worst first."""
-
-    def doubt_counts(self) -> dict[Doubt, int]: ...
-
-    def next_doubted(self, doubt: Doubt | None, after: Note) -> int | None:
-        """The key of the note that follows in the list, or else of the first other one."""
-
-    def untouched(self, limit: int, *, touched_patients: bool) -> list[Note]:
-        """A sample of the pool's notes that were never given out, nor labelled.
-
-        `touched_patients` says whether another note of their patient was.
-        """
-
-    def compared_notes(self, limit: int) -> list[int]:
-        """The keys of the last notes that have two annotations, or one and a trusted answer."""
-
-    def work_since(self, moment: datetime) -> Spell: ...
-
-    def labour(self) -> dict[str, Labour]: ...
-
-    def audit(self, page: int) -> Page[AuditEntry]:
-        """The latest first."""
-
-    def versions(self, page: int) -> Page[ModelVersion]:
-        """The latest first."""
-
-    def learning_curve(self, most: int) -> list[ModelVersion]:
-        """The last version at each sum spent, of those that are scored as the latest one is.
-
-        A longer curve is thinned evenly, and keeps its first and last version.
-        """
-
-    def term_counts(self) -> dict[str, int]:
-        """By label."""
-
-    def team(self) -> TeamReport | None: ...
-
-    def keep_team(self, report: TeamReport) -> None: ...

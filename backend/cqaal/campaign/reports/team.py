@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from cqaal.campaign.books import Book, Tally
 from cqaal.campaign.planning import Assessment, assess_team
 from cqaal.campaign.records import Member
 from cqaal.campaign.reports.agreement import Answer, Comparison
@@ -12,6 +11,8 @@ from cqaal.campaign.services import Campaign
 from cqaal.campaign.situation import Dossier, read_situation
 from cqaal.campaign.team import Team
 from cqaal.corpus import Spans
+from cqaal.store.book import Book
+from cqaal.store.shelves import Tally
 
 _COMPARED_NOTES = 2000
 _CONFUSIONS = 10

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.planning import Labelling, proofread, training_examples
 from cqaal.campaign.records import Note, Project, Role, digest_of
 from cqaal.campaign.situation import Dossier
+from cqaal.store.book import Book
 from cqaal.taggers import Example
 
 

@@ -1,9 +1,9 @@
 """Deleting the files of old models, and of those that have learned an erased note."""
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.retraining.material import Material
 from cqaal.campaign.services import Campaign
 from cqaal.errors import CqaalError
+from cqaal.store.book import Book
 
 
 def tainted_versions(campaign: Campaign, book: Book, material: Material) -> set[str]:

@@ -4,7 +4,6 @@ import logging
 import secrets
 import time
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.doubts import send_evaluation_notes_to_review, weigh_mistakes
 from cqaal.campaign.hints import queued_notes, store_hints, version_of
 from cqaal.campaign.measurements import SAVED_MODEL
@@ -19,6 +18,7 @@ from cqaal.campaign.services import Campaign
 from cqaal.campaign.situation import spans_with
 from cqaal.errors import CqaalError
 from cqaal.progress import Progress, unwatched
+from cqaal.store.book import Book
 from cqaal.taggers import LEARNER, Dictionary
 
 log = logging.getLogger(__name__)

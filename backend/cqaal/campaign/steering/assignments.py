@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import replace
 from datetime import timedelta
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.budget import trim
 from cqaal.campaign.planning import Prices
 from cqaal.campaign.records import OPEN_STATES, Assignment, Member, Note, Outcome, Role, State
@@ -12,6 +11,7 @@ from cqaal.campaign.refusals import Obstacle, RefusalError
 from cqaal.campaign.services import Campaign
 from cqaal.campaign.situation import read_situation
 from cqaal.errors import NotFoundError
+from cqaal.store.book import Book
 
 AT_WORK_FOR = timedelta(minutes=15)  # after a submission, the next note is taken to be on screen
 

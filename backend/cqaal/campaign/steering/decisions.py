@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.budget import money_left, trim
 from cqaal.campaign.doubts import reassess
 from cqaal.campaign.jobs import Purpose
@@ -13,6 +12,7 @@ from cqaal.campaign.renaming import rename_labels
 from cqaal.campaign.services import Campaign
 from cqaal.campaign.sync.copies import successor, withdraw_rewritten
 from cqaal.campaign.trust import follow_ground_truth
+from cqaal.store.book import Book
 
 
 def keep_missing(campaign: Campaign, actor: str, keys: Collection[int] | None = None) -> int:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.jobs import Policy, Situation
 from cqaal.campaign.planning import Prices, plan_round
 from cqaal.campaign.records import Assignment, Member, Note, Role
@@ -14,6 +13,7 @@ from cqaal.campaign.situation import read_situation
 from cqaal.campaign.steering.assignments import check_budget
 from cqaal.campaign.team import Annotator, Team
 from cqaal.corpus import Document, split_by_group
+from cqaal.store.book import Book
 
 LARGEST_DRAW = 500
 _SHORTLIST = 2000

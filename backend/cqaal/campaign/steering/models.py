@@ -1,12 +1,12 @@
 """Choosing which model, and which version, pre-annotates."""
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.options import Options
 from cqaal.campaign.records import Lane, ModelVersion
 from cqaal.campaign.refusals import Obstacle, RefusalError
 from cqaal.campaign.retraining.pre_annotator import failure_of
 from cqaal.campaign.services import Campaign
 from cqaal.errors import NotFoundError
+from cqaal.store.book import Book
 
 
 def check_pre_annotator(before: Options, after: Options) -> None:

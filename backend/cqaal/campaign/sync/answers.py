@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from cqaal.campaign.books import Book, Record
 from cqaal.campaign.budget import money_left
 from cqaal.campaign.doubts import reassess
 from cqaal.campaign.pay import amount_due, pay
@@ -32,6 +31,7 @@ from cqaal.campaign.services import STUDIO, Campaign
 from cqaal.campaign.sync.planned import is_still_wanted, taken_back, was_queued
 from cqaal.campaign.trust import follow_ground_truth
 from cqaal.campaign.workspace import Submission, TaskState
+from cqaal.store.book import Book, Record
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.records import (
     OPEN_STATES,
     Note,
@@ -16,6 +15,7 @@ from cqaal.campaign.records import (
 from cqaal.campaign.workspace import TaskState
 from cqaal.corpus.formats.checks import as_patient
 from cqaal.corpus.formats.headings import column_role
+from cqaal.store.book import Book
 
 
 def record_tasks(book: Book, states: Sequence[TaskState]) -> bool:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.records import User
 from cqaal.campaign.services import STUDIO, Campaign
 from cqaal.campaign.workspace import Account
+from cqaal.store.book import Book
 
 
 def follow_accounts(campaign: Campaign, book: Book, accounts: Sequence[Account]) -> dict[int, str]:

@@ -4,20 +4,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.renaming import count_dropped, follow_labels
 from cqaal.campaign.services import STUDIO, Campaign
 from cqaal.campaign.sync.answers import Reading, record_answers
 from cqaal.campaign.sync.copies import forget_tasks, record_tasks
 from cqaal.campaign.sync.people import follow_accounts
-from cqaal.campaign.workspace import Overview, TaskState, Workspace
+from cqaal.campaign.workspace import Overview, TaskState
 from cqaal.progress import Progress, unwatched
+from cqaal.store.book import Book
+from cqaal.studio.project import StudioProject
 
 # A change gets its time before it is committed, so each read reaches back a little.
 _OVERLAP = timedelta(seconds=10)
 
 
-def reconcile(campaign: Campaign, workspace: Workspace, progress: Progress = unwatched) -> bool:
+def reconcile(campaign: Campaign, workspace: StudioProject, progress: Progress = unwatched) -> bool:
     """False if nothing may be read or written, since the config shows another field as the text."""
     overview, accounts = workspace.overview, campaign.services.studio().accounts()
     with campaign.writing() as book:
@@ -63,7 +64,7 @@ def _follow_settings(campaign: Campaign, book: Book, overview: Overview) -> bool
 @dataclass(slots=True)
 class _Sync:
     campaign: Campaign
-    workspace: Workspace
+    workspace: StudioProject
     reading: Reading
     progress: Progress
 

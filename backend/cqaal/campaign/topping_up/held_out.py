@@ -3,13 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.jobs import Job, Purpose
 from cqaal.campaign.planning import Assessment, Prices, assess_team
 from cqaal.campaign.records import Note, Role
 from cqaal.campaign.situation import Dossier, barred, read_situation
 from cqaal.campaign.team import Annotator, Team
 from cqaal.campaign.topping_up.means import Means
+from cqaal.store.book import Book
 
 _OPINIONS_WANTED = {Role.GOLD: 2, Role.EVALUATION: 1}
 _AS_ACCURATE = 0.02  # of F1, behind the best

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.jobs import Job
 from cqaal.campaign.team import Annotator
+from cqaal.store.book import Book
 
 _IDLE_QUEUE = 2  # the second task lasts until the first has shown that they are back
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from cqaal.campaign.books import Book
 from cqaal.campaign.budget import affordable, read_prices, reprice, trim
 from cqaal.campaign.curve import stopping_advice
 from cqaal.campaign.jobs import Job, Shortfall
@@ -17,6 +16,7 @@ from cqaal.campaign.topping_up.held_out import held_out_jobs
 from cqaal.campaign.topping_up.means import Means, free_means
 from cqaal.campaign.topping_up.planner import Planner, Surveys
 from cqaal.progress import Progress, unwatched
+from cqaal.store.book import Book
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from typing import Any
 from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
 
-from cqaal.campaign.accounts import Access
+from cqaal.campaign.account_records import Access
 from cqaal.campaign.jobs import Objective
 from cqaal.campaign.records import AuditEntry
 from cqaal.web.pages.display import NOTHING

@@ -16,7 +16,8 @@ from flask import (
 from flask.typing import ResponseReturnValue
 from werkzeug.routing import IntegerConverter, Map
 
-from cqaal.campaign.accounts import Access, Account, Accounts
+from cqaal.campaign.account_records import Access, Account
+from cqaal.campaign.accounts import Accounts
 from cqaal.campaign.records import Project
 from cqaal.campaign.reports.frame import Frame, frame_of
 from cqaal.campaign.services import Campaign, Services

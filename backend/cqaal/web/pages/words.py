@@ -8,7 +8,7 @@ from flask import request
 from flask_babel import lazy_gettext as _l
 from wtforms import SelectChoice
 
-from cqaal.campaign.accounts import Access
+from cqaal.campaign.account_records import Access
 from cqaal.campaign.jobs import DEFAULT_STRATEGY, Objective, Purpose, Shortfall
 from cqaal.campaign.planning import Stop
 from cqaal.campaign.records import Doubt, Halt, Lane, Scoring, State, Step, Trouble

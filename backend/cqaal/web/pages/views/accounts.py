@@ -11,7 +11,8 @@ from flask_babel import lazy_gettext as _l
 from wtforms import Field, PasswordField, SelectField, StringField
 from wtforms.validators import EqualTo
 
-from cqaal.campaign.accounts import Access, TooManyAttemptsError
+from cqaal.campaign.account_records import Access
+from cqaal.campaign.accounts import TooManyAttemptsError
 from cqaal.campaign.refusals import Obstacle, RefusalError
 from cqaal.web.pages.context import accounts, actor, done, link, render
 from cqaal.web.pages.display import duration
