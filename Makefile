@@ -26,6 +26,7 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 test: test-unit test-integration test-browser test-corpora
 
@@ -43,7 +44,8 @@ test-corpora: install
 
 # The store, the queue and the whole loop again, with everything on PostgreSQL and Redis.
 test-servers: install
-	$(PYTEST) --servers tests/unit/live tests/integration/test_loop.py
+	$(PYTEST) --servers tests/unit/services tests/unit/store tests/unit/web/test_protocol.py \
+		tests/integration/test_loop.py
 
 test-faults: install
 	FAULTS=200 $(PYTEST) -s tests/integration/test_faults.py

@@ -14,10 +14,10 @@ from unittest.mock import patch
 import numpy as np
 import typer
 
-from cqaal.campaign.jobs import DEFAULT_STRATEGY
-from cqaal.campaign.planning.votes import collect_votes
 from cqaal.corpus import Document, score_spans, split_by_group
 from cqaal.corpus.formats import read_corpus
+from cqaal.planning.jobs import DEFAULT_STRATEGY
+from cqaal.quality.votes import collect_votes
 from cqaal.taggers import NGRAM_MODEL
 from simulators.shared.cache import cached
 from simulators.shared.runner import Runner

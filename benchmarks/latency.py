@@ -15,13 +15,13 @@ import numpy as np
 import typer
 
 from benchmarks.live import always_fitting, long_notes, project_without_a_studio
-from cqaal.campaign.intake import import_notes
-from cqaal.campaign.status import read_status
 from cqaal.demo.processes import free_port, wait_for
 from cqaal.demo.servers import local_backend
+from cqaal.labelstudio.label_config import ready_config
+from cqaal.reports.status import read_status
+from cqaal.services.importing import import_notes
+from cqaal.services.wiring import build_services
 from cqaal.settings import PROTOCOL_USER, Settings
-from cqaal.studio.label_config import ready_config
-from cqaal.wiring import build_services
 
 _LEARNED_NOTES = 900
 _PAUSE_SECONDS = 0.05

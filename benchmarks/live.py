@@ -4,11 +4,13 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from cqaal.campaign.records import Lane, Member, Project, Rate, Step
-from cqaal.campaign.services import Campaign, Services
 from cqaal.corpus import Document, Span
 from cqaal.corpus.invented import invented_notes
-from cqaal.studio.label_config import parse_label_config, ready_config
+from cqaal.domain.activity import Lane, Step
+from cqaal.domain.people import Member, Rate
+from cqaal.domain.project import Project
+from cqaal.labelstudio.label_config import parse_label_config, ready_config
+from cqaal.services.context import Campaign, Services
 
 _PARTS_OF_A_NOTE = 3
 

@@ -23,20 +23,20 @@ import typer
 from sqlalchemy import make_url
 
 from benchmarks.live import always_fitting, long_notes
-from cqaal.campaign import setup
-from cqaal.campaign.intake import import_notes
-from cqaal.campaign.services import Campaign
-from cqaal.campaign.status import Status, read_status
-from cqaal.campaign.team import Annotator, Team
 from cqaal.corpus import Spans
 from cqaal.demo.processes import LocalServer, free_port, wait_for
 from cqaal.demo.servers import local_backend, local_studio, new_admin, sign_up
 from cqaal.demo.workbench import Workbench
 from cqaal.errors import StudioError
+from cqaal.labelstudio.api import Api
+from cqaal.labelstudio.label_config import ready_config
+from cqaal.planning.team import Annotator, Team
+from cqaal.reports.status import Status, read_status
+from cqaal.services import setup
+from cqaal.services.context import Campaign
+from cqaal.services.importing import import_notes
+from cqaal.services.wiring import build_services, remember_studio
 from cqaal.settings import Settings
-from cqaal.studio.api import Api
-from cqaal.studio.label_config import ready_config
-from cqaal.wiring import build_services, remember_studio
 
 _SECONDS_A_TASK = 10
 _TRUSTED, _POOL = 500, 2000

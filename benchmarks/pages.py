@@ -17,34 +17,29 @@ from unittest.mock import Mock
 
 import typer
 
-from cqaal.campaign.account_records import Access
-from cqaal.campaign.accounts import Accounts
-from cqaal.campaign.doubts import reassess
-from cqaal.campaign.jobs import Candidate, Cause, Evidence
-from cqaal.campaign.options import Options
-from cqaal.campaign.records import (
-    Annotation,
-    Assignment,
-    AuditEntry,
-    Label,
-    Member,
-    ModelVersion,
-    Note,
-    Project,
-    Rate,
-    Scoring,
-    State,
-)
-from cqaal.campaign.reports.review import review_list
-from cqaal.campaign.reports.team import refresh_team_report
-from cqaal.campaign.services import Services
-from cqaal.campaign.workspace import Account
+from cqaal.auth.accounts import Accounts
 from cqaal.corpus import Document, score_spans
 from cqaal.corpus.invented import LABELS, invented_notes
+from cqaal.domain.accounts import Access
+from cqaal.domain.activity import AuditEntry
+from cqaal.domain.annotations import Annotation
+from cqaal.domain.assignments import Assignment, State
+from cqaal.domain.labels import Label
+from cqaal.domain.notes import Note
+from cqaal.domain.options import Options
+from cqaal.domain.people import Member, Rate
+from cqaal.domain.project import Project
+from cqaal.domain.review import reassess
+from cqaal.domain.versions import ModelVersion, Scoring
+from cqaal.labelstudio.state import Account
+from cqaal.planning.jobs import Candidate, Cause, Evidence
+from cqaal.reports.review import review_list
+from cqaal.services.context import Services
+from cqaal.services.team_report import refresh_team_report
+from cqaal.services.wiring import build_services
 from cqaal.settings import Settings
-from cqaal.store.book import Book, Record
+from cqaal.store.repository import Book, Record
 from cqaal.web import create_app
-from cqaal.wiring import build_services
 
 NOW = datetime.now(UTC)
 BEGAN = NOW - timedelta(days=100)

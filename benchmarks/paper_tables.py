@@ -9,7 +9,7 @@ import re
 import shutil
 from pathlib import Path
 
-from cqaal.cli.console import run
+from cqaal.console import run
 from cqaal.errors import InputError
 from simulators.shared.options import new_app
 from simulators.shared.report import INVENTED

@@ -9,13 +9,16 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from cqaal.campaign.jobs import Objective, Policy, Situation, Work
-from cqaal.campaign.planning import plan_round, survey_pool, training_examples
-from cqaal.campaign.team import Annotator, Team
 from cqaal.corpus import Document, Span
 from cqaal.corpus.invented import LABELS, invented_notes
+from cqaal.planning.jobs import Objective, Policy, Situation
+from cqaal.planning.pool_features import survey_pool
+from cqaal.planning.round import plan_round
+from cqaal.planning.team import Annotator, Team
+from cqaal.quality.aggregation import training_examples
+from cqaal.quality.work_history import Work
+from cqaal.simulated_annotators import Errors, SimulatedAnnotator
 from cqaal.taggers import NGRAM_MODEL, Example, train
-from simulators.annotators import Errors, SimulatedAnnotator
 
 T = TypeVar("T")
 

@@ -12,7 +12,7 @@ import typer
 
 from cqaal.corpus import Document, Spans, split_by_group
 from cqaal.corpus.formats import read_corpus
-from cqaal.redaction import THRESHOLD, identifiers
+from cqaal.deidentification.redaction import THRESHOLD, identifiers
 from cqaal.taggers import Example, train
 
 THRESHOLDS = (1.0, 0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)

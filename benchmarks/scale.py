@@ -14,17 +14,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.live import long_notes, project_without_a_studio
-from cqaal.campaign.intake import import_notes
-from cqaal.campaign.jobs import Policy, Situation
-from cqaal.campaign.planning import plan_round
-from cqaal.campaign.retraining import retrain
-from cqaal.campaign.shortlist import score_pool
-from cqaal.campaign.status import read_status
-from cqaal.campaign.team import Team
-from cqaal.campaign.topping_up import top_up
+from cqaal.planning.jobs import Policy, Situation
+from cqaal.planning.round import plan_round
+from cqaal.planning.team import Team
+from cqaal.reports.status import read_status
+from cqaal.services.assignment import top_up
+from cqaal.services.importing import import_notes
+from cqaal.services.shortlist import score_pool
+from cqaal.services.training import retrain
+from cqaal.services.wiring import build_services
 from cqaal.settings import Settings
 from cqaal.taggers import use_every_core
-from cqaal.wiring import build_services
 
 _SIZES = (10_000, 100_000)
 _ANNOTATORS = 50

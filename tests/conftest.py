@@ -9,7 +9,7 @@ settings.load_profile("seeded")
 
 pytest_plugins = [
     "tests.support.backend",
-    "tests.support.campaigns",
+    "tests.support.projects",
     "tests.support.browser",
     "tests.support.label_studio",
     "tests.support.services",

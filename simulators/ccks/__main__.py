@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from cqaal.cli.console import run
 from cqaal.cli.options import CorpusFile, amount, corpus_file, takes_corpus
-from cqaal.routing.paper import NEIGHBOURS
+from cqaal.console import run
+from cqaal.planning.paper import NEIGHBOURS
 from simulators.ccks import findings, published, side_studies
 from simulators.ccks.data import invented_data, read_data
 from simulators.ccks.experiment import Cell, Experiment, Protocol

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from cqaal.cli.console import warn
 from cqaal.cli.options import CorpusFile
+from cqaal.console import warn
 from cqaal.corpus import Document, Spans, split_by_group
 from cqaal.corpus.documents import trimmed
 from cqaal.corpus.invented import invented_notes

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from cqaal.corpus import Span, Spans
-from cqaal.routing import Doubt
+from cqaal.planning.paper import Doubt
 from cqaal.taggers import LEARNER, Example, Tagger, load_tagger, train
 from cqaal.taggers.recipes import Recipe
 from simulators.ccks.data import Parts

@@ -7,9 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from cqaal.routing import Allowance, Doubt, Offer, paper, select
-from cqaal.routing.arrays import Floats
-from cqaal.routing.neighbours import Vectors
+from cqaal.planning import paper
+from cqaal.planning.paper import Doubt
+from cqaal.planning.round_budget import Allowance
+from cqaal.planning.strategies.baselines import Offer, select
+from cqaal.quality.arrays import Floats
+from cqaal.quality.neighbours import Vectors
 from simulators.ccks.labellers import Labeller
 
 

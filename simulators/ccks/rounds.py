@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from cqaal.routing import PUBLISHED
+from cqaal.planning.strategies.baselines import PUBLISHED
 from cqaal.taggers import Example
 from simulators.ccks.data import Parts
 from simulators.ccks.learner import Learner

@@ -9,13 +9,13 @@ from typing import Annotated
 
 import typer
 
-from cqaal.campaign.team import Annotator
-from cqaal.cli.console import run
 from cqaal.cli.options import CorpusFile
+from cqaal.console import run
 from cqaal.corpus import Document
 from cqaal.corpus.invented import LABELS, invented_notes
 from cqaal.errors import InputError
-from simulators.annotators import Errors, SimulatedAnnotator
+from cqaal.planning.team import Annotator
+from cqaal.simulated_annotators import Errors, SimulatedAnnotator
 from simulators.crowd.replay import METHODS, RANDOM, TRUSTED_SHARE, replay
 from simulators.shared.cache import cached, fingerprint
 from simulators.shared.options import Out, Scheduler, Seeds, Workers, new_app

@@ -5,11 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from cqaal.campaign.jobs import Objective, Policy, Situation
-from cqaal.campaign.planning import merge_annotations, plan_round
-from cqaal.campaign.team import Annotator, Team
 from cqaal.corpus import Document, Spans, score_spans
 from cqaal.corpus.documents import without_overlaps
+from cqaal.planning.jobs import Objective, Policy, Situation
+from cqaal.planning.round import plan_round
+from cqaal.planning.team import Annotator, Team
+from cqaal.quality.aggregation import merge_annotations
 
 TRUSTED_SHARE = 0.1
 RANDOM, ROUTER = "random", "value"

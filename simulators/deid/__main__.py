@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from cqaal.cli.console import run, warn
+from cqaal.console import run, warn
 from cqaal.errors import InputError
 from simulators.deid.columns import LAYOUT, read_columns
 from simulators.deid.experiment import (

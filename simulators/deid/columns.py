@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from cqaal.cli.console import warn
+from cqaal.console import warn
 from cqaal.corpus.formats import read_text
 from cqaal.errors import InputError
 from simulators.deid.tokens import NO_CLASS, Token

@@ -9,8 +9,10 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 from cqaal.errors import InputError
-from cqaal.routing import Allowance, Doubt, Offer, select
-from cqaal.routing.arrays import Floats, Integers
+from cqaal.planning.paper import Doubt
+from cqaal.planning.round_budget import Allowance
+from cqaal.planning.strategies.baselines import Offer, select
+from cqaal.quality.arrays import Floats, Integers
 from simulators.deid.metrics import measure
 from simulators.deid.tokens import TokenTable
 from simulators.shared.cache import cached, fingerprint

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 
-from cqaal.routing.arrays import Floats, Integers
+from cqaal.quality.arrays import Floats, Integers
 
 METRICS = {
     "accuracy": "Accuracy",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from cqaal.routing.arrays import Integers
+from cqaal.quality.arrays import Integers
 
 NO_CLASS = "O"
 _REACH = 2

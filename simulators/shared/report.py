@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from cqaal.cli.console import results
+from cqaal.console import results
 from simulators.shared.plots import add_legend
 
 INVENTED = "Invented data: these figures show that the program runs, and nothing more."

@@ -12,7 +12,7 @@ from typing import Generic, NamedTuple, TypeVar
 import joblib
 from threadpoolctl import threadpool_limits
 
-from cqaal.cli.console import messages
+from cqaal.console import messages
 from cqaal.errors import InputError
 
 Task = TypeVar("Task")

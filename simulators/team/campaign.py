@@ -7,13 +7,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from cqaal.campaign.jobs import DEFAULT_STRATEGY, DRAFT_FLOOR, Job, Policy, Situation, Work
-from cqaal.campaign.planning import Survey, plan_round, proofread, survey_pool, training_examples
-from cqaal.campaign.team import Team
 from cqaal.corpus import Document, Spans, score_spans
-from cqaal.routing import PUBLISHED
+from cqaal.planning.jobs import DEFAULT_STRATEGY, DRAFT_FLOOR, Job, Policy, Situation
+from cqaal.planning.pool_features import Survey, survey_pool
+from cqaal.planning.round import plan_round
+from cqaal.planning.strategies.baselines import PUBLISHED
+from cqaal.planning.team import Team
+from cqaal.quality.aggregation import training_examples
+from cqaal.quality.denoising import proofread
+from cqaal.quality.work_history import Work
+from cqaal.simulated_annotators import SimulatedAnnotator, usual_seconds
 from cqaal.taggers import NGRAM_MODEL, Example, Tagger, train
-from simulators.annotators import SimulatedAnnotator, usual_seconds
 
 TRUSTED_NOTES = 12
 REFERENCE_SHARE = 0.3  # of what the dearest annotator would charge for the whole pool

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
-from cqaal.campaign.jobs import DEFAULT_STRATEGY
 from cqaal.corpus import Document, Span, Spans, score_spans
 from cqaal.corpus.tokens import tokenize
+from cqaal.planning.jobs import DEFAULT_STRATEGY
+from cqaal.simulated_annotators import SimulatedAnnotator
 from cqaal.taggers import Example, Tagger, train
-from simulators.annotators import SimulatedAnnotator
 from simulators.shared.cache import cached, fingerprint
 from simulators.team.campaign import Campaign, Done, reference_budget
 from simulators.team.scenario import Scenario

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cqaal.campaign.jobs import DEFAULT_STRATEGY
+from cqaal.planning.jobs import DEFAULT_STRATEGY
 from simulators.shared.plots import draw_curves, panels
 from simulators.shared.report import Report
 from simulators.shared.statistics import estimate, paired_difference

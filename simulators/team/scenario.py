@@ -11,10 +11,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from cqaal.campaign.team import Annotator
 from cqaal.corpus import Document
 from cqaal.errors import InputError
-from simulators.annotators import Errors, SimulatedAnnotator
+from cqaal.planning.team import Annotator
+from cqaal.simulated_annotators import Errors, SimulatedAnnotator
 
 TOPICS = 4
 SHIPPED = Path(__file__).parent / "teams"

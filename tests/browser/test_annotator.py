@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
-from cqaal.campaign.setup import set_terms
 from cqaal.corpus import Document
+from cqaal.services.setup import set_terms
 
 TEXT, MARKED = ".lsf-htx-richtext", ".htx-highlight"
 TERMS = {"wheeze": "disease"}  # wrong on purpose

@@ -9,8 +9,8 @@ from werkzeug.serving import make_server
 
 from cqaal.corpus import Document, Span
 from tests.support.browser import LAPTOP, PHONE
-from tests.support.campaigns import ANA, BO
 from tests.support.pages import PASSWORD, leave_decisions, page_paths, pages_of, run_campaign
+from tests.support.projects import ANA, BO
 
 TEXT = "🤒 Chest pain,\r\nfever 𠮷 and cough. No cough at night."
 PAIN, CHEST = Span(2, 12, "symptom"), Span(2, 7, "body")

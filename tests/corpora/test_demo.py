@@ -3,7 +3,7 @@
 import pytest
 
 from cqaal.corpus.formats import read_corpus
-from cqaal.demo.material import DemoNotes
+from cqaal.demo.corpus import DemoNotes
 from cqaal.demo.simulation import simulate_rounds
 from cqaal.demo.stage import staged
 from cqaal.home import home_folder

@@ -4,12 +4,12 @@ import threading
 import pytest
 from sqlalchemy import func, select
 
-from cqaal.campaign.intake import import_notes
 from cqaal.corpus import Document
 from cqaal.operations.backup import back_up, restore
+from cqaal.services.importing import import_notes
+from cqaal.services.wiring import build_services
 from cqaal.settings import Settings
 from cqaal.store import tables
-from cqaal.wiring import build_services
 from tests.support.installation import PROJECT, TEXTS, all_rows, used_installation
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from cqaal.campaign.hints import push_wanted_hints
-from cqaal.studio.label_config import ready_config
+from cqaal.labelstudio.label_config import ready_config
+from cqaal.services.pre_annotation import push_wanted_hints
 from cqaal.web import create_app
-from tests.support.campaigns import NOTES
+from tests.support.projects import NOTES
 
 
 def test_twenty_thousand_notes_are_predicted_outside_the_request_and_resume(live):

@@ -10,7 +10,7 @@ import pytest
 from cqaal.corpus.formats import write_corpus
 from cqaal.corpus.invented import invented_notes
 from cqaal.demo.processes import wait_for
-from cqaal.studio.views import queue_view
+from cqaal.labelstudio.views import queue_view
 from tests.support.compose import ADMIN, Stack, compose_config, copy_deployment, make_env
 
 ANNOTATOR = "ana@example.org"

@@ -9,21 +9,21 @@ import httpx
 import pytest
 from pydantic import SecretStr
 
-from cqaal.campaign import setup
-from cqaal.campaign.activity import Reporter
-from cqaal.campaign.lanes import tend_queues
-from cqaal.campaign.queues import repair_views
-from cqaal.campaign.records import Lane
-from cqaal.campaign.team import Annotator
 from cqaal.demo.processes import LocalServer
+from cqaal.domain.activity import Lane
 from cqaal.errors import StudioError
-from cqaal.findings import Verdict
+from cqaal.labelstudio.api import Api
+from cqaal.labelstudio.label_config import ready_config
+from cqaal.operations.check_results import Verdict
 from cqaal.operations.doctor import examine
+from cqaal.planning.team import Annotator
+from cqaal.services import setup
+from cqaal.services.activity import Reporter
+from cqaal.services.cycles import tend_queues
+from cqaal.services.queues import repair_views
+from cqaal.services.wiring import build_services
 from cqaal.settings import WEBHOOK_HEADER, Settings
-from cqaal.studio.api import Api
-from cqaal.studio.label_config import ready_config
 from cqaal.taggers import NGRAM_MODEL, train
-from cqaal.wiring import build_services
 from tests.support.backend import SECRET, RunningBackend
 from tests.support.faults.relay import Relay
 from tests.support.services import Postgres, Redis

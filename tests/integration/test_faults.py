@@ -9,13 +9,13 @@ from random import Random
 
 import pytest
 
-from cqaal.campaign.export import export_documents
-from cqaal.campaign.pay import payments
-from cqaal.campaign.status import read_status
 from cqaal.demo.processes import free_port, wait_for
 from cqaal.demo.servers import local_studio, new_admin
 from cqaal.errors import CqaalError
-from cqaal.wiring import build_services
+from cqaal.reports.status import read_status
+from cqaal.services.export import export_documents
+from cqaal.services.pay import payments
+from cqaal.services.wiring import build_services
 from tests.support.faults.annotators import Annotators, seconds_for
 from tests.support.faults.ledger import both_sides, in_label_studio, stored_texts
 from tests.support.faults.mishaps import Mishaps

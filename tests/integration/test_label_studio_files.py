@@ -7,7 +7,7 @@ import pytest
 
 from cqaal.corpus import Document, Span
 from cqaal.corpus.formats import read_corpus, write_corpus
-from cqaal.studio.label_config import ready_config
+from cqaal.labelstudio.label_config import ready_config
 from tests.support.corpus_files import annotation, region, save
 
 NOTES = [

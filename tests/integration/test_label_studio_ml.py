@@ -15,11 +15,11 @@ import psutil
 import pytest
 from flask import Flask
 
-from cqaal.campaign import setup
 from cqaal.corpus import Document, Span
 from cqaal.demo.processes import LOOPBACK, LocalServer, free_port
+from cqaal.labelstudio.label_config import ready_config
+from cqaal.services import setup
 from cqaal.settings import PROJECT_HEADER
-from cqaal.studio.label_config import ready_config
 from tests.support.backend import SECRET, RunningBackend
 
 ADAPTER = Path(__file__).parents[2] / "backend" / "label_studio_ml_adapter.py"

@@ -2,13 +2,13 @@
 
 import httpx
 
-from cqaal.campaign.jobs import Policy
-from cqaal.campaign.records import Lane
-from cqaal.campaign.setup import set_options
 from cqaal.corpus import Document, Span
 from cqaal.demo.processes import wait_for
+from cqaal.domain.activity import Lane
+from cqaal.planning.jobs import Policy
+from cqaal.services.setup import set_options
 from cqaal.settings import WEBHOOK_HEADER
-from tests.support.campaigns import ANSWERS, NOTES, ungrouped, unlabelled
+from tests.support.projects import ANSWERS, NOTES, ungrouped, unlabelled
 
 ALIASED = """<View>
   <Header value="$ward"/>

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import text
 
-from cqaal.campaign.records import Lane
 from cqaal.demo.processes import wait_for
+from cqaal.domain.activity import Lane
 from cqaal.errors import StorageError
 from cqaal.operations.backup import back_up
 from cqaal.settings import Settings

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from cqaal.corpus import Span
 from cqaal.corpus.formats import write_corpus
 from cqaal.errors import InputError
-from simulators.annotators import Errors
+from cqaal.simulated_annotators import Errors
 from simulators.crowd import __main__ as crowd
 from simulators.crowd import replay
 from simulators.team import __main__ as team

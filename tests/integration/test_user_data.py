@@ -4,20 +4,20 @@ from datetime import UTC, datetime
 
 import pytest
 
-from cqaal.campaign import setup
-from cqaal.campaign.export import export_documents
-from cqaal.campaign.intake import import_notes
-from cqaal.campaign.jobs import Policy
-from cqaal.campaign.lanes import tend_queues
-from cqaal.campaign.status import read_status
-from cqaal.campaign.steering.decisions import follow_text_field
-from cqaal.campaign.team import Annotator, Team
 from cqaal.corpus import Document, Span
 from cqaal.corpus.formats import read_corpus
 from cqaal.demo.workbench import Workbench
 from cqaal.errors import InputError
+from cqaal.planning.jobs import Policy
+from cqaal.planning.team import Annotator, Team
+from cqaal.reports.status import read_status
+from cqaal.services import setup
+from cqaal.services.cycles import tend_queues
+from cqaal.services.decisions import follow_text_field
+from cqaal.services.export import export_documents
+from cqaal.services.importing import import_notes
+from cqaal.services.wiring import build_services
 from cqaal.settings import Settings
-from cqaal.wiring import build_services
 
 COUGH = (Span(0, 5, "symptom"),)
 

@@ -7,13 +7,13 @@ import sys
 
 import pytest
 
-from cqaal.campaign.status import read_status
 from cqaal.corpus.formats import write_corpus
 from cqaal.demo.processes import free_port, wait_for
 from cqaal.demo.servers import local_backend
 from cqaal.demo.workbench import Workbench
+from cqaal.reports.status import read_status
+from cqaal.services.wiring import build_services
 from cqaal.settings import Settings
-from cqaal.wiring import build_services
 
 SECRET = "invented-secret"
 

@@ -4,10 +4,10 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
-from cqaal.campaign.records import Label, renamed
-from cqaal.campaign.workspace import Account, Overview, Submission, TaskState
+from cqaal.domain.labels import Label, renamed
 from cqaal.errors import NotFoundError, StudioError
-from cqaal.studio.label_config import parse_label_config
+from cqaal.labelstudio.label_config import parse_label_config
+from cqaal.labelstudio.state import Account, Overview, Submission, TaskState
 
 
 class Clock:

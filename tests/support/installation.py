@@ -4,16 +4,19 @@ from datetime import UTC, datetime
 
 from sqlalchemy import select
 
-from cqaal.campaign.account_records import Access
-from cqaal.campaign.accounts import Accounts
-from cqaal.campaign.intake import import_notes
-from cqaal.campaign.model_set import ModelSet
-from cqaal.campaign.records import Annotation, Label, ModelVersion, Project
-from cqaal.campaign.retraining.pruning import prune
+from cqaal.auth.accounts import Accounts
 from cqaal.corpus import Document, Span
+from cqaal.domain.accounts import Access
+from cqaal.domain.annotations import Annotation
+from cqaal.domain.labels import Label
+from cqaal.domain.model_set import ModelSet
+from cqaal.domain.project import Project
+from cqaal.domain.versions import ModelVersion
+from cqaal.services.importing import import_notes
+from cqaal.services.training.pruning import prune
+from cqaal.services.wiring import build_services
 from cqaal.store.tables import metadata
 from cqaal.taggers import Dictionary
-from cqaal.wiring import build_services
 
 PROJECT = 7
 MOMENT = datetime(2026, 3, 4, 5, 6, 7, 890123, tzinfo=UTC)

@@ -9,8 +9,8 @@ import pytest
 
 from cqaal.demo.processes import free_port
 from cqaal.demo.servers import Login, local_studio, new_admin, sign_up
-from cqaal.studio.api import Api
-from cqaal.studio.label_config import ready_config
+from cqaal.labelstudio.api import Api
+from cqaal.labelstudio.label_config import ready_config
 
 WITH_RENAME_LABELS = {"EXPERIMENTAL_FEATURES": "true"}
 

@@ -7,16 +7,16 @@ from urllib.parse import quote
 
 import pytest
 
-from cqaal.campaign.account_records import Access
-from cqaal.campaign.accounts import Accounts
-from cqaal.campaign.jobs import Policy
-from cqaal.campaign.refusals import RefusalError
-from cqaal.campaign.reports.review import review_list
-from cqaal.campaign.steering.gold import draw_gold
+from cqaal.auth.accounts import Accounts
 from cqaal.corpus.invented import LABELS, invented_notes
+from cqaal.domain.accounts import Access
+from cqaal.domain.refusals import RefusalError
+from cqaal.planning.jobs import Policy
+from cqaal.reports.review import review_list
+from cqaal.services.gold import draw_gold
+from cqaal.simulated_annotators import ready_team
 from cqaal.web import create_app
-from simulators.annotators import ready_team
-from tests.support.campaigns import ANA, BO, CAI
+from tests.support.projects import ANA, BO, CAI
 
 PASSWORD = "an invented password"
 

@@ -4,12 +4,15 @@ from collections import Counter
 from dataclasses import replace
 from functools import cache
 
-from cqaal.campaign.jobs import Policy, Purpose, Situation, Work
-from cqaal.campaign.planning import assess_team, plan_round, survey_pool
-from cqaal.campaign.team import Annotator, Team
 from cqaal.corpus.invented import LABELS, invented_notes
+from cqaal.planning.assessment import assess_team
+from cqaal.planning.jobs import Policy, Purpose, Situation
+from cqaal.planning.pool_features import survey_pool
+from cqaal.planning.round import plan_round
+from cqaal.planning.team import Annotator, Team
+from cqaal.quality.work_history import Work
+from cqaal.simulated_annotators import Errors, SimulatedAnnotator
 from cqaal.taggers import NGRAM_MODEL, Example, train
-from simulators.annotators import Errors, SimulatedAnnotator
 
 CAREFUL, CARELESS = Errors(0.01, 0.01), Errors(0.3, 0.1, 0.1, 0.2)
 

@@ -14,7 +14,7 @@ from cqaal.cli import (
     serving,
     transfer,
 )
-from cqaal.cli.console import run
+from cqaal.console import run
 
 app = typer.Typer(
     help="Pre-mark clinical entities in Label Studio, and route each note to the right annotator.",

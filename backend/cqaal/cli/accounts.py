@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cqaal.cli.console import messages, results
+from cqaal.console import messages, results
 
 if TYPE_CHECKING:
-    from cqaal.campaign.accounts import Accounts
+    from cqaal.auth.accounts import Accounts
 
 app = typer.Typer()
 users = typer.Typer(help="Manage the accounts of managers and reviewers.", no_args_is_help=True)
@@ -25,7 +25,7 @@ def add(
     reviewer: Annotated[bool, typer.Option("--reviewer", help="They see Review alone.")] = False,
 ) -> None:
     """Add a manager or a reviewer. The password is asked for, or read from standard input."""
-    from cqaal.campaign.account_records import Access
+    from cqaal.domain.accounts import Access
 
     access = Access.REVIEWER if reviewer else Access.MANAGER
     account = _accounts().add(name, _password(), access, _ACTOR)
@@ -35,7 +35,7 @@ def add(
 @users.command("reset")
 def reset(name: Name) -> None:
     """Set a new password, end that account's logins, and print a link for the next one."""
-    from cqaal.campaign.accounts import LINK_LASTS
+    from cqaal.auth.accounts import LINK_LASTS
     from cqaal.settings import load_settings
 
     accounts = _accounts()
@@ -63,9 +63,9 @@ def list_accounts() -> None:
 
 
 def _accounts() -> "Accounts":
-    from cqaal.campaign.accounts import Accounts
+    from cqaal.auth.accounts import Accounts
+    from cqaal.services.wiring import build_services
     from cqaal.settings import load_settings
-    from cqaal.wiring import build_services
 
     return Accounts(build_services(load_settings()))
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cqaal.cli.console import messages, results, warn
 from cqaal.cli.projects import ACTOR, ProjectId, open_campaign
+from cqaal.console import messages, results, warn
 
 if TYPE_CHECKING:
-    from cqaal.campaign.reports.decisions import Case, Decisions
+    from cqaal.reports.decisions import Case, Decisions
 
 app = typer.Typer()
 
@@ -65,8 +65,8 @@ def decide(
     ] = False,
 ) -> None:
     """List what waits for your decision after changes in Label Studio, or decide it."""
-    from cqaal.campaign.reports.decisions import read_decisions
-    from cqaal.campaign.steering import decisions
+    from cqaal.reports.decisions import read_decisions
+    from cqaal.services import decisions
 
     def is_meant(case: "Case") -> bool:
         is_theirs = annotator is None or case.annotation.annotator == annotator.lower()
@@ -107,7 +107,7 @@ def history(
     project: ProjectId = None,
 ) -> None:
     """Print every trusted answer that a note has had, and every submission, as JSON."""
-    from cqaal.campaign.history import note_history
+    from cqaal.services.history import note_history
 
     typer.echo(json.dumps(note_history(open_campaign(project), ACTOR, note)))
 
@@ -119,7 +119,7 @@ def erase(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Erase a note here and in Label Studio, with its labels and the models that learned it."""
-    from cqaal.campaign.erasing import erase_notes, traces_of
+    from cqaal.services.erasing import erase_notes, traces_of
 
     campaign = open_campaign(project)
     traces = traces_of(campaign, note)

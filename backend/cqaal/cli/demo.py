@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from cqaal.cli.console import messages, results
 from cqaal.cli.options import CorpusFile, corpus_file, takes_corpus
 from cqaal.cli.serving import exit_on_sigterm, refuse_windows
+from cqaal.console import messages, results
 from cqaal.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def demo(
     refuse_windows()
 
     from cqaal.corpus.invented import invented_notes
-    from cqaal.demo.material import DemoNotes
+    from cqaal.demo.corpus import DemoNotes
     from cqaal.demo.stage import staged
 
     if report and not simulate:

@@ -10,11 +10,11 @@ from typing import Annotated, TextIO
 
 import typer
 
-from cqaal import redaction
-from cqaal.cli.console import warn
 from cqaal.cli.options import Corpus, amount, model_name, takes_corpus, write
+from cqaal.console import warn
 from cqaal.corpus import Document
 from cqaal.corpus.formats import WRITE_FORMATS
+from cqaal.deidentification import redaction
 from cqaal.errors import InputError
 from cqaal.taggers import load_tagger
 

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from rich.table import Column, Table
 
-from cqaal.cli.console import messages, progress_bar, results, warn
 from cqaal.cli.options import Corpus, CorpusFile, corpus_file, model_name, takes_corpus, write
+from cqaal.console import messages, progress_bar, results, warn
 from cqaal.corpus import Document, Score, Scores, score_spans
 from cqaal.corpus.holdout import for_scoring, with_relatives_set_aside
 from cqaal.corpus.metrics import MATCHING_RULE
 from cqaal.errors import InputError
 
 if TYPE_CHECKING:
-    from cqaal.campaign.planning import Labelling
+    from cqaal.quality.aggregation import Labelling
     from cqaal.taggers import Checkpoint
 
 app = typer.Typer()
@@ -60,7 +60,7 @@ def train(
 ) -> None:
     """Train a tagger on the labelled notes of a corpus, except those that are held out."""
     from cqaal import taggers
-    from cqaal.campaign.planning import proofread
+    from cqaal.quality.denoising import proofread
 
     if bert and (model != "bert-crf" or start_from):
         raise InputError("--bert needs --model bert-crf, and cannot go with --start-from")
@@ -155,7 +155,7 @@ def _for_training(corpus: CorpusFile, others: Sequence[Document]) -> list[Docume
 
 
 def _examples(corpus: CorpusFile, documents: Sequence[Document]) -> list["Labelling"]:
-    from cqaal.campaign.planning import training_examples
+    from cqaal.quality.aggregation import training_examples
 
     # A merge is learned as it stands, which is how a user opts out of proofreading.
     labelled = [replace(note, spans=note.best_spans) for note in documents if note.is_labelled]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cqaal.cli.console import messages, results, warn
+from cqaal.console import messages, results, warn
 from cqaal.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def doctor(
     ] = False,
 ) -> None:
     """Look for faults in the set-up, and say how to mend each. Exits with 1 if there is one."""
-    from cqaal.findings import Verdict
+    from cqaal.operations.check_results import Verdict
     from cqaal.operations.doctor import examine
     from cqaal.settings import load_settings
 

@@ -12,8 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
-from cqaal.campaign.team_file import parse_number
-from cqaal.cli.console import warn
+from cqaal.console import warn
 from cqaal.corpus import Document
 from cqaal.corpus.formats import (
     READ_FORMATS,
@@ -25,6 +24,7 @@ from cqaal.corpus.formats import (
     write_corpus,
 )
 from cqaal.errors import InputError
+from cqaal.planning.team_file import parse_number
 
 _HELD_IN_MEMORY = 16_000_000  # bytes
 

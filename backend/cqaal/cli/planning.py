@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from cqaal.campaign.jobs import DEFAULT_STRATEGY, Objective, Policy, Shortfall, Situation
-from cqaal.campaign.team_file import read_team
-from cqaal.cli.console import messages, progress_bar, warn
 from cqaal.cli.options import Corpus, amount, takes_corpus, write
+from cqaal.console import messages, progress_bar, warn
 from cqaal.corpus.holdout import with_relatives_set_aside
 from cqaal.errors import InputError
+from cqaal.planning.jobs import DEFAULT_STRATEGY, Objective, Policy, Shortfall, Situation
+from cqaal.planning.team_file import read_team
 
 app = typer.Typer()
 
@@ -66,8 +66,8 @@ def plan(
     double_share: Annotated[float, _share("The share of notes to have labelled twice.")] = 0,
 ) -> None:
     """Choose the next notes and who labels each. Prints one JSON line for each job."""
-    from cqaal.campaign.planning import check_policy, plan_round
-    from cqaal.campaign.planning.files import quick_learner, spelled_as_in, without_held_out
+    from cqaal.planning.offline import quick_learner, spelled_as_in, without_held_out
+    from cqaal.planning.round import check_policy, plan_round
     from cqaal.taggers import load_tagger
 
     policy = Policy(strategy, objective, quality_floor, minimum_share, double_share)
@@ -119,8 +119,8 @@ def merge(
     ] = False,
 ) -> None:
     """Print each labelled note with its best spans: trusted, else combined by annotators' skill."""
-    from cqaal.campaign.planning import merge_annotations, proofread_notes
-    from cqaal.campaign.planning.labels import marked_unsettled
+    from cqaal.quality.aggregation import marked_unsettled, merge_annotations
+    from cqaal.quality.denoising import proofread_notes
 
     # Relatives are marked first, since their held-out note may be unlabelled and so not printed.
     notes = [note for note in with_relatives_set_aside(corpus.read()) if note.is_labelled]

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cqaal.cli.console import messages, results, warn
+from cqaal.console import messages, results, warn
 from cqaal.errors import StudioError
 
 if TYPE_CHECKING:
-    from cqaal.campaign.services import Campaign, Services
+    from cqaal.services.context import Campaign, Services
 
 app = typer.Typer()
 
@@ -41,12 +41,12 @@ def connect(
 
     It needs LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY. Run it again to change the team.
     """
-    from cqaal.campaign import setup
-    from cqaal.campaign.queues import repair_views
-    from cqaal.campaign.records import Lane
-    from cqaal.campaign.status import queue_links
-    from cqaal.campaign.team_file import read_team, read_terms
-    from cqaal.studio.label_config import read_label_config
+    from cqaal.domain.activity import Lane
+    from cqaal.labelstudio.label_config import read_label_config
+    from cqaal.planning.team_file import read_team, read_terms
+    from cqaal.reports.status import queue_links
+    from cqaal.services import setup
+    from cqaal.services.queues import repair_views
 
     people, listed = team and read_team(team), terms and read_terms(terms)
     services = open_services()
@@ -76,10 +76,10 @@ def status(
     as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False,
 ) -> None:
     """Report the money, the notes, each annotator's queue, the model and the worker."""
-    from cqaal.campaign.setup import connected_ids
-    from cqaal.campaign.status import read_status
     from cqaal.cli.status_report import print_status, status_figures
     from cqaal.operations.faults import project_faults
+    from cqaal.reports.status import read_status
+    from cqaal.services.setup import connected_ids
     from cqaal.settings import load_settings
 
     services = open_services()
@@ -103,7 +103,7 @@ def disconnect(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Erase a project's notes, labels, pay records and models here. Label Studio keeps its own."""
-    from cqaal.campaign import setup
+    from cqaal.services import setup
 
     campaign = open_campaign(project)
     with campaign.reading() as book:
@@ -115,14 +115,14 @@ def disconnect(
 
 
 def open_services() -> "Services":
+    from cqaal.services.wiring import build_services
     from cqaal.settings import load_settings
-    from cqaal.wiring import build_services
 
     return build_services(load_settings())
 
 
 def open_campaign(project_id: int | None) -> "Campaign":
-    from cqaal.campaign.setup import only_project
+    from cqaal.services.setup import only_project
 
     services = open_services()
     return services.campaign(only_project(services) if project_id is None else project_id)

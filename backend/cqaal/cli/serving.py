@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from cqaal.cli.console import messages
+from cqaal.console import messages
 from cqaal.errors import CqaalError
 
 app = typer.Typer()
@@ -28,11 +28,11 @@ def serve(
         refuse_windows()
 
     from cqaal.logs import configure_logging
+    from cqaal.services.wiring import build_services
     from cqaal.settings import load_settings
     from cqaal.web import create_app
     from cqaal.web.pages import first_manager_link
     from cqaal.web.server import listen
-    from cqaal.wiring import build_services
     from cqaal.worker import running_lanes
 
     settings = load_settings(port=port, model=model)
@@ -55,8 +55,8 @@ def work() -> None:
     refuse_windows()
 
     from cqaal.logs import configure_logging
+    from cqaal.services.wiring import build_services
     from cqaal.settings import load_settings
-    from cqaal.wiring import build_services
     from cqaal.worker import running_lanes
 
     settings = load_settings()

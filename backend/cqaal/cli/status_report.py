@@ -6,17 +6,18 @@ from typing import Any
 
 from rich.table import Table
 
-from cqaal.campaign.jobs import Shortfall
-from cqaal.campaign.measurements import Measurement, measurements
-from cqaal.campaign.planning import Stop
-from cqaal.campaign.records import Halt, ModelVersion, Scoring, Step
-from cqaal.campaign.reports.decisions import describe_decisions
-from cqaal.campaign.services import Campaign
-from cqaal.campaign.status import Person, Status, queue_links
-from cqaal.campaign.steering.models import pre_annotator_failure
-from cqaal.cli.console import results
+from cqaal.console import results
 from cqaal.corpus.metrics import ENOUGH_NOTES, MATCHING_RULE
+from cqaal.domain.activity import Step
+from cqaal.domain.measurements import Measurement, measurements
+from cqaal.domain.versions import ModelVersion, Scoring
 from cqaal.errors import StudioError
+from cqaal.planning.jobs import Halt, Shortfall
+from cqaal.planning.stopping import Stop
+from cqaal.reports.decisions import describe_decisions
+from cqaal.reports.status import Person, Status, queue_links
+from cqaal.services.context import Campaign
+from cqaal.services.models import pre_annotator_failure
 
 _WHY_NOTES_WAIT: dict[str | None, str] = {
     None: "no round has been planned yet",

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from cqaal.campaign.conflicts import ConflictError, OnConflict
-from cqaal.cli.console import results
 from cqaal.cli.options import Corpus, check_destination, takes_corpus, write
 from cqaal.cli.projects import ACTOR, ProjectId, open_campaign
+from cqaal.console import results
 from cqaal.corpus.formats import WRITE_FORMATS
+from cqaal.domain.conflicts import ConflictError, OnConflict
 from cqaal.errors import InputError
 
 app = typer.Typer()
@@ -29,8 +29,8 @@ def import_(
     ] = OnConflict.REFUSE,
 ) -> None:
     """Add notes, with any trusted answers and annotations. Importing twice adds nothing."""
-    from cqaal.campaign.intake import import_notes
-    from cqaal.campaign.setup import label_spellings
+    from cqaal.services.importing import import_notes
+    from cqaal.services.setup import label_spellings
 
     campaign = open_campaign(project)
     with campaign.reading() as book:
@@ -72,7 +72,7 @@ def export(
     unlabelled: Annotated[bool, typer.Option("--all", help="Unlabelled notes too.")] = False,
 ) -> None:
     """Write the labels: the trusted answers, and what each annotator marked."""
-    from cqaal.campaign.steering.downloads import audited_labels
+    from cqaal.services.downloads import audited_labels
 
     to = to.lower()
     check_destination(to, out)

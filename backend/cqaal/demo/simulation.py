@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from cqaal.campaign.measurements import measurements
-from cqaal.campaign.status import Status
 from cqaal.demo.stage import Stage
 from cqaal.demo.workbench import Workbench
-from cqaal.studio.api import Api
-from simulators.annotators import SimulatedAnnotator
+from cqaal.domain.measurements import measurements
+from cqaal.labelstudio.api import Api
+from cqaal.reports.status import Status
+from cqaal.simulated_annotators import SimulatedAnnotator
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,21 +7,21 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from cqaal.campaign import setup
-from cqaal.campaign.account_records import Access
-from cqaal.campaign.accounts import Accounts
-from cqaal.campaign.intake import import_notes
-from cqaal.campaign.services import Campaign
-from cqaal.campaign.status import Status, queue_links, read_status
-from cqaal.campaign.team import Team
-from cqaal.demo.material import DemoNotes
+from cqaal.auth.accounts import Accounts
+from cqaal.demo.corpus import DemoNotes
 from cqaal.demo.processes import LOOPBACK, LocalServer, free_port, wait_for
 from cqaal.demo.servers import Login, local_backend, local_studio, new_admin, sign_up
+from cqaal.domain.accounts import Access
 from cqaal.errors import CqaalError
 from cqaal.home import home_folder
+from cqaal.planning.team import Team
+from cqaal.reports.status import Status, queue_links, read_status
+from cqaal.services import setup
+from cqaal.services.context import Campaign
+from cqaal.services.importing import import_notes
+from cqaal.services.wiring import build_services, remember_studio
 from cqaal.settings import Settings
-from cqaal.wiring import build_services, remember_studio
-from simulators.annotators import SimulatedAnnotator, ready_team
+from cqaal.simulated_annotators import SimulatedAnnotator, ready_team
 
 _ANNOTATORS = ("ana@example.org", "bo@example.org", "cai@example.org")
 _ACTOR = "demo"

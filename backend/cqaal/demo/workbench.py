@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import httpx
 
-from cqaal.campaign.records import Hint
 from cqaal.corpus import Spans
-from cqaal.studio.api import Api, RefusedError
-from cqaal.studio.label_config import parse_label_config
-from cqaal.studio.results import Json, prediction, read_spans
+from cqaal.domain.pre_annotation import Hint
+from cqaal.labelstudio.api import Api, RefusedError
+from cqaal.labelstudio.label_config import parse_label_config
+from cqaal.labelstudio.results import Json, prediction, read_spans
 
 
 @dataclass(frozen=True, slots=True)

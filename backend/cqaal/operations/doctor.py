@@ -8,18 +8,19 @@ from datetime import timedelta
 
 import httpx
 
-from cqaal.campaign.hints import version_of
-from cqaal.campaign.records import Lane, Project
-from cqaal.campaign.reports.decisions import count_decisions, describe_decisions
-from cqaal.campaign.services import Campaign, Services
+from cqaal.domain.activity import Lane
+from cqaal.domain.project import Project
 from cqaal.errors import CqaalError
-from cqaal.findings import Finding, fault, ok, warning
+from cqaal.labelstudio.client import LabelStudio
 from cqaal.logs import describe
+from cqaal.operations import label_studio_checks
+from cqaal.operations.check_results import Finding, fault, ok, warning
+from cqaal.reports.decisions import count_decisions, describe_decisions
+from cqaal.services.context import Campaign, Services
+from cqaal.services.pre_annotation import version_of
+from cqaal.services.wiring import build_services, open_studio
 from cqaal.settings import Settings
-from cqaal.store.chores import HueyChores
-from cqaal.studio import diagnosis
-from cqaal.studio.client import LabelStudio
-from cqaal.wiring import build_services, open_studio
+from cqaal.store.job_queue import HueyChores
 
 _GIB = 2**30
 _TOO_LITTLE_DISK, _LITTLE_DISK = _GIB // 10, 2 * _GIB
@@ -44,7 +45,7 @@ def examine(settings: Settings, *, storage_only: bool = False) -> Iterator[Findi
         yield from _of_project(project, _guarded("model", _check_model(services, project)))
     try:
         studio = open_studio(settings)
-        yield from diagnosis.check_server(studio.api, studio.backend)
+        yield from label_studio_checks.check_server(studio.api, studio.backend)
     except CqaalError as error:
         yield fault("Label Studio", str(error))
         return
@@ -117,7 +118,7 @@ def _check_project(
     with campaign.reading() as book:
         project, members, to_decide = book.project, book.members(), count_decisions(book)
     view_ids = {name: member.view_id for name, member in members.items()}
-    yield from diagnosis.check_project(studio.api, studio.backend, project.id, view_ids)
+    yield from label_studio_checks.check_project(studio.api, studio.backend, project.id, view_ids)
     yield from _check_labels(campaign.services, project, labels)
     yield from _check_worker(settings, campaign)
     if to_decide:

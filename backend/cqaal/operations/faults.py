@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from cqaal.campaign.records import Project
+from cqaal.domain.project import Project
 from cqaal.errors import CqaalError, StudioError
+from cqaal.labelstudio.api import Api
 from cqaal.logs import describe
+from cqaal.services.wiring import studio_access
 from cqaal.settings import Settings
-from cqaal.store.models import ModelFolders
-from cqaal.studio.api import Api
+from cqaal.store.model_registry import ModelFolders
 from cqaal.taggers import Dictionary
 from cqaal.taggers.storage import read_files
-from cqaal.wiring import studio_access
 
 
 def project_faults(settings: Settings, project: Project) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Column, ForeignKey, Index, Integer, String, Table, Text
 
-from cqaal.campaign.account_records import Access, Account, Ticket, TicketKind
+from cqaal.domain.accounts import Access, Account, Ticket, TicketKind
 from cqaal.store.columns import Moment, choice
 from cqaal.store.tables import mappings, metadata, required
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from cqaal.campaign.account_records import Account, Ticket, TicketKind
+from cqaal.domain.accounts import Account, Ticket, TicketKind
 from cqaal.store.account_tables import accounts, tickets
 
 Sessions = Callable[[], AbstractContextManager[Session]]

@@ -7,12 +7,11 @@ from pathlib import Path
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from cqaal.campaign.records import Lane, Project
+from cqaal.domain.activity import Lane
+from cqaal.domain.project import Project
 from cqaal.errors import NotFoundError
 from cqaal.store import tables
 from cqaal.store.accounts import SqlAccounts
-from cqaal.store.book import Book
-from cqaal.store.claims import AdvisoryClaims, FileClaims
 from cqaal.store.engines import (
     empty_journal,
     explained_failures,
@@ -20,7 +19,9 @@ from cqaal.store.engines import (
     for_writing,
     open_engine,
 )
-from cqaal.store.shelves import ERASED
+from cqaal.store.locks import AdvisoryClaims, FileClaims
+from cqaal.store.queries import ERASED
+from cqaal.store.repository import Book
 from cqaal.store.upgrade import upgrade
 
 

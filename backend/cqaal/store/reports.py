@@ -1,39 +1,64 @@
 """The queries behind `campaign.reports.source`, each confined to one project."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import ColumnElement, Table, and_, delete, func, or_, select
 from sqlalchemy.orm import Session
 
-from cqaal.campaign.records import (
-    OPEN_STATES,
-    Assignment,
-    AuditEntry,
-    Doubt,
-    ModelVersion,
-    Note,
-    Outcome,
-    Role,
-    State,
-)
-from cqaal.campaign.reports.source import (
-    PAGE_SIZE,
-    AssignmentFilter,
-    Labour,
-    Load,
-    Page,
-    Spell,
-    TeamReport,
-    nearest_page,
-)
+from cqaal.domain.activity import AuditEntry
+from cqaal.domain.annotations import Outcome
+from cqaal.domain.assignments import OPEN_STATES, Assignment, State
+from cqaal.domain.notes import Doubt, Note, Role
+from cqaal.domain.team_report import TeamReport
+from cqaal.domain.versions import ModelVersion
+from cqaal.planning.jobs import Purpose
+from cqaal.store.paging import PAGE_SIZE, Page, nearest_page
 from cqaal.store.reports_tables import team_reports
 from cqaal.store.tables import annotations, assignments, audit_entries, model_versions, notes, terms
 
 R = TypeVar("R")
 
 _WORST_FIRST = (notes.c.doubt_weight.desc(), notes.c.key.desc())
+
+
+@dataclass(frozen=True, slots=True)
+class AssignmentFilter:
+    """What is left empty does not narrow the list."""
+
+    states: tuple[State, ...] = ()
+    annotator: str | None = None
+    purpose: Purpose | None = None
+    round: int | None = None
+    note_id: str | None = None
+    withdrawn: bool = False
+
+
+class Load(NamedTuple):
+    """Open assignments."""
+
+    jobs: int
+    cost: float
+    since: datetime
+    last_key: int
+
+
+class Labour(NamedTuple):
+    """One person's finished jobs. `timed` of them have a time."""
+
+    timed: int = 0
+    raw_seconds: float = 0.0
+    paid_seconds: float = 0.0
+
+
+class Spell(NamedTuple):
+    """The timed jobs that were submitted in Label Studio, or edited there, over some time."""
+
+    jobs: int
+    amount: float
+    began: datetime | None
 
 
 class SqlReports:

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Table
 
-from cqaal.campaign.reports.source import TeamReport
+from cqaal.domain.team_report import TeamReport
 from cqaal.store.columns import Shaped
 from cqaal.store.tables import metadata, project_id, required
 

@@ -1,4 +1,4 @@
-"""The tables behind `campaign.records`. A change here needs a migration."""
+"""The tables behind `cqaal.domain`. A change here needs a migration."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -18,10 +18,19 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import registry
 
-from cqaal.campaign import records
-from cqaal.campaign.jobs import Evidence, Purpose
-from cqaal.campaign.options import Options
 from cqaal.corpus import Scores, Spans
+from cqaal.domain.activity import Activity, AuditEntry, Lane, Step
+from cqaal.domain.annotations import Annotation, Outcome, Presence, RawSubmission
+from cqaal.domain.assignments import Assignment, State
+from cqaal.domain.labels import Label, Rename
+from cqaal.domain.ledger import Payment
+from cqaal.domain.notes import Answer, Doubt, Erasure, Note, Role, Source, Task, Trouble
+from cqaal.domain.options import Options
+from cqaal.domain.people import Member, Rate, User
+from cqaal.domain.pre_annotation import Hint
+from cqaal.domain.project import Project
+from cqaal.domain.versions import ModelVersion, Scoring
+from cqaal.planning.jobs import Evidence, Purpose
 from cqaal.store.columns import Moment, Shaped, choice
 
 metadata = MetaData(
@@ -61,7 +70,7 @@ projects = Table(
     required("title", Text),
     required("created", Moment),
     required("connected", Moment),
-    required("labels", Shaped(tuple[records.Label, ...])),
+    required("labels", Shaped(tuple[Label, ...])),
     required("options", Shaped(Options)),
     required("attached", Boolean),
     Column("synced_to", Moment),
@@ -76,8 +85,8 @@ projects = Table(
     Column("pay_closed", Moment),
     Column("text_key", Text),
     Column("new_text_key", Text),
-    required("former_labels", Shaped(tuple[records.Label, ...])),
-    required("renames", Shaped(tuple[records.Rename, ...])),
+    required("former_labels", Shaped(tuple[Label, ...])),
+    required("renames", Shaped(tuple[Rename, ...])),
     required("dropped_labels", Shaped(Mapping[str, int])),
     required("new_links", Shaped(tuple[str, ...])),
 )
@@ -96,7 +105,7 @@ members = Table(
     metadata,
     project_id(primary_key=True),
     Column("name", Text, primary_key=True),
-    required("rates", Shaped(tuple[records.Rate, ...])),
+    required("rates", Shaped(tuple[Rate, ...])),
     Column("capacity", Integer),
     required("away", Boolean),
     required("idle", Boolean),
@@ -109,22 +118,22 @@ notes = _keyed(
     required("digest", String(32)),
     Column("group", Text),
     required("imported", Boolean),
-    required("role", choice(records.Role)),
+    required("role", choice(Role)),
     required("held", Boolean),
-    Column("trouble", choice(records.Trouble)),
+    Column("trouble", choice(Trouble)),
     Column("origin", Integer),
     required("wants_second_opinion", Boolean),
     Column("trusted_at", Moment),
-    Column("trusted_source", choice(records.Source)),
+    Column("trusted_source", choice(Source)),
     required("opinions", Integer),
-    Column("doubt", choice(records.Doubt)),
+    Column("doubt", choice(Doubt)),
     required("doubt_weight", Double),
     required("priority", Double),
     Column("scored_by", Text),
     Column("hinted_by", Text),
     Column("eligible", Shaped(tuple[str, ...])),
     Column("spans", Shaped(Spans)),
-    Column("hint", Shaped(records.Hint)),
+    Column("hint", Shaped(Hint)),
     required("extra", Shaped(Mapping[str, Any])),
     required("task_data", Shaped(Mapping[str, Any])),
     required("text", Text),
@@ -140,7 +149,7 @@ answers = _keyed(
     "answers",
     _part_of("note_key", "notes"),
     required("moment", Moment),
-    required("source", choice(records.Source)),
+    required("source", choice(Source)),
     Column("actor", Text),
     Column("spans", Shaped(Spans)),
 )
@@ -175,10 +184,10 @@ annotations = _keyed(
     "annotations",
     Column("note_key", ForeignKey("notes.key", ondelete="SET NULL")),
     required("annotator", Text),
-    required("outcome", choice(records.Outcome)),
+    required("outcome", choice(Outcome)),
     required("flagged", Boolean),
     required("ground_truth", Boolean),
-    required("presence", choice(records.Presence)),
+    required("presence", choice(Presence)),
     required("pending", Boolean),
     Column("digest", String(32)),
     Column("studio_id", Integer),
@@ -238,7 +247,7 @@ assignments = _keyed(
     _part_of("note_key", "notes"),
     required("annotator", Text),
     required("purpose", choice(Purpose)),
-    required("state", choice(records.State)),
+    required("state", choice(State)),
     required("round", Integer),
     required("estimated_cost", Double),
     Column("usual_cost", Double),
@@ -262,7 +271,7 @@ model_versions = _keyed(
     required("entities", Integer),
     required("spent", Double),
     required("seconds", Double),
-    Column("scoring", choice(records.Scoring)),
+    Column("scoring", choice(Scoring)),
     Column("scored_notes", Integer),
     Column("f1_lower_bound", Double),
     required("rejected", Boolean),
@@ -284,8 +293,8 @@ activities = Table(
     "activities",
     metadata,
     project_id(primary_key=True),
-    Column("lane", choice(records.Lane), primary_key=True),
-    required("step", choice(records.Step)),
+    Column("lane", choice(Lane), primary_key=True),
+    required("step", choice(Step)),
     required("done", Integer),
     required("total", Integer),
     required("updated", Moment),
@@ -301,17 +310,17 @@ audit_entries = _keyed(
     Index(None, "project_id", "key"),
 )
 
-mappings.map_imperatively(records.Project, projects)
-mappings.map_imperatively(records.Member, members)
-mappings.map_imperatively(records.User, users)
-mappings.map_imperatively(records.Note, notes)
-mappings.map_imperatively(records.Answer, answers)
-mappings.map_imperatively(records.Task, tasks)
-mappings.map_imperatively(records.Annotation, annotations)
-mappings.map_imperatively(records.Erasure, erasures)
-mappings.map_imperatively(records.RawSubmission, submissions)
-mappings.map_imperatively(records.Payment, payments)
-mappings.map_imperatively(records.Assignment, assignments)
-mappings.map_imperatively(records.ModelVersion, model_versions)
-mappings.map_imperatively(records.Activity, activities)
-mappings.map_imperatively(records.AuditEntry, audit_entries)
+mappings.map_imperatively(Project, projects)
+mappings.map_imperatively(Member, members)
+mappings.map_imperatively(User, users)
+mappings.map_imperatively(Note, notes)
+mappings.map_imperatively(Answer, answers)
+mappings.map_imperatively(Task, tasks)
+mappings.map_imperatively(Annotation, annotations)
+mappings.map_imperatively(Erasure, erasures)
+mappings.map_imperatively(RawSubmission, submissions)
+mappings.map_imperatively(Payment, payments)
+mappings.map_imperatively(Assignment, assignments)
+mappings.map_imperatively(ModelVersion, model_versions)
+mappings.map_imperatively(Activity, activities)
+mappings.map_imperatively(AuditEntry, audit_entries)

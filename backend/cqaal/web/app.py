@@ -1,9 +1,9 @@
 from flask import Flask
 
-from cqaal.campaign.services import Services
+from cqaal.services.context import Services
+from cqaal.services.wiring import build_services
 from cqaal.settings import Settings, load_settings
 from cqaal.web import metrics, pages, protocol
-from cqaal.wiring import build_services
 
 
 def create_app(settings: Settings | None = None, services: Services | None = None) -> Flask:

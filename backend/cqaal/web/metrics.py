@@ -16,11 +16,11 @@ from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 
-from cqaal.campaign.services import Services
 from cqaal.errors import StorageError
+from cqaal.services.context import Services
 from cqaal.settings import Settings
-from cqaal.store.book import Book
 from cqaal.store.database import Database
+from cqaal.store.repository import Book
 from cqaal.store.request_tables import (
     RequestKind,
     RequestTotal,

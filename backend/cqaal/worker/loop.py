@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from cqaal.campaign.lanes import tend_models, tend_queues
-from cqaal.campaign.records import Lane
-from cqaal.campaign.services import Campaign, Services
+from cqaal.domain.activity import Lane
 from cqaal.errors import CqaalError
+from cqaal.services.context import Campaign, Services
+from cqaal.services.cycles import tend_models, tend_queues
 
 log = logging.getLogger(__name__)
 

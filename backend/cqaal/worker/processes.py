@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from multiprocessing.process import BaseProcess
 
-from cqaal.campaign.records import Lane
+from cqaal.domain.activity import Lane
 from cqaal.logs import configure_logging
 from cqaal.settings import Settings
 from cqaal.taggers.cores import usable_cores, use_every_core
@@ -61,7 +61,7 @@ def _run(settings: Settings, lane: Lane) -> None:
     spare_cores = max(usable_cores() - 1, 1) if lane is Lane.TRAINING else 1
     os.environ.setdefault("OMP_NUM_THREADS", str(spare_cores))
 
-    from cqaal.wiring import build_services
+    from cqaal.services.wiring import build_services
     from cqaal.worker.loop import LaneWorker
 
     try:

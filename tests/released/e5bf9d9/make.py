@@ -17,10 +17,11 @@ from cqaal.campaign.export import export_documents
 from cqaal.campaign.reports.team import paid_jobs
 from cqaal.campaign.steering.review import settle, stamp_of
 from cqaal.campaign.team import Annotator
+from tests.support.campaigns import ANA, ANSWERS, BO, NOTES, LiveProject, ungrouped, unlabelled
+
 from cqaal.operations.backup import back_up
 from cqaal.settings import Settings
 from cqaal.taggers import Example, train
-from tests.support.campaigns import ANA, ANSWERS, BO, NOTES, LiveProject, ungrouped, unlabelled
 from tests.support.fakes import Clock, FakeStudio
 
 out, scratch = Path(sys.argv[1]), Path(tempfile.mkdtemp())

@@ -3,9 +3,9 @@
 import time
 from collections import defaultdict
 
-from cqaal.campaign.records import renamed
 from cqaal.demo.processes import wait_for
 from cqaal.demo.workbench import Workbench
+from cqaal.domain.labels import renamed
 from cqaal.errors import StudioError
 from tests.support.faults.ledger import first_name
 from tests.support.faults.rig import PATIENCE_SECONDS

@@ -5,9 +5,9 @@ from itertools import count
 
 import psycopg
 
-from cqaal.campaign.records import Lane
-from cqaal.campaign.steering.decisions import settle_dropped_label
 from cqaal.demo.processes import wait_for
+from cqaal.domain.activity import Lane
+from cqaal.services.decisions import settle_dropped_label
 from tests.support.faults.ledger import both_sides, first_name
 from tests.support.faults.rig import PATIENCE_SECONDS
 

@@ -3,7 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from cqaal.campaign.records import Outcome, State
+from cqaal.domain.annotations import Outcome
+from cqaal.domain.assignments import State
 
 
 @dataclass

@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from cqaal.campaign.records import Lane
 from cqaal.demo.processes import wait_for
+from cqaal.domain.activity import Lane
 from tests.support.faults.changes import Changes
 from tests.support.faults.ledger import in_label_studio, in_our_store
 from tests.support.faults.relay import ACKNOWLEDGED

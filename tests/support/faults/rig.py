@@ -12,17 +12,17 @@ import httpx
 import psutil
 import pytest
 
-from cqaal.campaign import setup
-from cqaal.campaign.intake import import_notes
-from cqaal.campaign.queues import repair_views
-from cqaal.campaign.records import Lane
-from cqaal.campaign.services import Campaign
-from cqaal.campaign.team import Annotator, Team
 from cqaal.corpus import Document
 from cqaal.corpus.invented import invented_notes
 from cqaal.demo.processes import LocalServer, free_port, wait_for
+from cqaal.domain.activity import Lane
+from cqaal.planning.team import Annotator, Team
+from cqaal.services import setup
+from cqaal.services.context import Campaign
+from cqaal.services.importing import import_notes
+from cqaal.services.queues import repair_views
+from cqaal.services.wiring import build_services
 from cqaal.settings import Settings
-from cqaal.wiring import build_services
 from tests.support.faults.relay import Relay
 from tests.support.label_studio import RunningStudio
 from tests.support.services import Postgres, Redis

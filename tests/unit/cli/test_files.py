@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 from cqaal.cli import app
 from cqaal.corpus.formats import WRITE_FORMATS, read_corpus
 from cqaal.errors import InputError
-from cqaal.studio.label_config import parse_label_config, ready_config
+from cqaal.labelstudio.label_config import parse_label_config, ready_config
 from cqaal.taggers import NGRAM_MODEL, train
 from tests.support.corpus_files import json_lines, save
 from tests.support.taggers import marked

@@ -3,10 +3,10 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from cqaal.campaign.planning import STRATEGIES
 from cqaal.cli import app
 from cqaal.corpus.formats import write_corpus
 from cqaal.errors import InputError
+from cqaal.planning.round import STRATEGIES
 from tests.support.planning import learner, notes_with
 
 TEAM = """currency = "EUR"

@@ -5,15 +5,15 @@ import pytest
 from typer.testing import CliRunner
 
 from cqaal import taggers
-from cqaal.campaign.records import Role
-from cqaal.campaign.reports.listings import audit_log
-from cqaal.campaign.steering.gold import draw_gold
 from cqaal.cli import app, projects
 from cqaal.corpus import Document, Span
 from cqaal.corpus.formats import WRITE_FORMATS
+from cqaal.domain.notes import Role
 from cqaal.errors import InputError
-from tests.support.campaigns import ANA, BO, NOTES, LiveProject
+from cqaal.reports.listings import audit_log
+from cqaal.services.gold import draw_gold
 from tests.support.corpus_files import json_lines, save, table
+from tests.support.projects import ANA, BO, NOTES, LiveProject
 
 COUGH = (Span(4, 9, "symptom"),)
 NOTE = Document("n1", "Dry cough", COUGH)

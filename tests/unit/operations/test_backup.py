@@ -16,8 +16,8 @@ from cqaal.cli import app
 from cqaal.errors import InputError, StorageError
 from cqaal.operations import backup
 from cqaal.operations.backup import Contents, back_up, restore
+from cqaal.services.wiring import build_services
 from cqaal.settings import Settings
-from cqaal.wiring import build_services
 from tests.support.installation import PROJECT, all_rows, publish, used_installation
 
 

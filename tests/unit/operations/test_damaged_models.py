@@ -8,7 +8,7 @@ from cqaal.cli import app
 from cqaal.operations.backup import restore
 from cqaal.operations.doctor import examine
 from cqaal.settings import Settings
-from tests.support.campaigns import NOTES
+from tests.support.projects import NOTES
 
 
 @pytest.fixture(params=["learner/weights.safetensors", "dictionary.json", "version.json"])

@@ -2,10 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from cqaal.campaign.planning import Prices, merge_annotations, money_spent, training_examples
-from cqaal.campaign.team import Annotator, Team
 from cqaal.corpus import Document, Span, score_spans
-from simulators.annotators import Errors, usual_seconds
+from cqaal.planning.assessment import Prices, money_spent
+from cqaal.planning.team import Annotator, Team
+from cqaal.quality.aggregation import merge_annotations, training_examples
+from cqaal.simulated_annotators import Errors, usual_seconds
 from tests.support.planning import CARELESS, Project, answers, labelling, learner, person
 
 

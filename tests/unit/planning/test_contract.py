@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as some
 
-from cqaal.campaign.jobs import Job, Objective, Policy, Purpose, Shortfall, Situation
-from cqaal.campaign.planning import STRATEGIES, money_spent, plan_round
-from cqaal.campaign.team import Annotator, Team
 from cqaal.corpus import Document
 from cqaal.errors import InputError
+from cqaal.planning.assessment import money_spent
+from cqaal.planning.jobs import Job, Objective, Policy, Purpose, Shortfall, Situation
+from cqaal.planning.round import STRATEGIES, plan_round
+from cqaal.planning.team import Annotator, Team
 from tests.support.planning import answers, labelling, learner, notes_with, survey, team_of
 
 TEAM = team_of("ana", "bo")

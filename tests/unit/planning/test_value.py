@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cqaal.campaign.jobs import Cause, Job, Objective, Policy, Purpose, Shortfall, Situation
-from cqaal.campaign.planning import plan_round, survey_pool
-from cqaal.campaign.team import Annotator, Team
 from cqaal.corpus import Document
 from cqaal.corpus.invented import invented_notes
-from simulators.annotators import Errors
+from cqaal.planning.jobs import Cause, Job, Objective, Policy, Purpose, Shortfall, Situation
+from cqaal.planning.pool_features import survey_pool
+from cqaal.planning.round import plan_round
+from cqaal.planning.team import Annotator, Team
+from cqaal.simulated_annotators import Errors
 from tests.support.planning import (
     CARELESS,
     Project,
@@ -84,8 +85,8 @@ def test_lookalikes_do_not_fill_a_queue_one_top_up_at_a_time():
 
 
 def test_a_pool_larger_than_the_shortlist_is_handed_out_whole(monkeypatch):
-    monkeypatch.setattr("cqaal.routing.value._SHORTLIST", 8)
-    monkeypatch.setattr("cqaal.routing.value._PICKS_PER_SHORTLIST", 3)
+    monkeypatch.setattr("cqaal.planning.strategies.value._SHORTLIST", 8)
+    monkeypatch.setattr("cqaal.planning.strategies.value._PICKS_PER_SHORTLIST", 3)
     jobs = plan_for(LOOKALIKES + DISTINCT).jobs
     assert sorted(job.note_id for job in jobs) == sorted(n.id for n in LOOKALIKES + DISTINCT)
 
@@ -124,7 +125,7 @@ def test_a_survey_is_reused_reading_only_the_new_notes():
 
 def test_a_survey_in_batches_reports_progress_and_finds_the_same(monkeypatch):
     whole, steps = survey_pool(answers(30), learner()), []
-    monkeypatch.setattr("cqaal.campaign.planning.survey._CHARACTERS_AT_ONCE", 700)
+    monkeypatch.setattr("cqaal.planning.pool_features._CHARACTERS_AT_ONCE", 700)
     batched = survey_pool(answers(30), learner(), lambda *step: steps.append(step))
     assert len(steps) > 2
     assert steps[-1] == (30, 30)

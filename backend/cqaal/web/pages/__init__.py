@@ -5,8 +5,8 @@ from pathlib import Path
 from flask import Blueprint, Flask
 from jinja2 import StrictUndefined
 
-from cqaal.campaign.accounts import Accounts
-from cqaal.campaign.services import Services
+from cqaal.auth.accounts import Accounts
+from cqaal.services.context import Services
 from cqaal.settings import Settings
 from cqaal.web.pages import context, display, failures, guard, language
 from cqaal.web.pages.views import BLUEPRINTS

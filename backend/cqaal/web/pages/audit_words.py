@@ -6,9 +6,9 @@ from typing import Any
 from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
 
-from cqaal.campaign.account_records import Access
-from cqaal.campaign.jobs import Objective
-from cqaal.campaign.records import AuditEntry
+from cqaal.domain.accounts import Access
+from cqaal.domain.activity import AuditEntry
+from cqaal.planning.jobs import Objective
 from cqaal.web.pages.display import NOTHING
 from cqaal.web.pages.words import SHARES, STRATEGY_NAMES, WORDS
 

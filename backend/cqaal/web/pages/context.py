@@ -16,11 +16,11 @@ from flask import (
 from flask.typing import ResponseReturnValue
 from werkzeug.routing import IntegerConverter, Map
 
-from cqaal.campaign.account_records import Access, Account
-from cqaal.campaign.accounts import Accounts
-from cqaal.campaign.records import Project
-from cqaal.campaign.reports.frame import Frame, frame_of
-from cqaal.campaign.services import Campaign, Services
+from cqaal.auth.accounts import Accounts
+from cqaal.domain.accounts import Access, Account
+from cqaal.domain.project import Project
+from cqaal.reports.frame import Frame, frame_of
+from cqaal.services.context import Campaign, Services
 from cqaal.settings import Settings
 
 IN_PROJECT = "/projects/<key:project_id>"

@@ -10,9 +10,9 @@ from urllib.parse import urlencode
 import flask_babel
 from flask import Flask, request
 
-from cqaal.campaign.records import Rate
-from cqaal.campaign.reports.review import Place
 from cqaal.corpus import Span
+from cqaal.domain.people import Rate
+from cqaal.reports.review import Place
 from cqaal.web.pages import charts
 from cqaal.web.pages.context import link, project, services
 from cqaal.web.pages.language import gettext as _

@@ -11,7 +11,7 @@ from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException
 from wtforms import Field
 
-from cqaal.campaign.refusals import Obstacle, RefusalError
+from cqaal.domain.refusals import Obstacle, RefusalError
 from cqaal.errors import CqaalError, InputError, NotFoundError, StorageError, StudioError
 from cqaal.web.pages.context import link, render
 from cqaal.web.pages.language import gettext as _

@@ -12,8 +12,8 @@ from flask_wtf import FlaskForm
 from wtforms import Field, StringField, ValidationError
 from wtforms.validators import StopValidation
 
-from cqaal.campaign.team_file import parse_number
 from cqaal.errors import InputError
+from cqaal.planning.team_file import parse_number
 from cqaal.web.pages.context import settings
 from cqaal.web.pages.display import number
 

@@ -19,7 +19,7 @@ from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError, generate_csrf, validate_csrf
 from wtforms import ValidationError
 
-from cqaal.campaign.accounts import DEVICE_LASTS, account_tag
+from cqaal.auth.accounts import DEVICE_LASTS, account_tag
 from cqaal.corpus.formats import UPLOAD_BYTES
 from cqaal.settings import Settings
 from cqaal.web.pages.context import accounts, is_manager, link

@@ -2,13 +2,14 @@
 
 from flask_babel import lazy_gettext as _l
 
-from cqaal.campaign.jobs import Shortfall
-from cqaal.campaign.measurements import SAVED_MODEL, Measurement
-from cqaal.campaign.planning import Advice
-from cqaal.campaign.records import Assignment, Halt, Scoring
-from cqaal.campaign.reports.source import Confusion
-from cqaal.campaign.steering.models import pre_annotator_failure
 from cqaal.corpus.metrics import ENOUGH_NOTES
+from cqaal.domain.assignments import Assignment
+from cqaal.domain.measurements import SAVED_MODEL, Measurement
+from cqaal.domain.versions import Scoring
+from cqaal.planning.jobs import Halt, Shortfall
+from cqaal.planning.stopping import Advice
+from cqaal.quality.pairwise import Confusion
+from cqaal.services.models import pre_annotator_failure
 from cqaal.web.pages.context import campaign, project
 from cqaal.web.pages.display import label_title, money, number, word
 from cqaal.web.pages.language import gettext as _

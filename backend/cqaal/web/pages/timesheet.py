@@ -13,7 +13,7 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
-from cqaal.campaign.records import Payment
+from cqaal.domain.ledger import Payment
 
 
 def write_timesheet(

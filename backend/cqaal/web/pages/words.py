@@ -8,12 +8,15 @@ from flask import request
 from flask_babel import lazy_gettext as _l
 from wtforms import SelectChoice
 
-from cqaal.campaign.account_records import Access
-from cqaal.campaign.jobs import DEFAULT_STRATEGY, Objective, Purpose, Shortfall
-from cqaal.campaign.planning import Stop
-from cqaal.campaign.records import Doubt, Halt, Lane, Scoring, State, Step, Trouble
-from cqaal.campaign.refusals import Obstacle
-from cqaal.campaign.reports.review import Voice
+from cqaal.domain.accounts import Access
+from cqaal.domain.activity import Lane, Step
+from cqaal.domain.assignments import State
+from cqaal.domain.notes import Doubt, Trouble
+from cqaal.domain.refusals import Obstacle
+from cqaal.domain.versions import Scoring
+from cqaal.planning.jobs import DEFAULT_STRATEGY, Halt, Objective, Purpose, Shortfall
+from cqaal.planning.stopping import Stop
+from cqaal.reports.review import Voice
 
 Choice = TypeVar("Choice", bound=StrEnum)
 

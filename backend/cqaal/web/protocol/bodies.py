@@ -6,8 +6,8 @@ from typing import NamedTuple
 from flask import request
 
 from cqaal.errors import InputError
-from cqaal.studio.label_config import LabelConfig, parse_label_config
-from cqaal.studio.results import Json
+from cqaal.labelstudio.label_config import LabelConfig, parse_label_config
+from cqaal.labelstudio.results import Json
 
 # A webhook that has a payload can carry 5,000 whole tasks.
 MOST_BYTES = 256 * 2**20

@@ -8,14 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 from werkzeug.exceptions import ServiceUnavailable
 
-from cqaal.campaign.hints import ReadyHints, follow_up, predict_later, ready_hints
-from cqaal.campaign.model_set import ModelSet
-from cqaal.campaign.records import Hint
-from cqaal.campaign.services import Services
+from cqaal.domain.model_set import ModelSet
+from cqaal.domain.pre_annotation import Hint
 from cqaal.errors import CqaalError, InputError
-from cqaal.studio.label_config import LabelConfig
-from cqaal.studio.results import Json, prediction, read_spans
-from cqaal.studio.tasks import task_text
+from cqaal.labelstudio.label_config import LabelConfig
+from cqaal.labelstudio.results import Json, prediction, read_spans
+from cqaal.labelstudio.tasks import task_text
+from cqaal.services.context import Services
+from cqaal.services.pre_annotation import ReadyHints, follow_up, predict_later, ready_hints
 from cqaal.web.protocol.bodies import ProjectKey
 
 log = logging.getLogger(__name__)

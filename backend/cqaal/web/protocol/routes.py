@@ -7,12 +7,12 @@ from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import HTTPException, Unauthorized
 
-from cqaal.campaign.hints import ready_hints
-from cqaal.campaign.records import Lane
-from cqaal.campaign.services import Services
+from cqaal.domain.activity import Lane
 from cqaal.errors import CqaalError, InputError, NotFoundError
+from cqaal.labelstudio.results import Json
+from cqaal.services.context import Services
+from cqaal.services.pre_annotation import ready_hints
 from cqaal.settings import PROJECT_HEADER, PROTOCOL_USER, WEBHOOK_HEADER, Settings
-from cqaal.studio.results import Json
 from cqaal.web.protocol import bodies
 from cqaal.web.protocol.predicting import Predictor
 

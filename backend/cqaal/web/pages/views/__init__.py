@@ -5,7 +5,6 @@ from cqaal.web.pages.views import (
     assignments,
     decisions,
     gold,
-    material,
     models,
     overview,
     people,
@@ -14,6 +13,7 @@ from cqaal.web.pages.views import (
     review,
     rules,
     team,
+    uploads,
 )
 
 BLUEPRINTS = tuple(
@@ -30,7 +30,7 @@ BLUEPRINTS = tuple(
         records,
         people,
         rules,
-        material,
+        uploads,
         gold,
     )
 )

@@ -11,9 +11,9 @@ from flask_babel import lazy_gettext as _l
 from wtforms import Field, PasswordField, SelectField, StringField
 from wtforms.validators import EqualTo
 
-from cqaal.campaign.account_records import Access
-from cqaal.campaign.accounts import TooManyAttemptsError
-from cqaal.campaign.refusals import Obstacle, RefusalError
+from cqaal.auth.accounts import TooManyAttemptsError
+from cqaal.domain.accounts import Access
+from cqaal.domain.refusals import Obstacle, RefusalError
 from cqaal.web.pages.context import accounts, actor, done, link, render
 from cqaal.web.pages.display import duration
 from cqaal.web.pages.failures import explain, failures_beside, local_path

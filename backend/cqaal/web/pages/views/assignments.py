@@ -7,12 +7,12 @@ from flask_babel import lazy_gettext as _l
 from flask_babel import ngettext
 from wtforms import SelectField, StringField
 
-from cqaal.campaign import setup
-from cqaal.campaign.jobs import Purpose
-from cqaal.campaign.records import OPEN_STATES, State
-from cqaal.campaign.reports.assignments import assignment_detail, list_assignments
-from cqaal.campaign.reports.source import AssignmentFilter
-from cqaal.campaign.steering import assignments as steering
+from cqaal.domain.assignments import OPEN_STATES, State
+from cqaal.planning.jobs import Purpose
+from cqaal.reports.assignments import assignment_detail, list_assignments
+from cqaal.services import overrides as steering
+from cqaal.services import setup
+from cqaal.store.reports import AssignmentFilter
 from cqaal.web.pages.context import (
     IN_PROJECT,
     actor,

@@ -6,10 +6,10 @@ from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
 from wtforms import StringField
 
-from cqaal.campaign.erasing import erase_notes, traces_of
-from cqaal.campaign.reports.decisions import read_decisions
-from cqaal.campaign.steering import decisions
 from cqaal.errors import NotFoundError
+from cqaal.reports.decisions import read_decisions
+from cqaal.services import decisions
+from cqaal.services.erasing import erase_notes, traces_of
 from cqaal.web.pages.context import IN_PROJECT, actor, campaign, done, render
 from cqaal.web.pages.fields import Form
 

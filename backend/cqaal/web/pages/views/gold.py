@@ -6,8 +6,8 @@ from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
 from wtforms import SelectField
 
-from cqaal.campaign.reports.listings import gold_progress, members, note_counts
-from cqaal.campaign.steering.gold import LARGEST_DRAW, draw_gold, split_gold
+from cqaal.reports.listings import gold_progress, members, note_counts
+from cqaal.services.gold import LARGEST_DRAW, draw_gold, split_gold
 from cqaal.web.pages.context import IN_PROJECT, actor, campaign, done, render
 from cqaal.web.pages.failures import failures_beside
 from cqaal.web.pages.fields import Form, Needed, NumberField

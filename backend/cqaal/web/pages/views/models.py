@@ -8,11 +8,11 @@ from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
 from wtforms import SelectField, StringField
 
-from cqaal.campaign import setup
-from cqaal.campaign.measurements import measurements
-from cqaal.campaign.reports.listings import model_versions
-from cqaal.campaign.steering.downloads import write_model
-from cqaal.campaign.steering.models import check_pre_annotator, publish, retrain_now
+from cqaal.domain.measurements import measurements
+from cqaal.reports.listings import model_versions
+from cqaal.services import setup
+from cqaal.services.downloads import write_model
+from cqaal.services.models import check_pre_annotator, publish, retrain_now
 from cqaal.web.pages.context import IN_PROJECT, actor, campaign, done, page_asked, project, render
 from cqaal.web.pages.downloads import download, scratch_file
 from cqaal.web.pages.failures import failures_beside

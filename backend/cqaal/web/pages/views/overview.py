@@ -3,8 +3,8 @@
 from flask import Blueprint
 from flask.typing import ResponseReturnValue
 
-from cqaal.campaign.records import Lane
-from cqaal.campaign.reports.overview import read_overview
+from cqaal.domain.activity import Lane
+from cqaal.reports.overview import read_overview
 from cqaal.web.pages.context import IN_PROJECT, campaign, render
 from cqaal.web.pages.sentences import advice_on_stopping, why_waiting
 

@@ -6,10 +6,10 @@ from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
 from wtforms import BooleanField, SelectField
 
-from cqaal.campaign import setup
-from cqaal.campaign.reports.listings import members
-from cqaal.campaign.status import queue_links
-from cqaal.campaign.team import Annotator
+from cqaal.planning.team import Annotator
+from cqaal.reports.listings import members
+from cqaal.reports.status import queue_links
+from cqaal.services import setup
 from cqaal.web.pages.context import IN_PROJECT, actor, campaign, done, render, services
 from cqaal.web.pages.failures import failures_beside, studio_may_be_down
 from cqaal.web.pages.fields import Form, Needed, NumberField

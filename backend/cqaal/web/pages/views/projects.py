@@ -7,15 +7,15 @@ from flask_babel import lazy_gettext as _l
 from wtforms import PasswordField, SelectField, StringField, TextAreaField, ValidationError
 from wtforms.validators import Length
 
-from cqaal.campaign import setup
 from cqaal.errors import StudioError
-from cqaal.studio.label_config import config_for_labels, ready_config
+from cqaal.labelstudio.label_config import config_for_labels, ready_config
+from cqaal.services import setup
+from cqaal.services.wiring import remember_studio, studio_access
 from cqaal.web.pages.context import actor, done, is_manager, link, render, services, settings
 from cqaal.web.pages.failures import explain, failures_beside
 from cqaal.web.pages.fields import Form, Needed
 from cqaal.web.pages.guard import for_reviewers_too
 from cqaal.web.pages.words import choices
-from cqaal.wiring import remember_studio, studio_access
 
 views = Blueprint("projects", __name__)
 

@@ -5,9 +5,9 @@ from flask.typing import ResponseReturnValue
 from flask_babel import lazy_gettext as _l
 from wtforms import BooleanField, SelectField
 
-from cqaal.campaign.reports.listings import audit_log, note_counts
-from cqaal.campaign.steering.downloads import write_labels
 from cqaal.corpus.formats import download_suffix
+from cqaal.reports.listings import audit_log, note_counts
+from cqaal.services.downloads import write_labels
 from cqaal.web.pages.audit_words import ACTIONS, details_of
 from cqaal.web.pages.context import IN_PROJECT, actor, campaign, page_asked, render
 from cqaal.web.pages.downloads import download, scratch_file

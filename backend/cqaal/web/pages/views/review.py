@@ -5,12 +5,12 @@ from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from pydantic import TypeAdapter, ValidationError
 
-from cqaal.campaign.records import Doubt
-from cqaal.campaign.refusals import RefusalError
-from cqaal.campaign.reports.review import review_case, review_list
-from cqaal.campaign.steering.assignments import ask_second_opinion
-from cqaal.campaign.steering.review import settle
 from cqaal.corpus.documents import Spans, without_overlaps
+from cqaal.domain.notes import Doubt
+from cqaal.domain.refusals import RefusalError
+from cqaal.reports.review import review_case, review_list
+from cqaal.services.overrides import ask_second_opinion
+from cqaal.services.review import settle
 from cqaal.web.pages.context import (
     IN_PROJECT,
     actor,

@@ -7,8 +7,8 @@ from flask_babel import lazy_gettext as _l
 from wtforms import BooleanField, SelectField, StringField
 from wtforms.validators import Length
 
-from cqaal.campaign import setup
-from cqaal.campaign.jobs import Objective, Policy
+from cqaal.planning.jobs import Objective, Policy
+from cqaal.services import setup
 from cqaal.web.pages.context import IN_PROJECT, actor, campaign, done, project, render
 from cqaal.web.pages.failures import failures_beside
 from cqaal.web.pages.fields import Form, Needed, NumberField

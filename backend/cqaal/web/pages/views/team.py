@@ -10,9 +10,9 @@ from flask_babel import lazy_gettext as _l
 from wtforms import DateField, ValidationError
 from wtforms.validators import Optional
 
-from cqaal.campaign.pay import close_period, payments
-from cqaal.campaign.reports.source import Page
-from cqaal.campaign.reports.team import read_team
+from cqaal.reports.team import read_team
+from cqaal.services.pay import close_period, payments
+from cqaal.store.paging import Page
 from cqaal.web.pages.context import IN_PROJECT, actor, campaign, page_asked, project, render
 from cqaal.web.pages.downloads import download, scratch_file
 from cqaal.web.pages.fields import Form

@@ -1,1 +1,0 @@
-"""The round and the manager's actions, written against small interfaces."""

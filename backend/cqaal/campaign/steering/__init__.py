@@ -1,1 +1,0 @@
-"""What a manager or a reviewer does to a running campaign."""

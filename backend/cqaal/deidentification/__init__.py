@@ -1,0 +1,1 @@
+"""Finding whatever may identify someone, and replacing it."""

@@ -1,0 +1,53 @@
+"""A corpus cast as a new project: a few trusted notes, some for evaluation, and a pool."""
+
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from cqaal.corpus import Document, Holdout, split_by_group
+from cqaal.corpus.holdout import with_relatives_set_aside
+from cqaal.corpus.invented import LABELS
+from cqaal.labelstudio.label_config import config_for_labels, ready_config
+
+TRUSTED_NOTES = 12
+
+
+@dataclass(frozen=True, slots=True)
+class DemoNotes:
+    trusted: Sequence[Document]
+    evaluation: Sequence[Document]
+    pool: Sequence[Document]  # with their answers hidden
+    answers: Mapping[str, Document]  # by text, for the simulated annotators alone
+    labels: Sequence[str]
+
+    @classmethod
+    def of(cls, documents: Sequence[Document]) -> "DemoNotes":
+        documents = [replace(e, spans=e.best_spans) for e in with_relatives_set_aside(documents)]
+        evaluation = [e for e in documents if e.role is Holdout.EVALUATION and e.spans is not None]
+        documents = [each for each in documents if each.role is None]
+        rest = [each for each in documents if each.spans is not None]
+        labelled = [*rest, *evaluation]
+        if not evaluation:
+            rest, evaluation = split_by_group(rest, (4, 1))
+        held_out = {each.text for each in evaluation}
+        marked = [each for each in rest if each.spans and each.text not in held_out]
+        trusted = random.Random(0).sample(marked, min(TRUSTED_NOTES, len(marked)))
+        shown = {each.id for each in (*trusted, *evaluation)}
+        return cls(
+            trusted=[_bare(each, answer=True) for each in trusted],
+            evaluation=[_bare(each, answer=True) for each in evaluation],
+            pool=[_bare(each, answer=False) for each in documents if each.id not in shown],
+            answers={each.text: each for each in rest} if trusted and evaluation else {},
+            labels=sorted({span.label for each in labelled for span in each.spans or ()}) or LABELS,
+        )
+
+    @property
+    def label_config(self) -> str:
+        is_clinical = set(self.labels) == set(LABELS)
+        return ready_config("clinical") if is_clinical else config_for_labels(self.labels)
+
+
+def _bare(document: Document, *, answer: bool) -> Document:
+    """Without the corpus's own annotators, who are not the demo's."""
+    spans = document.spans if answer else None
+    return Document(document.id, document.text, spans, group=document.group)

@@ -1,0 +1,1 @@
+"""A live project's records and their rules, with no I/O."""

@@ -1,0 +1,122 @@
+"""A note, the history of its trusted answer, and its tasks in Label Studio."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from cqaal.corpus import Spans
+from cqaal.domain.pre_annotation import Hint
+from cqaal.domain.text import digest_of
+
+
+class Role(StrEnum):
+    POOL = "pool"  # may be given out and learned from
+    GOLD = "gold"  # being labelled without hints, and not yet split into pool and evaluation
+    EVALUATION = "evaluation"
+    RELATED = "related"  # set aside: shares a patient or its text with a held-out note
+
+
+class Source(StrEnum):
+    """Whose decision made an answer trusted."""
+
+    IMPORT = "import"
+    REVIEW = "review"
+    GROUND_TRUTH = "ground-truth"  # a starred annotation, which the answer then follows
+    RENAME = "rename"  # only in the history: the same answer under a label's new name
+    UNKNOWN = "unknown"  # from before sources were recorded
+
+
+class Trouble(StrEnum):
+    """Why cqaal has withdrawn a note, until a manager decides."""
+
+    REWRITTEN = "rewritten"  # Label Studio has another text in its place, perhaps for privacy
+    REFUSED = "refused"  # Label Studio takes no task for it
+
+
+class Doubt(StrEnum):
+    """Why a note is up for review."""
+
+    FLAGGED = "flagged"
+    DISAGREEMENT = "disagreement"
+    LIKELY_MISTAKE = "likely-mistake"
+    GOLD = "gold"
+    EVALUATION = "evaluation"
+
+
+@dataclass(eq=False, kw_only=True)
+class Note:
+    """A text. `id` is the user's name for it, and `key` is ours."""
+
+    key: int = field(init=False)
+    project_id: int = field(init=False)
+    id: str
+    text: str = field(repr=False)
+    digest: str = field(init=False)
+    group: str | None = None
+    eligible: tuple[str, ...] | None = None
+    extra: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    imported: bool = True  # False for a note first seen in Label Studio
+    role: Role = Role.POOL
+    held: bool = False  # withdrawn, so never planned
+    trouble: Trouble | None = None
+    origin: int | None = None  # the id of the user's own task for it
+    task_data: Mapping[str, Any] = field(default_factory=dict, repr=False)  # its tasks' other keys
+    wants_second_opinion: bool = False
+    spans: Spans | None = None  # the trusted answer
+    trusted_at: datetime | None = None
+    trusted_source: Source | None = None
+    opinions: int = 0  # how many people's submitted annotations it has
+    doubt: Doubt | None = None
+    doubt_weight: float = 0.0  # the review list starts with the heaviest
+    priority: float = 0.0  # for the shortlist of a large pool
+    scored_by: str | None = None  # the stage of the project at which that was worked out
+    hint: Hint | None = None
+    hinted_by: str | None = None
+
+    def __post_init__(self) -> None:
+        self.digest = digest_of(self.text)
+
+    def allows(self, annotator: str) -> bool:
+        return self.eligible is None or annotator in self.eligible
+
+
+@dataclass(eq=False, kw_only=True)
+class Answer:
+    """One entry in the history of a note's trusted answer. `spans` is None where it was lifted."""
+
+    key: int = field(init=False)
+    project_id: int = field(init=False)
+    note_key: int
+    moment: datetime
+    source: Source
+    actor: str | None = None
+    spans: Spans | None
+
+
+@dataclass(eq=False, kw_only=True)
+class Task:
+    """A note's copy in Label Studio, as last seen there. Each opinion gets a copy of its own."""
+
+    project_id: int = field(init=False)
+    id: int
+    note_key: int | None  # None where the task has no usable text
+    created: datetime | None = None  # tells it from a task that gets its id after a restore
+    updated: datetime | None = None  # None from our own write until it is read back
+    erased: bool = False  # its note is, so it is to be deleted
+    assignee: str = ""
+    rank: int | None = None
+    submissions: int = 0
+    skips: int = 0
+    wants_hint: bool = False  # part of a request for predictions too large to answer at once
+
+
+@dataclass(eq=False, kw_only=True)
+class Erasure:
+    """Enough to recognise an erased note's task, should a restore bring it back."""
+
+    project_id: int = field(init=False)
+    note_key: int
+    digest: str
+    origin: int | None

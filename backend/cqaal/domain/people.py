@@ -1,0 +1,55 @@
+"""Label Studio's users, and a project's annotators with their rates."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from cqaal.planning.team import Annotator
+
+CLOCK_SLACK = timedelta(minutes=1)  # two clocks that are right may differ by this much
+
+
+@dataclass(eq=False, kw_only=True)
+class User:
+    """An account in Label Studio, and the name under which the project knows its owner.
+
+    A restore there can give an id to someone else, so `joined` is part of the identity.
+    """
+
+    project_id: int = field(init=False)
+    id: int
+    joined: datetime
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Rate:
+    since: datetime
+    hourly_rate: float | None = None
+    per_task: float | None = None
+
+
+@dataclass(eq=False, kw_only=True)
+class Member:
+    """One of a project's annotators, named by their Label Studio e-mail in lower case."""
+
+    project_id: int = field(init=False)
+    name: str
+    rates: tuple[Rate, ...]  # oldest first
+    capacity: int | None = None
+    away: bool = False
+    idle: bool = False  # left a queue alone for too long, and has done nothing since
+    view_id: int | None = None
+
+    def annotator(self, moment: datetime | None = None, now: datetime | None = None) -> Annotator:
+        """This person on the terms last set, or on those in force at `moment`.
+
+        Both times are Label Studio's. A rate that is dated after its `now` was set by a clock
+        that was ahead, and is in force already.
+        """
+        in_force = [
+            rate
+            for rate in self.rates
+            if moment is None or rate.since <= moment or (now and rate.since > now + CLOCK_SLACK)
+        ]
+        rate = in_force[-1] if in_force else self.rates[0]
+        return Annotator(self.name, rate.hourly_rate, rate.per_task, self.capacity)

@@ -1,0 +1,62 @@
+"""Which notes deserve a reviewer's time, and how much."""
+
+from collections.abc import Iterable
+from itertools import combinations
+
+from cqaal.corpus import Spans
+from cqaal.domain.annotations import Annotation, Outcome
+from cqaal.domain.notes import Doubt, Note, Role
+from cqaal.domain.pre_annotation import Hint
+
+# Each kind outweighs the next, since how bad it is adds at most 1.
+_BASE_WEIGHT = {
+    Doubt.FLAGGED: 3,
+    Doubt.GOLD: 2,
+    Doubt.EVALUATION: 2,
+    Doubt.DISAGREEMENT: 1,
+    Doubt.LIKELY_MISTAKE: 0,
+}
+_ALWAYS_REVIEWED = {Role.GOLD: Doubt.GOLD, Role.EVALUATION: Doubt.EVALUATION}
+_SURE = 0.95
+
+
+def reassess(note: Note, annotations: Iterable[Annotation]) -> None:
+    """Bring the note's count of opinions and its doubt up to date with its annotations."""
+    annotations = list(annotations)
+    opinions = [each.spans for each in annotations if each.outcome is Outcome.SUBMITTED]
+    if len(opinions) > note.opinions:
+        note.wants_second_opinion = False
+    note.opinions = len(opinions)
+    discord = max((_discord(*pair) for pair in combinations(opinions, 2)), default=0.0)
+    settled = note.trusted_at
+    if any(each.flagged and (settled is None or settled < each.updated) for each in annotations):
+        _set_doubt(note, Doubt.FLAGGED, discord)
+    elif settled is None and note.role in _ALWAYS_REVIEWED and opinions:
+        _set_doubt(note, _ALWAYS_REVIEWED[note.role], discord)
+    elif settled is None and discord:
+        _set_doubt(note, Doubt.DISAGREEMENT, discord)
+    else:
+        note.doubt, note.doubt_weight = None, 0.0
+
+
+def weigh_mistakes(note: Note, marked: Spans, blind: Hint) -> None:
+    """Doubt a note that lacks entities of which a model that never saw it is sure."""
+    if note.spans is None and note.doubt in (None, Doubt.LIKELY_MISTAKE):
+        missed = sum(
+            confidence >= _SURE and span not in marked
+            for span, confidence in zip(blind.spans, blind.confidences, strict=True)
+        )
+        if missed:
+            _set_doubt(note, Doubt.LIKELY_MISTAKE, missed / (missed + 1))
+            note.hint, note.hinted_by = blind, None  # for the reviewer to compare
+        else:
+            note.doubt, note.doubt_weight = None, 0.0
+
+
+def _set_doubt(note: Note, doubt: Doubt, badness: float) -> None:
+    note.doubt, note.doubt_weight = doubt, _BASE_WEIGHT[doubt] + badness
+
+
+def _discord(first: Spans, second: Spans) -> float:
+    """1 less the F1 of one against the other."""
+    return len(set(first) ^ set(second)) / max(len(first) + len(second), 1)

@@ -1,0 +1,28 @@
+"""The one way in which a note's trusted answer changes, so that no earlier one is lost."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from cqaal.corpus import Spans
+from cqaal.domain.annotations import Annotation, Outcome
+from cqaal.domain.notes import Answer, Note, Source
+
+
+def set_answer(
+    note: Note, spans: Spans | None, source: Source, actor: str | None, moment: datetime
+) -> Answer:
+    """`None` lifts the answer. Returns the history's new entry, for the caller to store."""
+    note.spans = spans
+    note.trusted_at, note.trusted_source = (None, None) if spans is None else (moment, source)
+    return Answer(note_key=note.key, moment=moment, source=source, actor=actor, spans=spans)
+
+
+def follow_ground_truth(note: Note, annotations: Sequence[Annotation]) -> list[Answer]:
+    """The latest starred annotation is the answer, unless an import or a reviewer gave one."""
+    if note.trusted_source not in (None, Source.GROUND_TRUTH):
+        return []
+    starred = [e for e in annotations if e.ground_truth and e.outcome is Outcome.SUBMITTED]
+    latest = max(starred or annotations, key=lambda each: each.updated, default=None)
+    if latest is None or (spans := latest.spans if starred else None) == note.spans:
+        return []
+    return [set_answer(note, spans, Source.GROUND_TRUTH, latest.annotator, latest.updated)]

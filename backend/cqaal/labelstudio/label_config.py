@@ -1,0 +1,136 @@
+"""What a project's label config says about its text and its entity labels."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.resources import files
+from pathlib import Path
+from xml.etree.ElementTree import Element, ParseError, tostring
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import fromstring
+
+from cqaal.corpus.formats.sources import open_file
+from cqaal.domain.labels import Label
+from cqaal.errors import InputError
+
+READY_CONFIGS = ("clinical", "deidentification")
+FLAG_CONTROL = "flag"
+ASSIGNEE_KEY = "cqaal_assignee"
+RANK_KEY = "cqaal_rank"
+
+
+@dataclass(frozen=True, slots=True)
+class LabelConfig:
+    text_name: str
+    data_key: str
+    labels: tuple[Label, ...]
+    controls: Mapping[str, str]  # by label name, the <Labels> tag that offers it
+    shown_keys: Mapping[str, str]  # each with its tag; Label Studio refuses a task that lacks one
+
+    def resolve(self, name: object) -> str | None:
+        """The label with this alias or value. Label Studio stores either, depending on who drew."""
+        if not isinstance(name, str):
+            return None
+        if name in self.controls:
+            return name
+        exact = [label.name for label in self.labels if label.title == name]
+        # A model that was trained elsewhere may spell a label in another case.
+        alike = [
+            label.name
+            for label in self.labels
+            if name.casefold() in (label.name.casefold(), label.title.casefold())
+        ]
+        return next(iter(exact or alike), None)
+
+
+@lru_cache(maxsize=64)
+def parse_label_config(xml: str) -> LabelConfig:
+    """Read the first <Text> that has <Labels>, with every <Labels> over it."""
+    try:
+        root: Element = fromstring(xml.strip("\ufeff \t\r\n"))
+    except (ParseError, DefusedXmlException) as error:
+        raise InputError(f"the label config is not valid XML: {error}") from None
+    for text in _tags(root, "text"):
+        name = text.get("name", "")
+        controls = [
+            control
+            for control in _tags(root, "labels")
+            if name in _attribute(control, "toname").replace(" ", "").split(",")
+        ]
+        if name and controls:
+            return _describe(root, text, controls)
+    raise InputError(
+        'the label config needs a <Labels toName="…"> whose toName is the name of a <Text>'
+    )
+
+
+def ready_config(name: str) -> str:
+    """One of `READY_CONFIGS`."""
+    return (files("cqaal.labelstudio") / "label_configs" / f"{name}.xml").read_text(
+        encoding="utf-8"
+    )
+
+
+def read_label_config(name_or_path: str) -> str:
+    """One of `READY_CONFIGS`, or the checked content of a file."""
+    if name_or_path in READY_CONFIGS:
+        return ready_config(name_or_path)
+    with open_file(Path(name_or_path)) as source:
+        source.remedy = "save it as UTF-8"
+        # The declaration names the file's encoding, which the text no longer has.
+        xml = re.sub(r"^\s*<\?xml[^>]*>", "", source.read()).strip()
+    try:
+        parse_label_config(xml)
+    except InputError as error:
+        raise InputError(f"{name_or_path}: {error}") from None
+    return xml
+
+
+def config_for_labels(names: Iterable[str]) -> str:
+    """The clinical config, with these labels in place of its own."""
+    root: Element = fromstring(ready_config("clinical"))
+    (control,) = _tags(root, "labels")
+    control[:] = [Element("Label", value=name) for name in names]
+    return tostring(root, encoding="unicode")
+
+
+def _describe(root: Element, text: Element, controls: list[Element]) -> LabelConfig:
+    source = text.get("value", "")
+    if not source.startswith("$") or _attribute(text, "valuetype").lower() == "url":
+        raise InputError('the label config\'s <Text> must hold the note itself, as value="$text"')
+    if re.search(r"[$.\[{]", source[1:]):
+        raise InputError(
+            f"the label config's <Text> cannot read {source}: "
+            'the note must be one whole field of the task, as in value="$text"'
+        )
+    if source[1:] in (ASSIGNEE_KEY, RANK_KEY):
+        raise InputError(f"the label config's <Text> cannot read {source}: the queues use that key")
+    labels: dict[str, Label] = {}
+    offered_by: dict[str, str] = {}
+    for control in controls:
+        for tag in _tags(control, "label"):
+            if title := tag.get("value"):
+                name = tag.get("alias") or title
+                labels.setdefault(name, Label(name, title))
+                offered_by.setdefault(name, control.get("name", ""))
+    if not labels:
+        raise InputError('the label config\'s <Labels> holds no <Label value="…">')
+    shown_keys = {
+        key: element.tag.lower()
+        for element in root.iter()
+        for key in re.findall(r"\$(\w+)", element.get("value", ""))
+    }
+    return LabelConfig(
+        text.get("name", ""), source[1:], tuple(labels.values()), offered_by, shown_keys
+    )
+
+
+# Label Studio's editor ignores the case of tags and attributes.
+def _tags(root: Element, name: str) -> list[Element]:
+    return [element for element in root.iter() if element.tag.lower() == name]
+
+
+def _attribute(element: Element, name: str) -> str:
+    return next((value for key, value in element.items() if key.lower() == name), "")

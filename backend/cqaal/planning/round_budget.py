@@ -1,0 +1,79 @@
+"""The limits that every strategy keeps: money, capacities, the round's size and fair shares."""
+
+import math
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from cqaal.quality.arrays import Flags, Floats
+
+
+class Ground(Enum):
+    """Why a note went to this person."""
+
+    BEST = auto()
+    NEXT_BEST = auto()  # the best had no room, or cost more than was left
+    TRIAL = auto()
+    SHARE = auto()
+
+
+class Choice(NamedTuple):
+    """One note for one person, both by index."""
+
+    note: int
+    person: int
+    score: float  # what the strategy ranked by
+    tied: bool  # another person scored the same, so the tie-break chose
+    merit: float  # of the note, whoever labels it
+    scores: Floats  # (people,): the score that each would have had
+    ground: Ground
+
+
+class Allowance:
+    """What a round may still hand out. Strategies draw it down with `charge`.
+
+    `room` is how many more jobs each person may take, and `dealt` how many each had lately.
+    """
+
+    def __init__(
+        self,
+        people: int,
+        *,
+        jobs: float = math.inf,
+        money: float = math.inf,
+        room: Floats | None = None,
+        dealt: Floats | None = None,
+        minimum_share: float = 0.0,
+    ) -> None:
+        self.jobs = jobs
+        self.room = np.full(people, math.inf) if room is None else room.astype(float)
+        self.dealt = np.zeros(people) if dealt is None else dealt.astype(float)
+        self._minimum_share = minimum_share
+        self._limit = money
+        self.spent = 0.0
+
+    @property
+    def money(self) -> float:
+        return self._limit - self.spent
+
+    @property
+    def is_open(self) -> bool:
+        return self.jobs >= 1 and bool((self.room >= 1).any())
+
+    def able(self, cost: Floats) -> Flags:
+        """Who can take a job at this cost, for (people,) or (notes, people)."""
+        return (self.room >= 1) & (self.spent + cost <= self._limit) & (self.jobs >= 1)
+
+    def owed(self, able: Flags) -> int | None:
+        """Who among these is furthest below the minimum share, if anyone is."""
+        if not self._minimum_share:
+            return None
+        behind = able & (self.dealt < self._minimum_share * (self.dealt.sum() + 1))
+        return int(np.where(behind, self.dealt, math.inf).argmin()) if behind.any() else None
+
+    def charge(self, person: int, cost: float) -> None:
+        self.spent += float(cost)
+        self.jobs -= 1
+        self.room[person] -= 1
+        self.dealt[person] += 1

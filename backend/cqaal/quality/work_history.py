@@ -1,0 +1,178 @@
+"""What the finished work says about the people who did it."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cqaal.corpus import Document, Spans
+from cqaal.quality.agreement import TRUSTED
+from cqaal.quality.arrays import Flags, Floats, Integers
+from cqaal.quality.rubber_stamping import chance_of_idling
+from cqaal.quality.skill import Skill, Tasks, estimate_skill
+from cqaal.quality.time_model import Effort
+from cqaal.quality.votes import Ballot, collect_votes
+
+# Only so much is studied, which keeps a round's time flat as a project grows.
+_RECENT_TASKS = 80  # of each person, and as many of their checked ones
+_RECENT_HABITS = 20
+_TRUSTED_VOTERS = 500
+_IDLE_QUALITY = 0.05
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    """A finished job, with the pre-annotation that its annotator saw, where that is known."""
+
+    note_id: str
+    annotator: str
+    shown: Spans | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """One person's annotation of one note."""
+
+    note: int
+    person: int
+    spans: Spans
+    shown: Spans | None
+
+    @property
+    def edited(self) -> bool:
+        """With no record of a pre-annotation, there was none."""
+        return set(self.spans) != set(self.shown or ())
+
+
+class Record:
+    """Every annotation, oldest first, and what can be estimated from them.
+
+    People are numbered with the `team` first, then everyone else who has annotated.
+    """
+
+    def __init__(
+        self, notes: Sequence[Document], history: Sequence[Work], team: Iterable[str] = ()
+    ) -> None:
+        self.notes = notes
+        annotated = [(index, note) for index, note in enumerate(notes) if note.annotations]
+        everyone = [*team, *(name for _, note in annotated for name in note.annotations)]
+        self.people = {name: person for person, name in enumerate(dict.fromkeys(everyone))}
+        self.names = list(self.people)
+        finished = {(work.note_id, work.annotator): when for when, work in enumerate(history)}
+        dated = []
+        for index, note in annotated:
+            for name, spans in note.annotations.items():
+                when = finished.get((note.id, name), -1)
+                shown = history[when].shown if when >= 0 else None
+                dated.append((when, Task(index, self.people[name], spans, shown)))
+        dated.sort(key=lambda pair: pair[0])
+        self.tasks = [task for _, task in dated]
+        self.person = np.array([task.person for task in self.tasks], dtype=int)
+        self.checked = np.array([notes[t.note].spans is not None for t in self.tasks], dtype=bool)
+        self.trusted = [index for index, note in enumerate(notes) if note.spans is not None]
+        self._dated = np.array([when >= 0 for when, _ in dated], dtype=bool)
+
+    def count(self, among: Flags | slice = slice(None)) -> Floats:
+        """(people,): how many of these tasks each has done."""
+        return np.bincount(self.person[among], minlength=len(self.people)).astype(float)
+
+    @cached_property
+    def labels(self) -> dict[str, int]:
+        """The column of each label that anyone has used."""
+        answers = (self.notes[index].spans or () for index in self.trusted)
+        labellings = (*answers, *(task.spans for task in self.tasks))
+        used = sorted({span.label for spans in labellings for span in spans})
+        return {label: column for column, label in enumerate(used)}
+
+    @cached_property
+    def idle(self) -> Flags:
+        """(people,): they seem to submit whatever they are shown."""
+        recent = np.flatnonzero(self._tasks_since(slice(None)) < _RECENT_HABITS)
+        tasks = [self.tasks[index] for index in recent]
+        edited = np.array([task.edited for task in tasks], dtype=bool)
+        was_wrong = np.array([self._was_wrong(task) for task in tasks], dtype=bool)
+        return chance_of_idling(len(self.people), self.person[recent], edited, was_wrong) > 0.5
+
+    @cached_property
+    def skill(self) -> Skill:
+        studied = self._studied
+        tasks = [self.tasks[index] for index in studied]
+        agreed, marked = np.zeros((2, len(tasks), len(self.labels)))
+        ballots = [
+            Ballot(TRUSTED, 0, self.notes[index].text, self.notes[index].spans or ())
+            for index in self.trusted[-_TRUSTED_VOTERS:]
+        ]
+        for row, task in enumerate(tasks):
+            note = self.notes[task.note]
+            if note.spans is None:
+                ballots.append(Ballot(task.person, row, note.text, task.spans))
+                continue
+            for span in (*task.spans, *note.spans):
+                marked[row, self.labels[span.label]] += 1
+            for span in set(task.spans) & set(note.spans):
+                agreed[row, self.labels[span.label]] += 2
+        # Work from a file has no dates, so none of it is older than the rest.
+        age = self._tasks_since(self._dated)[studied]
+        notes = np.array([task.note for task in tasks], dtype=int)
+        table = Tasks(self.person[studied], notes, age, self.checked[studied], agreed, marked)
+        votes = collect_votes(ballots, self.labels)
+        return estimate_skill(len(self.people), table, votes, say=1.0 - self.idle)
+
+    @cached_property
+    def quality(self) -> Floats:
+        """(tasks,): the F1 to expect of each annotation, given its author's skill at the time."""
+        quality = np.zeros(len(self.tasks))
+        studied = self._studied
+        for person in np.unique(self.person):
+            own, known = np.flatnonzero(self.person == person), self.person[studied] == person
+            quality[own] = np.interp(own, studied[known], self.skill.at_the_time[known])
+        for index in np.flatnonzero(self.idle[self.person]):
+            if not self.tasks[index].edited:
+                quality[index] = _IDLE_QUALITY
+        return quality
+
+    @cached_property
+    def effort(self) -> Effort:
+        tasks = [self.tasks[index] for index in self._studied]
+        return Effort.fit(len(self.people), self.person[self._studied], *self.timings(tasks))
+
+    def timings(self, tasks: Sequence[Task]) -> tuple[Floats, Floats, Floats]:
+        """The tasks' characters, entities and seconds, which are NaN where unknown."""
+        rows = [
+            (len(note.text), len(task.spans), note.seconds.get(self.names[task.person], math.nan))
+            for task in tasks
+            for note in (self.notes[task.note],)
+        ]
+        characters, entities, seconds = np.array(rows, dtype=float).reshape(-1, 3).T
+        return characters, entities, seconds
+
+    @cached_property
+    def entities_per_character(self) -> float:
+        labelled = [(self.notes[index], self.notes[index].spans or ()) for index in self.trusted]
+        labelled += [(self.notes[t.note], t.spans) for t in self.tasks if not self.idle[t.person]]
+        characters = sum(len(note.text) for note, _ in labelled)
+        # Until notes are labelled: three entities in a hundred characters.
+        return (sum(len(spans) for _, spans in labelled) + 3) / (characters + 100)
+
+    @cached_property
+    def _studied(self) -> Integers:
+        recent = self._tasks_since(slice(None)) < _RECENT_TASKS
+        return np.flatnonzero(
+            recent | (self.checked & (self._tasks_since(self.checked) < _RECENT_TASKS))
+        )
+
+    def _tasks_since(self, counted: Flags | slice) -> Floats:
+        """(tasks,): how many of the `counted` tasks each one's annotator has done since."""
+        ones = np.zeros(len(self.tasks))
+        ones[counted] = 1
+        since = np.zeros(len(self.tasks))
+        for person in np.unique(self.person):
+            own = self.person == person
+            since[own] = ones[own].sum() - ones[own].cumsum()
+        return since
+
+    def _was_wrong(self, task: Task) -> bool:
+        answer = self.notes[task.note].spans
+        return answer is not None and set(answer) != set(task.shown or ())

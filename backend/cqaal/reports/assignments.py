@@ -1,0 +1,72 @@
+"""Who has which note, and why."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from cqaal.domain.assignments import OPEN_STATES, Assignment, State
+from cqaal.domain.notes import Note
+from cqaal.services.context import Campaign
+from cqaal.services.overrides import find_assignment, obstacles, takes_second_opinion
+from cqaal.store.paging import Page
+from cqaal.store.reports import AssignmentFilter
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """The round that waits for approval, and the key of its last job."""
+
+    jobs: int
+    cost: float
+    last_key: int
+
+
+@dataclass(frozen=True, slots=True)
+class AssignmentList:
+    page: Page[Assignment]
+    notes: Mapping[int, Note]
+    annotators: Sequence[str]
+    proposal: Proposal | None
+
+
+@dataclass(frozen=True, slots=True)
+class AssignmentDetail:
+    assignment: Assignment
+    note: Note
+    neighbours: Sequence[tuple[Note, float]]
+    others: Sequence[Assignment]  # of the same note
+    takers: Sequence[str]  # who could be given it
+
+    @property
+    def is_open(self) -> bool:
+        return self.assignment.state in OPEN_STATES
+
+    @property
+    def takes_second_opinion(self) -> bool:
+        jobs = (self.assignment, *self.others)
+        awaited = self.note.wants_second_opinion or any(job.state in OPEN_STATES for job in jobs)
+        return takes_second_opinion(self.note) and not awaited
+
+
+def list_assignments(campaign: Campaign, wanted: AssignmentFilter, number: int) -> AssignmentList:
+    with campaign.reading() as book:
+        page = book.reports.assignments(wanted, number)
+        proposal = None
+        if loads := book.reports.loads(State.PROPOSED).values():
+            jobs, costs, _, keys = zip(*loads, strict=True)
+            proposal = Proposal(sum(jobs), sum(costs), max(keys))
+        notes = book.notes.by_keys({each.note_key for each in page.rows})
+        return AssignmentList(page, notes, list(book.members()), proposal)
+
+
+def assignment_detail(campaign: Campaign, key: int) -> AssignmentDetail:
+    with campaign.reading() as book:
+        assignment, note = find_assignment(book, key)
+        cosines = dict(assignment.evidence.neighbours)
+        similar = book.notes.by_ids(cosines)
+        return AssignmentDetail(
+            assignment,
+            note,
+            [(similar[id_], cosine) for id_, cosine in cosines.items() if id_ in similar],
+            [each for each in book.assignments.of_notes([note.key]) if each.key != key],
+            [name for name, obstacle in obstacles(book, note).items() if obstacle is None],
+        )

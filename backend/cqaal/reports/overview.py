@@ -1,0 +1,103 @@
+"""A project at a glance: its money, its learning curve, and where it is heading."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from cqaal.domain.activity import Activity, Lane
+from cqaal.domain.assignments import State
+from cqaal.domain.people import Member
+from cqaal.domain.versions import ModelVersion
+from cqaal.planning.stopping import Advice
+from cqaal.reports.status import Money
+from cqaal.services.context import Campaign
+from cqaal.services.stopping import learning_curve, stopping_advice
+from cqaal.store.queries import NoteCounts, Tally
+from cqaal.store.reports import Load, Spell
+
+PACE_OVER = timedelta(days=14)
+IDLE_AFTER = timedelta(days=1)
+SILENT_AFTER = timedelta(minutes=10)
+_FURTHEST_DAYS = 36_500
+
+
+@dataclass(frozen=True, slots=True)
+class Finish:
+    day: datetime
+    notes_a_day: float
+    by_budget: bool  # the money runs out before the notes do
+
+
+@dataclass(frozen=True, slots=True)
+class Overview:
+    money: Money
+    notes: NoteCounts
+    has_team: bool
+    versions: Sequence[ModelVersion]  # the learning curve's
+    advice: Advice
+    finish: Finish | None
+    idle: Mapping[str, datetime | None]  # when each last did anything
+    activities: Mapping[Lane, Activity]
+    worker_is_silent: bool
+
+    def curve(self, label: str | None = None) -> list[tuple[float, float]]:
+        """(spent, F1), overall or for one label."""
+        scores = [(version.spent, version.scores) for version in self.versions if version.scores]
+        if label is None:
+            return [(spent, each.overall.f1) for spent, each in scores]
+        return [
+            (spent, each.by_label[label].f1) for spent, each in scores if label in each.by_label
+        ]
+
+
+def read_overview(campaign: Campaign) -> Overview:
+    """From sums alone: loading every open assignment, as `read_status` does, is too slow here."""
+    now = campaign.now()
+    with campaign.reading() as book:
+        members, tallies = book.members(), book.annotations.tallies()
+        queues, proposals = book.reports.loads(State.QUEUED), book.reports.loads(State.PROPOSED)
+        money = Money(
+            spent=sum(tally.amount for tally in tallies.values()),
+            committed=sum(load.cost for load in (*queues.values(), *proposals.values())),
+            budget=book.project.options.budget,
+        )
+        notes, activities = book.notes.counts(), book.activities()
+        last_active = {name: tallies.get(name, Tally()).last_active for name in members}
+        heard = max([book.project.connected, *(each.updated for each in activities.values())])
+        return Overview(
+            money=money,
+            notes=notes,
+            has_team=bool(members),
+            versions=learning_curve(book),
+            advice=stopping_advice(book),
+            finish=_finish(notes, money, book.reports.work_since(now - PACE_OVER), now),
+            idle={
+                name: moment
+                for name, moment in last_active.items()
+                if _is_idle(members[name], queues.get(name), moment, now)
+            },
+            activities=activities,
+            worker_is_silent=now - heard > SILENT_AFTER,
+        )
+
+
+def _is_idle(
+    member: Member, queue: Load | None, last_active: datetime | None, now: datetime
+) -> bool:
+    left_alone = (
+        queue is not None and now - max(queue.since, last_active or queue.since) > IDLE_AFTER
+    )
+    return not member.away and (member.idle or left_alone)
+
+
+def _finish(notes: NoteCounts, money: Money, spell: Spell, now: datetime) -> Finish | None:
+    """At the recent pace. A first busy hour counts as a whole day: nobody labels all night."""
+    to_do: float = notes.waiting + notes.queued
+    if spell.began is None or not to_do:
+        return None
+    notes_a_day = spell.jobs / max((now - spell.began) / timedelta(days=1), 1)
+    affordable = to_do
+    if money.budget is not None and spell.amount:
+        affordable = max(money.budget - money.spent, 0) * spell.jobs / spell.amount
+    days = min(min(to_do, affordable) / notes_a_day, _FURTHEST_DAYS)
+    return Finish(now + timedelta(days=days), notes_a_day, affordable < to_do)

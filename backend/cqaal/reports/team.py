@@ -1,0 +1,45 @@
+"""How well, how fast and at what cost each person works."""
+
+from dataclasses import dataclass
+
+from cqaal.domain.people import Member
+from cqaal.domain.team_report import Ability, TeamReport
+from cqaal.services.context import Campaign
+from cqaal.store.queries import Tally
+from cqaal.store.reports import Labour
+
+
+@dataclass(frozen=True, slots=True)
+class Colleague:
+    """A member of the team, or somebody else who has worked on the project."""
+
+    name: str
+    member: Member | None
+    tally: Tally
+    labour: Labour
+    ability: Ability | None
+
+    @property
+    def seconds_a_note(self) -> float | None:
+        return self.labour.paid_seconds / self.labour.timed if self.labour.timed else None
+
+    @property
+    def cost_a_note(self) -> float | None:
+        return self.tally.amount / self.tally.submitted if self.tally.submitted else None
+
+
+def read_team(campaign: Campaign) -> tuple[list[Colleague], TeamReport | None]:
+    with campaign.reading() as book:
+        members, tallies = book.members(), book.annotations.tallies()
+        labour, report = book.reports.labour(), book.reports.team()
+    colleagues = [
+        Colleague(
+            name,
+            members.get(name),
+            tallies.get(name, Tally()),
+            labour.get(name, Labour()),
+            report.abilities.get(name) if report else None,
+        )
+        for name in sorted({*members, *tallies})
+    ]
+    return colleagues, report

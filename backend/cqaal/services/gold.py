@@ -1,0 +1,132 @@
+"""A gold set from nothing: draw it, have it labelled twice without hints, settle it, split it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cqaal.corpus import Document, split_by_group
+from cqaal.domain.assignments import Assignment
+from cqaal.domain.notes import Note, Role
+from cqaal.domain.people import Member
+from cqaal.domain.refusals import Obstacle, RefusalError
+from cqaal.planning.assessment import Prices
+from cqaal.planning.jobs import Policy, Situation
+from cqaal.planning.round import plan_round
+from cqaal.planning.team import Annotator, Team
+from cqaal.services.context import Campaign
+from cqaal.services.overrides import check_budget
+from cqaal.services.planning_input import read_situation
+from cqaal.services.releasing import release_unwanted
+from cqaal.store.repository import Book
+
+LARGEST_DRAW = 500
+_SHORTLIST = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class GoldSet:
+    """The notes that are drawn and not yet split."""
+
+    labelling: Sequence[Note]
+    unsettled: Sequence[Note]
+    settled: Sequence[Note]
+    withdrawn: Sequence[Note]  # before anybody labelled them
+
+
+def gold_set(book: Book) -> GoldSet:
+    notes = book.notes.with_role(Role.GOLD)
+    left = [note for note in notes if note.spans is None]
+    return GoldSet(
+        labelling=[note for note in left if note.opinions < 2 and not note.held],
+        unsettled=[note for note in left if note.opinions >= (1 if note.held else 2)],
+        settled=[note for note in notes if note.spans is not None],
+        withdrawn=[note for note in left if note.held and not note.opinions],
+    )
+
+
+def draw_gold(campaign: Campaign, actor: str, count: int, first: str, second: str) -> None:
+    """Put a varied sample into both people's queues, whatever their capacities."""
+    if first == second:
+        raise RefusalError(Obstacle.SAME_PERSON)
+    with campaign.reading() as book:
+        prices = Prices(read_situation(book))
+    with campaign.changing() as book:
+        people = [_present(book, name) for name in (first, second)]
+        notes = _sample(book, count, people)
+        jobs = [
+            Assignment(
+                note_key=note.key,
+                annotator=member.name,
+                round=book.project.round,
+                estimated_cost=prices.of(note.text, member.annotator()),
+                reason=f"{actor} drew this note for the gold set.",
+                assigned_by=actor,
+                created=campaign.now(),
+            )
+            for note in notes
+            for member in people
+        ]
+        for note in notes:
+            note.role, note.hint, note.hinted_by = Role.GOLD, None, None
+        book.notes.set_relatives_aside()
+        release_unwanted(book, campaign.now())
+        check_budget(book, sum(job.estimated_cost for job in jobs))
+        book.add(*jobs)
+        campaign.audit(book, actor, "draw-gold", count=count, first=first, second=second)
+
+
+def split_gold(campaign: Campaign, actor: str, evaluation_share: float) -> tuple[int, int]:
+    """Divide the settled notes by patient. Returns the sizes of calibration and evaluation.
+
+    Withdrawn notes go back to the pool, and the others stay in the gold set for a later split.
+    """
+    with campaign.changing() as book:
+        gold = gold_set(book)
+        by_id = {note.id: note for note in gold.settled}
+        shares = (1 - evaluation_share, evaluation_share)
+        parts = split_by_group([_document(note) for note in gold.settled], shares)
+        if not all(part or not share for part, share in zip(parts, shares, strict=True)):
+            raise RefusalError(Obstacle.TOO_FEW_SETTLED)
+        for part, role in zip(parts, (Role.POOL, Role.EVALUATION), strict=True):
+            for document in part:
+                by_id[document.id].role = role
+        for note in gold.withdrawn:
+            note.role = Role.POOL
+        book.notes.set_relatives_aside()
+        calibration, evaluation = map(len, parts)
+        campaign.audit(book, actor, "split-gold", calibration=calibration, evaluation=evaluation)
+    return calibration, evaluation
+
+
+def _present(book: Book, name: str) -> Member:
+    member = book.members().get(name)
+    if member is None or member.away:
+        raise RefusalError(Obstacle.UNAVAILABLE)
+    return member
+
+
+def _sample(book: Book, count: int, people: Sequence[Member]) -> list[Note]:
+    """A patient's other notes get set aside, so patients with paid work on them come last."""
+    chosen: dict[str, Note] = {}
+    for touched_patients in (False, True):
+        shortlist = {
+            note.digest: note
+            for note in book.reports.untouched(_SHORTLIST, touched_patients=touched_patients)
+            if note.digest not in chosen and all(note.allows(member.name) for member in people)
+        }
+        sample = _varied(list(shortlist.values()), count - len(chosen))
+        chosen |= {note.digest: note for note in sample}
+        if len(chosen) == count:
+            return list(chosen.values())
+    raise RefusalError(Obstacle.TOO_FEW_NOTES)
+
+
+def _varied(notes: Sequence[Note], count: int) -> list[Note]:
+    """What a round with no model picks, where every note costs the same."""
+    situation = Situation([_document(note) for note in notes])
+    plan = plan_round(situation, Team((Annotator("anyone", per_task=1),)), Policy(), max_jobs=count)
+    by_id = {note.id: note for note in notes}
+    return [by_id[job.note_id] for job in plan.jobs]
+
+
+def _document(note: Note) -> Document:
+    return Document(note.id, note.text, group=note.group)

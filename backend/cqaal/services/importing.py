@@ -1,0 +1,220 @@
+"""Importing notes and their answers: all of a corpus or none of it, and nothing twice."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+
+from cqaal.corpus.documents import Document, Holdout, Span, Spans, trimmed, without_overlaps
+from cqaal.corpus.formats import content_id
+from cqaal.domain.annotations import Annotation, Outcome
+from cqaal.domain.conflicts import Conflicts, OnConflict
+from cqaal.domain.holdout import hold_out, holdout_of
+from cqaal.domain.notes import Answer, Note, Role, Source
+from cqaal.domain.review import reassess
+from cqaal.domain.text import digest_of, is_storable
+from cqaal.domain.trust import set_answer
+from cqaal.errors import InputError
+from cqaal.services.context import Campaign
+from cqaal.services.setup import label_spellings
+from cqaal.store.repository import Book
+
+
+@dataclass(slots=True)
+class Intake:
+    """What an import changed."""
+
+    added: int = 0
+    known: int = 0
+    trusted: int = 0
+    annotations: int = 0
+    answers_replaced: int = 0
+    roles_changed: int = 0
+    kept: int = 0  # notes that differ in the file, and stay as the project has them
+    set_aside: int = 0  # notes that now share a patient or their text with a held-out one
+
+
+def import_notes(
+    campaign: Campaign,
+    actor: str,
+    documents: Iterable[Document],
+    *,
+    evaluation: bool = False,
+    on_conflict: OnConflict = OnConflict.REFUSE,
+) -> Intake:
+    """Add what is new. `evaluation` keeps these notes for scoring: never learned, never hinted.
+
+    `on_conflict` decides about a note that has another answer or role here. An annotation never
+    replaces another, and a model's output or an unsettled merge is not an answer.
+    """
+    # Read to the end before other writers are kept waiting.
+    documents = [replace(d, role=Holdout.EVALUATION) if evaluation else d for d in documents]
+    intake, conflicts = Intake(), Conflicts(on_conflict)
+    with campaign.changing() as book:
+        documents = _under_known_ids(book, documents)
+        notes, new_ids = _find_or_add(book, documents)
+        intake.added, intake.known = len(new_ids), len(documents) - len(new_ids)
+        intake.set_aside = _set_roles(book, documents, notes, new_ids, conflicts)
+        _add_answers(book, actor, documents, notes, campaign.now(), intake, conflicts)
+        conflicts.check()
+        if conflicts.file_wins:
+            intake.answers_replaced, intake.roles_changed = (
+                len(conflicts.answers),
+                len(conflicts.roles),
+            )
+        else:
+            intake.kept = len({*conflicts.answers, *conflicts.roles})
+        usual = ("added", "known", "trusted", "annotations")
+        counts = {name: n for name, n in asdict(intake).items() if n or name in usual}
+        campaign.audit(book, actor, "import", **counts, evaluation=evaluation)
+    return intake
+
+
+def _under_known_ids(book: Book, documents: list[Document]) -> list[Document]:
+    """A note with no id is named by its text and patient, and may have come before without one."""
+    earlier_ids = {
+        each.id: content_id(each.text, None)
+        for each in documents
+        if each.group is not None and each.id == content_id(each.text, each.group)
+    }
+    known = book.notes.by_ids({*earlier_ids, *earlier_ids.values()})
+    taken, found = {each.id for each in documents}, []
+    for each in documents:
+        note = None if each.id in known else known.get(earlier_ids.get(each.id, ""))
+        if note and note.id not in taken and note.group in (None, each.group):
+            taken.add(note.id)
+            found.append(replace(each, id=note.id))
+        else:
+            found.append(each)
+    return found
+
+
+def _find_or_add(book: Book, documents: list[Document]) -> tuple[list[Note], set[str]]:
+    """A note for each document, and the ids of the new ones."""
+    by_id = book.notes.by_ids({document.id for document in documents})
+    new_texts = {digest_of(document.text) for document in documents if document.id not in by_id}
+    from_studio = defaultdict(list)
+    for note in book.notes.by_digests(new_texts):
+        if not note.imported and note.id not in by_id:
+            from_studio[note.text].append(note)
+    added = []
+    for document in documents:
+        _check_storable(document)
+        if document.id not in by_id and from_studio.get(document.text):
+            # The same note, which reached Label Studio first and gets its own name only now.
+            by_id[document.id] = from_studio[document.text].pop(0)
+        elif document.id not in by_id:
+            by_id[document.id] = Note(id=document.id, text=document.text)
+            added.append(by_id[document.id])
+        _describe(by_id[document.id], document)
+    book.add(*added)
+    return [by_id[document.id] for document in documents], {note.id for note in added}
+
+
+def _check_storable(document: Document) -> None:
+    if not document.text.strip():
+        raise InputError(f"note {document.id!r} has no text to label")
+    if not all(map(is_storable, (document.text, document.id, document.group or ""))):
+        raise InputError(f"note {document.id!r} holds a NUL or half of a surrogate pair")
+
+
+def _describe(note: Note, document: Document) -> None:
+    if note.text != document.text:
+        raise InputError(
+            f"note {document.id!r} is already in the project with another text; give it a new id"
+        )
+    note.id, note.imported = document.id, True
+    note.extra = {**note.extra, **document.extra}
+    if document.group is not None and (note.group is None or note.role is Role.POOL):
+        note.group = document.group
+    if document.eligible is not None:
+        note.eligible = tuple(name.lower() for name in document.eligible)
+
+
+def _set_roles(
+    book: Book,
+    documents: list[Document],
+    notes: list[Note],
+    new_ids: set[str],
+    conflicts: Conflicts,
+) -> int:
+    """Returns how many notes this has set aside. A file that states no role changes none."""
+    aside_before = {note.key for note in book.notes.with_role(Role.RELATED)}
+    stated_aside = []
+    for document, note in zip(documents, notes, strict=True):
+        role = None if document.role is holdout_of(note) else document.role
+        # Giving a held-out note another patient would return notes to the pool.
+        group = None if document.group == note.group else document.group
+        if (role or group) and note.id not in new_ids:
+            conflicts.roles.append(note.id)
+            if not conflicts.file_wins:
+                continue
+        note.group = group or note.group
+        if role:
+            hold_out(note, role)
+        if role is Holdout.SET_ASIDE:
+            stated_aside.append(note)
+    book.notes.set_relatives_aside()
+    for note in stated_aside:
+        if note.role is Role.POOL:  # its held-out relative is not in this project
+            note.role, note.held = Role.RELATED, True
+    return len({note.key for note in book.notes.with_role(Role.RELATED)} - aside_before)
+
+
+def _add_answers(
+    book: Book,
+    actor: str,
+    documents: list[Document],
+    notes: list[Note],
+    now: datetime,
+    intake: Intake,
+    conflicts: Conflicts,
+) -> None:
+    spellings = label_spellings(book.project)
+    # A change of role can put a note up for review, or take it off.
+    pairs = zip(documents, notes, strict=True)
+    answered = [(each, note) for each, note in pairs if each.is_labelled or note.opinions]
+    known = book.annotations.by_note([note.key for _, note in answered])
+    added: list[Annotation] = []
+    history: list[Answer] = []
+    for document, note in answered:
+        trusted = None if document.spans is None else _checked(document.spans, note, spellings)
+        if trusted is not None and trusted != note.spans:
+            overrules = _overrules(trusted, note, known[note.key])
+            if overrules:
+                conflicts.answers.append(note.id)
+            if conflicts.file_wins or not overrules:
+                history.append(set_answer(note, trusted, Source.IMPORT, actor, now))
+        for name, spans in document.annotations.items():
+            if all(other.annotator != name.lower() for other in known[note.key]):
+                annotation = Annotation(
+                    note_key=note.key,
+                    annotator=name.lower(),
+                    spans=_checked(spans, note, spellings),
+                    raw_seconds=document.seconds.get(name),
+                    created=now,
+                    updated=now,
+                )
+                known[note.key].append(annotation)
+                added.append(annotation)
+        reassess(note, known[note.key])
+    book.add(*added, *history)
+    intake.trusted, intake.annotations = len(history), len(added)
+
+
+def _overrules(answer: Spans, note: Note, annotations: list[Annotation]) -> bool:
+    """Whether it replaces the trusted answer, or says "no entities" where people marked some."""
+    has_marks = any(each.spans for each in annotations if each.outcome is Outcome.SUBMITTED)
+    return note.spans is not None or (has_marks and not answer)
+
+
+def _checked(spans: Spans, note: Note, spellings: Mapping[str, str]) -> Spans:
+    """The spans as Label Studio would hand them back, so that the two can be compared."""
+    kept = []
+    for start, end, label in spans:
+        if not 0 <= start < end <= len(note.text):
+            raise InputError(f"note {note.id!r}: the span {start}-{end} is outside its text")
+        if label not in spellings:
+            raise InputError(f"note {note.id!r}: the project has no label {label!r}")
+        kept.append(trimmed(Span(start, end, spellings[label]), note.text))
+    return without_overlaps(filter(None, kept))

@@ -1,0 +1,114 @@
+"""A live project's records as the documents that planning, training and export work on."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from cqaal.corpus import Document, Spans
+from cqaal.domain.annotations import Annotation, Outcome
+from cqaal.domain.assignments import State
+from cqaal.domain.notes import Note, Role
+from cqaal.domain.project import Project
+from cqaal.planning.jobs import Situation
+from cqaal.quality.work_history import Work
+from cqaal.store.repository import Book
+
+# Skill and pace are judged on recent work, so a top-up stays quick however long a project runs.
+RECENT_ANNOTATIONS = 3000
+
+
+@dataclass(frozen=True, slots=True)
+class Dossier:
+    """Some notes, with what people said about them."""
+
+    project: Project
+    notes: Sequence[Note]
+    annotations: dict[int, list[Annotation]]
+
+    @classmethod
+    def of(cls, book: Book, notes: Sequence[Note]) -> "Dossier":
+        return cls(book.project, notes, book.annotations.by_note([note.key for note in notes]))
+
+    def submitted(self, note: Note) -> list[Annotation]:
+        return [each for each in self.annotations[note.key] if each.outcome is Outcome.SUBMITTED]
+
+    def document(self, note: Note) -> Document:
+        """Everything, labels that have since left the project included."""
+        submitted = self.submitted(note)
+        return Document(
+            id=note.id,
+            text=note.text,
+            spans=note.spans,
+            annotations={each.annotator: each.spans for each in submitted},
+            seconds={each.annotator: each.raw_seconds for each in submitted if each.raw_seconds},
+            group=note.group,
+            eligible=note.eligible,
+            extra=note.extra,
+        )
+
+    def documents(self) -> list[Document]:
+        """Each note under the labels that it can speak for."""
+        return [only_labels(self.document(note), self.asked(note)) for note in self.notes]
+
+    def asked(self, note: Note) -> frozenset[str]:
+        """Today's labels that the note's answer covers: those of its day, and any that it uses."""
+        answers = (
+            [(note.trusted_at, note.spans or ())]
+            if note.trusted_at
+            else [(each.updated, each.spans) for each in self.submitted(note)]
+        )
+        asked = frozenset(self.project.label_names)
+        for moment, spans in answers:
+            asked &= self.project.labels_at(moment) | {span.label for span in spans}
+        return asked
+
+    def history(self) -> list[Work]:
+        work = [(each, note.id) for note in self.notes for each in self.submitted(note)]
+        work.sort(key=lambda pair: (pair[0].created, pair[0].key))
+        return [Work(note_id, each.annotator, each.shown) for each, note_id in work]
+
+
+def read_situation(book: Book, pool: Iterable[Note] = ()) -> Situation:
+    """The labelled and queued notes that may be learned from, and as much pool as is given."""
+    queued = book.assignments.open()
+    queued_notes = book.notes.by_keys({assignment.note_key for assignment in queued})
+    candidates = [*book.notes.labelled(RECENT_ANNOTATIONS), *queued_notes.values(), *pool]
+    notes = {note.key: note for note in candidates if note.role is Role.POOL}
+    dossier = Dossier.of(book, list(notes.values()))
+    return Situation(
+        notes=dossier.documents(),
+        history=dossier.history(),
+        queued=[each.job(notes[each.note_key].id) for each in queued if each.note_key in notes],
+        skipped={notes[key].id: names for key, names in barred(book, dossier).items()},
+        second_opinions={note.id for note in notes.values() if note.wants_second_opinion},
+    )
+
+
+def barred(book: Book, dossier: Dossier) -> dict[int, set[str]]:
+    """By note key, the people who must not get it: they have seen it, or it was taken from them."""
+    members = book.members()
+    idle = {name for name, member in members.items() if member.idle}
+    if all(member.idle or member.away for member in members.values()):
+        idle = set()  # there is nobody better to give it to
+    names: dict[int, set[str]] = {note.key: set(members) for note in dossier.notes if note.held}
+    for key, annotations in dossier.annotations.items():
+        for annotation in annotations:
+            if annotation.outcome in (Outcome.SKIPPED, Outcome.UNPLANNED):
+                names.setdefault(key, set()).add(annotation.annotator)
+    for assignment in book.assignments.of_notes(dossier.annotations):
+        left_alone = assignment.state is State.ABANDONED and assignment.annotator in idle
+        if left_alone or assignment.state is State.OVERRULED:
+            names.setdefault(assignment.note_key, set()).add(assignment.annotator)
+    return names
+
+
+def only_labels(document: Document, labels: Collection[str]) -> Document:
+    return replace(
+        document,
+        spans=None if document.spans is None else spans_with(labels, document.spans),
+        annotations={name: spans_with(labels, each) for name, each in document.annotations.items()},
+    )
+
+
+def spans_with(labels: Collection[str] | None, spans: Spans) -> Spans:
+    """The spans that have one of these labels. `None` stands for all labels."""
+    return spans if labels is None else tuple(span for span in spans if span.label in labels)

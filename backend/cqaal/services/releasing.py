@@ -1,0 +1,64 @@
+"""Taking back work that is no longer wanted, or whose annotator is away, gone or inactive."""
+
+from datetime import datetime, timedelta
+
+from cqaal.domain.assignments import State
+from cqaal.domain.notes import Role
+from cqaal.labelstudio.project import StudioProject
+from cqaal.planning.jobs import Purpose
+from cqaal.services.context import Campaign
+from cqaal.store.repository import Book
+
+
+def release_unwanted(book: Book, now: datetime) -> None:
+    """Take back the notes that were set aside, withdrawn or answered after being queued."""
+    assignments = book.assignments.open()
+    notes = book.notes.by_keys({each.note_key for each in assignments})
+    for assignment in assignments:
+        note = notes[assignment.note_key]
+        is_a_check = note.role is Role.POOL and assignment.purpose is Purpose.CALIBRATION
+        is_answered = note.spans is not None and not is_a_check
+        if (
+            note.held
+            or note.role is Role.RELATED
+            or is_answered
+            or not note.allows(assignment.annotator)
+        ):
+            assignment.close(State.RELEASED, now)
+
+
+def release_stranded(campaign: Campaign, workspace: StudioProject) -> None:
+    """A task with a draft stays where it is, unless its annotator has left the team."""
+    with campaign.reading() as book:
+        stranded = _stranded(book, campaign.now())
+        members = book.members()
+        candidates = [each for each in book.assignments.open() if each.key in stranded]
+    drafted = workspace.drafted(
+        [each.task_id for each in candidates if each.task_id and each.annotator in members]
+    )
+    released = {each.key for each in candidates if each.task_id not in drafted}
+    if not released:
+        return
+    with campaign.writing() as book:
+        members = book.members()
+        for assignment in book.assignments.open():
+            if assignment.key in released:
+                assignment.close(stranded[assignment.key], campaign.now())
+                if assignment.state is State.ABANDONED and assignment.annotator in members:
+                    members[assignment.annotator].idle = True
+        book.project.revision += 1
+
+
+def _stranded(book: Book, now: datetime) -> dict[int, State]:
+    """How each stranded assignment should end, by its key."""
+    members = book.members()
+    long_ago = now - timedelta(hours=book.project.options.abandon_after_hours)
+    assignments = book.assignments.open()
+    old = [each for each in assignments if each.state is State.QUEUED and each.created < long_ago]
+    tallies = book.annotations.tallies() if old else {}
+    active = {name for name, tally in tallies.items() if (tally.last_active or now) >= long_ago}
+    return {each.key: State.ABANDONED for each in old if each.annotator not in active} | {
+        each.key: State.RELEASED
+        for each in assignments
+        if each.annotator not in members or members[each.annotator].away
+    }

@@ -1,0 +1,242 @@
+"""Connecting a project, and setting its team, options, terms and guidelines."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, replace
+from datetime import datetime
+from typing import Any
+
+from cqaal.domain.activity import Lane
+from cqaal.domain.options import Options
+from cqaal.domain.people import Member, Rate
+from cqaal.domain.project import Project
+from cqaal.errors import InputError, NotFoundError
+from cqaal.labelstudio.state import Account
+from cqaal.planning.team import Annotator, Team
+from cqaal.services.budget import review_queues, trim
+from cqaal.services.context import Campaign, Services
+from cqaal.services.sync.people import follow_accounts
+from cqaal.store.repository import Book
+from cqaal.taggers.interface import MODEL_NAMES
+
+DEFAULT_TITLE = "Clinical notes"
+LONGEST_QUEUE = 1000
+
+
+def find_or_create_project(services: Services, title: str | None, label_config: str) -> int:
+    """The project with this title, or with none given the connected one: a rerun makes no other."""
+    if title is None and services.store.projects():
+        return only_project(services)
+    studio, title = services.studio(), title or DEFAULT_TITLE
+    found = [project_id for project_id, known in studio.projects().items() if known == title]
+    if len(found) > 1:
+        raise InputError(f"projects {', '.join(map(str, found))} share that title; give an id")
+    return found[0] if found else studio.create_project(title, label_config)
+
+
+def connected_ids(services: Services) -> list[int]:
+    ids = [project.id for project in services.store.projects()]
+    if not ids:
+        raise InputError("no project is connected yet; run `cqaal connect`")
+    return ids
+
+
+def only_project(services: Services) -> int:
+    project_id, *others = ids = connected_ids(services)
+    if others:
+        raise InputError(f"choose with --project among {', '.join(map(str, ids))}")
+    return project_id
+
+
+def connect(services: Services, project_id: int, actor: str) -> Campaign:
+    """Take on a Label Studio project. Connecting it again changes nothing."""
+    campaign = services.campaign(project_id)
+    if all(project.id != project_id for project in services.store.projects()):
+        overview = services.studio().open(project_id).overview
+        services.store.add_project(
+            Project(
+                id=project_id,
+                title=overview.title,
+                created=overview.created,
+                connected=overview.read,
+                labels=overview.labels,
+                text_key=overview.text_key,
+            )
+        )
+        with campaign.changing() as book:
+            campaign.audit(book, actor, "connect")
+    return campaign
+
+
+def disconnect(campaign: Campaign) -> None:
+    """Erase the project's records and models here. Label Studio keeps its own."""
+    with campaign.in_place_of_the_worker(Lane.TRAINING):  # or a fit would save its model after us
+        campaign.services.store.remove_project(campaign.project_id)
+        campaign.services.models.keep_only(campaign.project_id, ())
+
+
+def attach_backend(campaign: Campaign) -> None:
+    """Have Label Studio call us. Until this works, the worker keeps trying."""
+    with campaign.writing() as book:
+        book.project.attached = False
+    campaign.workspace().attach_backend()
+    with campaign.writing() as book:
+        book.project.attached = True
+
+
+def check_users(services: Services, names: list[str]) -> None:
+    emails = {account.email for account in services.studio().accounts()}
+    _require_known(names, emails)
+
+
+def set_team(campaign: Campaign, actor: str, team: Team) -> None:
+    """Make these people the whole team. A budget or currency that is not given stays as it was."""
+    accounts = campaign.services.studio().accounts()
+    with campaign.changing() as book:
+        annotators = _as_known(campaign, book, accounts, team.annotators)
+        members = book.members()
+        for name in members.keys() - {annotator.name for annotator in annotators}:
+            book.remove([members[name]])
+            campaign.audit(book, actor, "remove-member", name=name)
+        for annotator in annotators:
+            _put_member(campaign, book, actor, annotator, away=None)
+        given = {"budget": team.budget, "currency": team.currency or None}
+        _put_options(campaign, book, actor, {k: v for k, v in given.items() if v is not None})
+    review_queues(campaign)
+
+
+def set_member(campaign: Campaign, actor: str, annotator: Annotator, *, away: bool = False) -> None:
+    """Add a person or change their terms. A new rate applies to work done from now on."""
+    annotator = replace(annotator, name=annotator.name.lower())
+    with campaign.reading() as book:
+        is_new = annotator.name not in book.members()
+    accounts = campaign.services.studio().accounts() if is_new else []
+    with campaign.changing() as book:
+        if is_new:
+            (annotator,) = _as_known(campaign, book, accounts, [annotator])
+        _put_member(campaign, book, actor, annotator, away)
+    review_queues(campaign)
+
+
+def remove_member(campaign: Campaign, actor: str, name: str) -> None:
+    """Their labels and pay stay on record, and their queue goes back to the pool."""
+    with campaign.changing() as book:
+        member = book.members().get(name.lower())
+        if member is None:
+            raise NotFoundError(f"{name} is not in this project's team")
+        book.remove([member])
+        campaign.audit(book, actor, "remove-member", name=member.name)
+
+
+def set_options(campaign: Campaign, actor: str, **changes: Any) -> None:
+    """Change the named fields of the project's `Options`."""
+    with campaign.changing() as book:
+        _put_options(campaign, book, actor, changes)
+        trim(book, campaign.now())
+
+
+def set_terms(campaign: Campaign, actor: str, terms: Mapping[str, str]) -> None:
+    """Replace the term list, which maps each term to a label."""
+    with campaign.changing() as book:
+        spellings = {name.casefold(): to for name, to in label_spellings(book.project).items()}
+        if unknown := sorted({name for name in terms.values() if name.casefold() not in spellings}):
+            raise InputError(
+                f"the term list uses the label {unknown[0]!r}, but the project has only "
+                f"{', '.join(book.project.label_names)}"
+            )
+        book.terms.replace({term: spellings[name.casefold()] for term, name in terms.items()})
+        campaign.audit(book, actor, "set-terms", count=len(terms))
+
+
+def set_guidelines(campaign: Campaign, actor: str, text: str) -> None:
+    campaign.workspace().set_guidelines(text)
+    with campaign.writing() as book:
+        campaign.audit(book, actor, "set-guidelines")
+
+
+def label_spellings(project: Project) -> dict[str, str]:
+    """Each label's name, by its name and by its title."""
+    return {label.title: label.name for label in project.labels} | {
+        label.name: label.name for label in project.labels
+    }
+
+
+def _as_known(
+    campaign: Campaign, book: Book, accounts: Sequence[Account], annotators: Sequence[Annotator]
+) -> list[Annotator]:
+    """Each under the name that the project has for the account with that e-mail."""
+    by_id = follow_accounts(campaign, book, accounts)
+    names = {account.email: by_id[account.id] for account in accounts}
+    _require_known([annotator.name for annotator in annotators], names)
+    return [replace(annotator, name=names[annotator.name.lower()]) for annotator in annotators]
+
+
+def _require_known(names: Sequence[str], emails: Collection[str]) -> None:
+    if unknown := [name for name in names if name.lower() not in emails]:
+        raise InputError(
+            f"Label Studio has no user {', '.join(unknown)}; "
+            "each annotator must sign up there first, under that e-mail"
+        )
+
+
+def _put_member(
+    campaign: Campaign, book: Book, actor: str, annotator: Annotator, away: bool | None
+) -> None:
+    rate = _checked_rate(annotator, campaign.now())
+    member = book.members().get(annotator.name)
+    if member is None:
+        member = Member(name=annotator.name, rates=(rate,))
+        book.add(member)
+    elif member.annotator() == annotator and away in (None, member.away):
+        return
+    if replace(member.rates[-1], since=rate.since) != rate:
+        member.rates = (*member.rates, rate)
+    member.capacity = annotator.capacity
+    member.away = member.away if away is None else away
+    campaign.audit(book, actor, "set-member", **asdict(annotator), away=member.away)
+
+
+def _checked_rate(annotator: Annotator, now: datetime) -> Rate:
+    prices = [price for price in (annotator.hourly_rate, annotator.per_task) if price is not None]
+    if len(prices) != 1 or not 0 <= prices[0] < math.inf:
+        raise InputError(f"{annotator.name} needs either an hourly rate or a price per task")
+    if annotator.capacity is not None and not 0 <= annotator.capacity < 2**31:
+        raise InputError(f"{annotator.name} cannot have a capacity of {annotator.capacity}")
+    return Rate(now, annotator.hourly_rate, annotator.per_task)
+
+
+def _put_options(campaign: Campaign, book: Book, actor: str, changes: Mapping[str, Any]) -> None:
+    before = book.project.options
+    after = replace(before, **changes)
+    _check_options(after)
+    book.project.options = after
+    old, new = _flat(before), _flat(after)
+    if changed := {name: value for name, value in new.items() if value != old[name]}:
+        campaign.audit(book, actor, "set-options", **changed)
+
+
+def _flat(options: Options) -> dict[str, Any]:
+    fields = asdict(options)
+    return {**fields.pop("policy"), **fields}
+
+
+def _check_options(options: Options) -> None:
+    from cqaal.planning.round import STRATEGIES
+
+    fields = _flat(options)
+    for name, known in (("strategy", STRATEGIES), ("pre_annotator", MODEL_NAMES)):
+        if fields[name] not in known:
+            raise InputError(f"{name} must be one of {', '.join(known)}, not {fields[name]!r}")
+    ranges = {
+        "budget": (0, 1e12),
+        "queue_length": (1, LONGEST_QUEUE),
+        "abandon_after_hours": (0.001, 24 * 3650),
+        "target_f1": (0, 100),
+        "draft_floor": (0, 1),
+        "quality_floor": (0, 1),
+        "minimum_share": (0, 1),
+        "double_share": (0, 1),
+    }
+    for name, (low, high) in ranges.items():
+        if fields[name] is not None and not low <= fields[name] <= high:
+            raise InputError(f"{name} must be from {low:g} to {high:g}, not {fields[name]:g}")

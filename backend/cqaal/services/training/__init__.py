@@ -1,0 +1,5 @@
+"""From labels to a published model."""
+
+from cqaal.services.training.publishing import retrain
+
+__all__ = ["retrain"]

@@ -1,0 +1,99 @@
+"""Scoring a new model, and deciding whether it may replace the published one."""
+
+from collections.abc import Iterable, Sequence
+
+from cqaal.corpus import Scores, Spans, score_spans
+from cqaal.corpus.metrics import ENOUGH_NOTES, f1_lower_bound
+from cqaal.domain.model_set import ModelSet
+from cqaal.domain.versions import ModelVersion, Scoring
+from cqaal.services.planning_input import spans_with
+from cqaal.services.training.training_set import Material
+from cqaal.taggers import LEARNER, Comparison, Example, Tagger, compare_models
+
+
+def score(version: ModelVersion, models: ModelSet, material: Material) -> None:
+    examples: Sequence[Example]
+    if models.learner and material.evaluation:
+        version.scoring, examples = Scoring.EVALUATION, material.evaluation
+        guesses = _tagged(models.learner, examples)
+        if tagger := models.pre_annotator:
+            version.pre_annotator_scores = _scores(examples, _tagged(tagger, examples))
+    elif len(models.blind) > 1:
+        version.scoring, examples = Scoring.CROSS_VALIDATION, material.examples
+        guesses = _blindly_tagged(models, material)
+    else:
+        return
+    version.scores, version.scored_notes = _scores(examples, guesses), len(examples)
+    version.f1_lower_bound = f1_lower_bound(_answers(examples), guesses)
+
+
+def is_held_back(new: ModelSet, published: ModelSet, material: Material) -> bool:
+    """Whether the new learner is clearly worse, or the user's own model is not yet beaten."""
+    if published.learner is None or new.learner is None or published.learner is new.learner:
+        return False
+    if published.blind.keys() - material.digests:
+        return False  # it has learned something that must be forgotten, and has to go
+    if not published.blind:
+        return bool(new.blind) and not _beats(new, published.learner, material)
+    # Proofread, or a model would lose for having unlearned a fault.
+    pairs = zip(material.notes, material.proofread, strict=True)
+    both_learned = [example for note, example in pairs if note.digest in published.blind]
+    return _compare(published.learner, new.learner, material, both_learned).clearly_worse
+
+
+def why_unfit(pre_annotator: Tagger, models: ModelSet, material: Material) -> str | None:
+    """It must not be clearly worse than the learner, which would pre-annotate in its place."""
+    found = models.learner and _compare(models.learner, pre_annotator, material, material.proofread)
+    if not (found and found.clearly_worse):
+        return None
+    return (
+        f"it scored F1 {found.candidate_f1:.1f} on {found.notes} notes, "
+        f"where {LEARNER} scored {found.published_f1:.1f}"
+    )
+
+
+def _compare(
+    old: Tagger, new: Tagger, material: Material, both_learned: Sequence[Example]
+) -> Comparison:
+    """On the evaluation notes if they are enough, else on notes that both had a chance at."""
+    examples = material.evaluation if _are_enough(material.evaluation) else both_learned
+    return compare_models(_answers(examples), _tagged(old, examples), _tagged(new, examples))
+
+
+def _beats(new: ModelSet, users_own: Tagger, material: Material) -> bool:
+    """A handful of notes shows nothing, and must not oust a proven model."""
+    examples: Sequence[Example]
+    if new.shown_tagger and _are_enough(material.evaluation):
+        examples, guesses = material.evaluation, _tagged(new.shown_tagger, material.evaluation)
+    elif _are_enough(material.examples):
+        examples, guesses = material.examples, _blindly_tagged(new, material)
+    else:
+        return False
+    comparison = compare_models(_answers(examples), _tagged(users_own, examples), guesses)
+    return comparison.candidate_f1 > comparison.published_f1
+
+
+def _are_enough(examples: Sequence[Example]) -> bool:
+    return sum(bool(example.spans) for example in examples) >= ENOUGH_NOTES
+
+
+def _answers(examples: Sequence[Example]) -> list[Spans]:
+    return [example.spans for example in examples]
+
+
+def _tagged(tagger: Tagger, examples: Sequence[Example]) -> list[Spans]:
+    return _as_asked(examples, tagger.tag([example.text for example in examples]))
+
+
+def _blindly_tagged(models: ModelSet, material: Material) -> list[Spans]:
+    return _as_asked(material.examples, (models.blind[n.digest].spans for n in material.notes))
+
+
+def _as_asked(examples: Sequence[Example], guesses: Iterable[Spans]) -> list[Spans]:
+    """An entity of a type that the note's annotator was never asked for is no mistake."""
+    pairs = zip(examples, guesses, strict=True)
+    return [spans_with(example.labels, guess) for example, guess in pairs]
+
+
+def _scores(examples: Sequence[Example], guesses: Sequence[Spans]) -> Scores:
+    return score_spans(_answers(examples), guesses)

@@ -1,0 +1,66 @@
+"""Fitting a project's models, warm where that is safe."""
+
+from collections.abc import Mapping, Sequence
+
+from cqaal.domain.model_set import Lineage, ModelSet
+from cqaal.domain.notes import Note
+from cqaal.domain.pre_annotation import Hint
+from cqaal.progress import Progress
+from cqaal.services.training.training_set import Material
+from cqaal.taggers import NGRAM_MODEL, Dictionary, Tagger, train
+
+FOLDS = 3
+_GROWTH_BEFORE_A_FRESH_FIT = 2.0
+
+
+def basis(last: ModelSet | None, material: Material) -> ModelSet:
+    """What to build on: `last`, unless it has learned a note that must now be forgotten."""
+    if last is None or not last.blind or last.blind.keys() - material.digests:
+        return ModelSet()
+    return last
+
+
+def fit_models(material: Material, last: ModelSet, progress: Progress) -> ModelSet:
+    """All but another pre-annotator."""
+    examples, labels = material.proofread, material.project.label_names
+    is_warm = len(examples) < _GROWTH_BEFORE_A_FRESH_FIT * last.lineage.fresh_notes
+    start = last.learner if is_warm else None
+    return ModelSet(
+        learner=train(examples, labels=labels, start_from=start, progress=progress),
+        dictionary=Dictionary(material.terms, examples),
+        blind=_blind_hints(material),
+        lineage=Lineage(last.lineage.fresh_notes if is_warm else len(examples)),
+    )
+
+
+def fit_pre_annotator(material: Material, bert: str | None, progress: Progress) -> Tagger:
+    model, labels = material.project.options.pre_annotator, material.project.label_names
+    return train(material.proofread, model, labels=labels, bert=bert, progress=progress)
+
+
+def _blind_hints(material: Material) -> dict[str, Hint]:
+    """Each note's hint from the other folds, by the learner's quick n-gram part.
+
+    The labels are not proofread, which would carry a trusted answer into the other folds.
+    """
+    fold_of = _folds(material.notes)
+    pairs = list(zip(material.notes, material.examples, strict=True))
+    hints: dict[str, Hint] = {}
+    for fold in set(fold_of.values()):
+        unseen = [note for note, _ in pairs if fold_of[note.digest] == fold]
+        rest = [example for note, example in pairs if fold_of[note.digest] != fold]
+        tagger = train(rest, NGRAM_MODEL, labels=material.project.label_names) if rest else None
+        models = ModelSet(tagger, dictionary=Dictionary(material.terms, rest))
+        made = models.hints([note.text for note in unseen])
+        hints.update(zip((note.digest for note in unseen), made, strict=True))
+    return hints
+
+
+def _folds(notes: Sequence[Note]) -> Mapping[str, int]:
+    """By digest, so that twins share a fold. So do the notes of a patient, twins allowing."""
+    by_group: dict[str, int] = {}
+    by_digest: dict[str, int] = {}
+    for note in notes:
+        next_fold = by_digest.get(note.digest, len(by_group) % FOLDS)
+        by_digest.setdefault(note.digest, by_group.setdefault(note.group or note.digest, next_fold))
+    return by_digest

@@ -1,0 +1,93 @@
+"""A pre-annotator other than the learner. Whatever becomes of its fit, the learner goes on."""
+
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from cqaal.domain.model_set import ModelSet
+from cqaal.domain.text import digest_of
+from cqaal.errors import CqaalError
+from cqaal.logs import describe
+from cqaal.progress import Progress
+from cqaal.services.context import Campaign
+from cqaal.services.training.evaluation import why_unfit
+from cqaal.services.training.fitting import fit_pre_annotator
+from cqaal.services.training.training_set import Material
+from cqaal.taggers import LEARNER
+
+log = logging.getLogger(__name__)
+
+_GROWTH_BEFORE_A_NEW_FIT = 1.25  # BERT is far too slow to follow every note
+_MOST_INTERRUPTIONS = 2  # one may be an ordinary restart
+_FAILURE_FILE = "pre-annotator-failure.txt"
+
+
+def add_pre_annotator(
+    campaign: Campaign,
+    models: ModelSet,
+    material: Material,
+    last: ModelSet,
+    last_failure: str | None,
+    progress: Progress,
+) -> tuple[ModelSet, str | None]:
+    """The models, and why they lack the pre-annotator that was asked for, if they do.
+
+    A failure stands for as long as a fit would have, so it does not slow every version.
+    """
+    options, notes = material.project.options, len(material.examples)
+    if options.pre_annotator == LEARNER:
+        return models, None
+    bert = options.bert if options.pre_annotator == "bert-crf" else None
+    recipe = f"{options.pre_annotator} {bert or ''}".strip()
+    known, kept = last.lineage.pre_annotator_notes, last.pre_annotator
+    lineage = replace(models.lineage, pre_annotator=recipe, pre_annotator_notes=known)
+    is_current = (
+        last.lineage.pre_annotator == recipe
+        and notes < _GROWTH_BEFORE_A_NEW_FIT * known
+        and (kept.labels == material.project.label_names if kept else last_failure is not None)
+    )
+    if is_current:
+        return replace(models, pre_annotator=kept, lineage=lineage), last_failure
+    models = replace(models, lineage=replace(lineage, pre_annotator_notes=notes))
+    attempts = campaign.services.models.folder(campaign.project_id, f".fit-{digest_of(recipe)}")
+    try:
+        with _counting_interruptions(attempts):
+            tagger = fit_pre_annotator(material, bert, progress)
+            failure = why_unfit(tagger, models, material)
+    except Exception as error:
+        log.exception("the pre-annotator's fit failed", extra={"project": campaign.project_id})
+        return models, describe(error)
+    return (models, failure) if failure else (replace(models, pre_annotator=tagger), None)
+
+
+def record_failure(campaign: Campaign, version: str, cause: str) -> None:
+    _failure_file(campaign, version).write_text(cause, encoding="utf-8")
+
+
+def failure_of(campaign: Campaign, version: str) -> str | None:
+    try:
+        return _failure_file(campaign, version).read_text(encoding="utf-8")
+    except FileNotFoundError:
+        return None
+
+
+def _failure_file(campaign: Campaign, version: str) -> Path:
+    return campaign.services.models.folder(campaign.project_id, version) / _FAILURE_FILE
+
+
+@contextmanager
+def _counting_interruptions(attempts: Path) -> Iterator[None]:
+    """A fit that runs out of memory ends the process, so attempts are counted on the disk.
+
+    After a failure, the count goes when the folder is next pruned.
+    """
+    attempts.mkdir(parents=True, exist_ok=True)
+    count = len([*attempts.iterdir()])
+    if count >= _MOST_INTERRUPTIONS:
+        raise CqaalError("the worker stopped during its fit twice, perhaps for lack of memory")
+    (attempts / str(count)).touch()
+    yield
+    shutil.rmtree(attempts, ignore_errors=True)

@@ -1,0 +1,147 @@
+"""Model versions as folders, which several machines may share."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from cqaal.domain.model_set import UNTRAINED, Lineage, ModelSet
+from cqaal.domain.pre_annotation import Hint
+from cqaal.errors import InputError, StorageError
+from cqaal.taggers import Dictionary, Tagger, load_tagger
+from cqaal.taggers.files import read_versioned, write_versioned
+
+FORMAT = 1
+_MANIFEST, _LEARNER, _PRE_ANNOTATOR = "version.json", "learner", "pre-annotator"
+
+
+@dataclass(frozen=True, slots=True)
+class _Manifest:
+    lineage: Lineage
+    blind: dict[str, Hint]
+
+
+_manifests = TypeAdapter(_Manifest)
+
+
+class ModelFolders:
+    """Keeps each project's last version in memory."""
+
+    def __init__(self, root: Path, starter: Path | None = None) -> None:
+        self._root = root
+        self._starter = starter
+        self._loaded: dict[int, tuple[str, ModelSet]] = {}
+        self._loading = threading.Lock()
+
+    def default_version(self) -> str:
+        """Serves a project that has published nothing: the user's own model, or `UNTRAINED`."""
+        return self._default_version
+
+    def folder(self, project_id: int, version: str) -> Path:
+        """Holds `learner/`, and `pre-annotator/` if there is one. `cqaal tag` takes either."""
+        return self._root / str(project_id) / version
+
+    def load(self, project_id: int, version: str) -> ModelSet:
+        with self._loading:
+            if version == self._default_version:
+                return self._default_models
+            loaded = self._loaded.get(project_id)
+            if loaded is None or loaded[0] != version:
+                loaded = self._loaded[project_id] = version, self._read(project_id, version)
+            return loaded[1]
+
+    def save(self, project_id: int, version: str, models: ModelSet) -> None:
+        """Whole and on the disk, or not at all."""
+        folder = self.folder(project_id, version)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".draft-") as scratch:
+            draft = Path(scratch, version)
+            draft.mkdir()
+            for name, tagger in (_LEARNER, models.learner), (_PRE_ANNOTATOR, models.pre_annotator):
+                if tagger is not None:
+                    self._save_tagger(project_id, tagger, draft / name)
+            models.dictionary.save(draft)
+            manifest = _Manifest(models.lineage, dict(models.blind))
+            write_versioned(
+                draft / _MANIFEST, FORMAT, _manifests.dump_python(manifest, mode="json")
+            )
+            for path in (*draft.rglob("*"), draft):
+                _flush(path)
+            draft.rename(folder)
+        _flush(folder.parent)
+        self._loaded[project_id] = version, models
+
+    def learned(self, project_id: int, version: str) -> set[str]:
+        """The digests of the notes that a version has learned from."""
+        return set(_read_manifest(self.folder(project_id, version)).blind)
+
+    def remove(self, project_id: int, version: str) -> None:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self.folder(project_id, version))
+
+    def keep_only(self, project_id: int, versions: Collection[str]) -> None:
+        """Drafts of a worker that was killed go too."""
+        for folder in (self._root / str(project_id)).glob("*"):
+            if folder.name not in versions:
+                shutil.rmtree(folder, ignore_errors=True)
+
+    @cached_property
+    def _default_version(self) -> str:
+        """Named for its content, since Label Studio keeps predictions by version name."""
+        if self._starter is None:
+            return UNTRAINED
+        descriptions = sorted(self._starter.glob("*.json"))  # they hold the weights' checksum
+        if not descriptions:
+            raise InputError(f"{self._starter}: not the folder of a model made by `cqaal train`")
+        content = b"".join(path.read_bytes() for path in descriptions)
+        return f"model-{hashlib.sha256(content).hexdigest()[:10]}"
+
+    @cached_property
+    def _default_models(self) -> ModelSet:
+        return ModelSet(None if self._starter is None else load_tagger(self._starter))
+
+    def _read(self, project_id: int, version: str) -> ModelSet:
+        folder = self.folder(project_id, version)
+        manifest = _read_manifest(folder)
+        learner, pre_annotator = (
+            load_tagger(folder / name) if (folder / name).is_dir() else None
+            for name in (_LEARNER, _PRE_ANNOTATOR)
+        )
+        dictionary = Dictionary.load(folder)
+        return ModelSet(learner, pre_annotator, dictionary, manifest.blind, manifest.lineage)
+
+    def _save_tagger(self, project_id: int, tagger: Tagger, folder: Path) -> None:
+        version, last = self._loaded.get(project_id, ("", None))
+        if last is not None and tagger is last.pre_annotator:
+            # A BERT is 400 MB, and often the same from one version to the next.
+            try:
+                source = self.folder(project_id, version) / _PRE_ANNOTATOR
+                shutil.copytree(source, folder, copy_function=os.link)
+            except OSError:
+                shutil.rmtree(folder, ignore_errors=True)
+            else:
+                return
+        tagger.save(folder)
+
+
+def _read_manifest(folder: Path) -> _Manifest:
+    try:
+        return _manifests.validate_python(read_versioned(folder / _MANIFEST, FORMAT, "version"))
+    except ValidationError:
+        raise StorageError(f"{folder / _MANIFEST}: damaged") from None
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,415 @@
+"""The queries behind `campaign.books`, each confined to one project."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, ClassVar, Generic, TypeVar
+
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    Table,
+    and_,
+    bindparam,
+    case,
+    delete,
+    func,
+    or_,
+    select,
+    true,
+    update,
+)
+from sqlalchemy.orm import Session
+
+from cqaal.domain.annotations import Annotation, Outcome, Presence, RawSubmission
+from cqaal.domain.assignments import OPEN_STATES, Assignment
+from cqaal.domain.ledger import Payment
+from cqaal.domain.notes import Answer, Erasure, Note, Role, Task, Trouble
+from cqaal.domain.versions import ModelVersion
+from cqaal.store import tables
+from cqaal.store.tables import annotations, assignments, model_versions, notes, tasks, terms
+
+R = TypeVar("R")
+V = TypeVar("V")
+
+ERASED = "erased"  # in `Session.info`, once a note has been
+MISSING = and_(
+    annotations.c.presence == Presence.MISSING, annotations.c.outcome == Outcome.SUBMITTED
+)
+PENDING = annotations.c.pending == true()  # SQLite uses no index for the bare column
+_BATCH = 2000  # well under the parameters that either database takes in one statement
+
+
+@dataclass(frozen=True, slots=True)
+class NoteCounts:
+    """Every note is counted once."""
+
+    waiting: int = 0  # in the pool, unlabelled, and in nobody's queue
+    queued: int = 0
+    annotated: int = 0
+    trusted: int = 0
+    gold: int = 0
+    evaluation: int = 0
+    set_aside: int = 0  # withdrawn by a manager, or related to a held-out note
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """One person's work so far."""
+
+    submitted: int = 0
+    skipped: int = 0
+    amount: float = 0.0
+    last_active: datetime | None = None
+
+
+def _batched(values: Collection[V]) -> Iterator[list[V]]:
+    listed = list(values)
+    return (listed[start : start + _BATCH] for start in range(0, len(listed), _BATCH))
+
+
+class _Shelf(Generic[R]):
+    record: type[R]
+    table: ClassVar[Table]
+
+    def __init__(self, session: Session, project_id: int) -> None:
+        self._session = session
+        self._project_id = project_id
+        self._ours = self.table.c.project_id == project_id
+
+    def _query(self, *conditions: ColumnElement[bool]) -> Select[R]:
+        return select(self.record).where(self._ours, *conditions)
+
+    def _list(self, query: Select[R]) -> list[R]:
+        return list(self._session.scalars(query))
+
+    def _among(self, column: ColumnElement[Any], values: Collection[Any]) -> list[R]:
+        # Checked here, since SQLite would scan by project where it could seek by `column`.
+        ours = self.table.c.project_id + 0 == self._project_id
+        in_project = ours if column.name in ("key", "note_key") else self._ours
+        return [
+            record
+            for batch in _batched(values)
+            for record in self._list(select(self.record).where(in_project, column.in_(batch)))
+        ]
+
+
+class SqlNotes(_Shelf[Note]):
+    record = Note
+    table = tables.notes
+
+    _in_pool = notes.c.role == Role.POOL
+    _unlabelled = and_(notes.c.opinions == 0, notes.c.trusted_at.is_(None))
+
+    def by_keys(self, keys: Collection[int]) -> dict[int, Note]:
+        return {note.key: note for note in self._among(notes.c.key, keys)}
+
+    def by_ids(self, ids: Collection[str]) -> dict[str, Note]:
+        return {note.id: note for note in self._among(notes.c.id, ids)}
+
+    def by_digests(self, digests: Collection[str]) -> list[Note]:
+        return sorted(self._among(notes.c.digest, digests), key=lambda note: note.key)
+
+    def with_role(self, role: Role) -> list[Note]:
+        return self._list(self._query(notes.c.role == role).order_by(notes.c.key))
+
+    def labelled(self, recent: int | None = None) -> list[Note]:
+        """The pool's notes that have a trusted answer or a submitted annotation.
+
+        `recent` leaves out the untrusted notes that none of so many last annotations is about,
+        unless a second opinion is wanted.
+        """
+        query = self._query(self._in_pool, ~self._unlabelled).order_by(notes.c.key)
+        if recent is not None:
+            ours = select(annotations.c.note_key).filter_by(project_id=self._project_id)
+            last = ours.order_by(annotations.c.key.desc()).limit(recent)
+            needed = or_(notes.c.trusted_at.is_not(None), notes.c.wants_second_opinion)
+            query = query.where(needed | notes.c.key.in_(last))
+        return self._list(query)
+
+    def waiting(self, limit: int, offset: int = 0) -> list[Note]:
+        """The pool's notes that could be given out, the highest priority first."""
+        query = self._query(self._in_pool, self._unlabelled, ~notes.c.held, ~self._queued())
+        # Before any scoring, digests make the shortlist a sample rather than the file's top.
+        ranked = query.order_by(notes.c.priority.desc(), notes.c.digest, notes.c.key)
+        return self._list(ranked.limit(limit).offset(offset))
+
+    def unscored(self, stage: str) -> list[int]:
+        """The keys of the unlabelled pool notes whose priority is not from this stage."""
+        stale = notes.c.scored_by.is_distinct_from(stage)
+        query = select(notes.c.key).where(self._ours, self._in_pool, self._unlabelled, stale)
+        return sorted(self._session.scalars(query))
+
+    def set_priorities(self, stage: str, priorities: Mapping[int, float]) -> None:
+        if priorities:
+            change = update(notes).where(self._ours, notes.c.key == bindparam("note"))
+            rows = [{"note": key, "priority": value} for key, value in priorities.items()]
+            self._session.execute(change.values(scored_by=stage), rows)
+
+    def answers(self, key: int) -> list[Answer]:
+        """Every trusted answer that the note has had, oldest first."""
+        query = select(Answer).filter_by(project_id=self._project_id, note_key=key)
+        return list(self._session.scalars(query.order_by(tables.answers.c.key)))
+
+    def trusted(self) -> list[Note]:
+        """Those with a trusted answer, whatever their role."""
+        return self._list(self._query(notes.c.trusted_at.is_not(None)).order_by(notes.c.key))
+
+    def troubled(self) -> list[Note]:
+        return self._list(self._query(notes.c.trouble.is_not(None)).order_by(notes.c.key))
+
+    def trouble_counts(self) -> dict[Trouble, int]:
+        query = select(notes.c.trouble, func.count()).where(notes.c.trouble.is_not(None))
+        return dict(self._session.execute(query.where(self._ours).group_by(notes.c.trouble)).all())
+
+    def erasures(self) -> list[Erasure]:
+        return list(self._session.scalars(select(Erasure).filter_by(project_id=self._project_id)))
+
+    def batches(self) -> Iterator[list[Note]]:
+        """All notes, in the order in which they came."""
+        query = select(notes.c.key).where(self._ours).order_by(notes.c.key)
+        for keys in _batched(self._session.scalars(query).all()):
+            found = self.by_keys(keys)
+            yield [found[key] for key in keys]
+
+    def counts(self) -> NoteCounts:
+        kind = case(
+            (notes.c.role == Role.EVALUATION, "evaluation"),
+            (notes.c.role == Role.GOLD, "gold"),
+            (notes.c.role == Role.RELATED, "set_aside"),
+            (notes.c.trusted_at.is_not(None), "trusted"),
+            (notes.c.opinions > 0, "annotated"),
+            (self._queued(), "queued"),
+            (notes.c.held, "set_aside"),
+            else_="waiting",
+        ).label("kind")
+        rows = self._session.execute(select(kind, func.count()).where(self._ours).group_by(kind))
+        return NoteCounts(**{kind: count for kind, count in rows})  # noqa: C416
+
+    def set_relatives_aside(self) -> None:
+        """Give `Role.RELATED` to exactly those notes that would leak a held-out one."""
+        other = notes.alias()
+        held_out = and_(
+            other.c.project_id == self._project_id,
+            other.c.role.in_([Role.GOLD, Role.EVALUATION]),
+        )
+        related = or_(
+            notes.c.digest.in_(select(other.c.digest).where(held_out)),
+            notes.c.group.in_(select(other.c.group).where(held_out)),
+        )
+        # `related` is NULL, not false, for a note with no group.
+        is_related = func.coalesce(related, False)
+        for was, becomes, condition in (
+            (Role.POOL, Role.RELATED, is_related),
+            (Role.RELATED, Role.POOL, ~is_related & ~notes.c.held),
+        ):
+            moved = update(Note).where(self._ours, notes.c.role == was, condition)
+            self._session.execute(
+                moved.values(role=becomes), execution_options={"synchronize_session": "fetch"}
+            )
+
+    def erase(self, keys: Collection[int]) -> None:
+        """Delete these notes with all their history. What was paid for them stays on record."""
+        self._session.flush()
+        self._session.info[ERASED] = True
+        for batch in _batched(keys):
+            self._session.execute(delete(notes).where(self._ours, notes.c.key.in_(batch)))
+
+    def _queued(self) -> ColumnElement[bool]:
+        is_open = and_(
+            assignments.c.project_id == self._project_id, assignments.c.state.in_(OPEN_STATES)
+        )
+        return notes.c.key.in_(select(assignments.c.note_key).where(is_open))
+
+
+class SqlTasks(_Shelf[Task]):
+    record = Task
+    table = tables.tasks
+
+    def by_ids(self, ids: Collection[int]) -> dict[int, Task]:
+        return {task.id: task for task in self._among(tasks.c.id, ids)}
+
+    def of_notes(self, keys: Collection[int]) -> list[Task]:
+        return sorted(self._among(tasks.c.note_key, keys), key=lambda task: task.id)
+
+    def times(self) -> dict[int, datetime | None]:
+        """By id, when each last changed."""
+        query = select(tasks.c.id, tasks.c.updated).where(self._ours)
+        return dict(self._session.execute(query).all())
+
+    def changed_since(self, moment: datetime) -> set[int]:
+        """Their ids, with those of the tasks that we wrote and have not read back."""
+        changed = or_(tasks.c.updated.is_(None), tasks.c.updated >= moment)
+        return set(self._session.scalars(select(tasks.c.id).where(self._ours, changed)))
+
+    def unchanged_since(self, moment: datetime) -> tuple[int, datetime | None]:
+        """How many others there are, and when the last of them changed."""
+        query = select(func.count(), func.max(tasks.c.updated))
+        count, last = self._session.execute(query.where(self._ours, tasks.c.updated < moment)).one()
+        return count, last
+
+    def erased(self) -> list[Task]:
+        return self._list(self._query(tasks.c.note_key.is_(None), tasks.c.erased))
+
+    def totals(self) -> tuple[int, int]:
+        """How many tasks there are, and how many submissions and skips on them."""
+        query = select(func.count(), func.sum(tasks.c.submissions + tasks.c.skips)).where(
+            self._ours
+        )
+        count, answers = self._session.execute(query).one()
+        return count, answers or 0
+
+    def assigned(self) -> list[Task]:
+        """The tasks that stand in somebody's queue in Label Studio."""
+        return self._list(self._query(tasks.c.rank.is_not(None), tasks.c.submissions == 0))
+
+    def want_hints(self, ids: Collection[int]) -> None:
+        for batch in _batched(ids):
+            wanted = update(tasks).where(self._ours, tasks.c.id.in_(batch))
+            self._session.execute(wanted.values(wants_hint=True))
+
+    def wanting_hints(self) -> list[Task]:
+        return self._list(self._query(tasks.c.wants_hint).order_by(tasks.c.id))
+
+
+class SqlAnnotations(_Shelf[Annotation]):
+    record = Annotation
+    table = tables.annotations
+
+    def of_notes(self, keys: Collection[int]) -> list[Annotation]:
+        """Oldest first."""
+        found = self._among(annotations.c.note_key, keys)
+        return sorted(found, key=lambda annotation: (annotation.created, annotation.key))
+
+    def by_note(self, keys: Collection[int]) -> dict[int, list[Annotation]]:
+        """The same, as a list for each of the keys."""
+        grouped: dict[int, list[Annotation]] = {key: [] for key in keys}
+        for annotation in self.of_notes(keys):
+            grouped[annotation.note_key or 0].append(annotation)
+        return grouped
+
+    def of_tasks(self, ids: Collection[int]) -> list[Annotation]:
+        return self._among(annotations.c.task_id, ids)
+
+    def all(self) -> list[Annotation]:
+        return self._list(self._query())
+
+    def missing(self) -> list[Annotation]:
+        """The submitted ones that Label Studio has lost, and on which no manager has decided."""
+        return self._list(self._query(MISSING).order_by(annotations.c.key))
+
+    def pending(self) -> list[Annotation]:
+        return self._list(self._query(PENDING).order_by(annotations.c.key))
+
+    def submissions(self, note_keys: Collection[int]) -> list[RawSubmission]:
+        """In the order in which they were seen."""
+        columns = tables.submissions.c
+        query = select(RawSubmission).order_by(columns.key)
+        return [
+            each
+            for batch in _batched(note_keys)
+            for each in self._session.scalars(query.where(columns.note_key.in_(batch)))
+            if each.project_id == self._project_id
+        ]
+
+    def undecided(self) -> tuple[int, int]:
+        """How many are missing, and how many pending."""
+        missing, pending = (
+            self._session.scalar(select(func.count()).where(self._ours, condition)) or 0
+            for condition in (MISSING, PENDING)
+        )
+        return missing, pending
+
+    def payments(
+        self, since: datetime | None, until: datetime | None
+    ) -> Iterator[tuple[Payment, str, str | None]]:
+        """Those booked in that time, each with its annotator and note id, by annotator and time."""
+        columns = tables.payments.c
+        query = (
+            select(Payment, annotations.c.annotator, notes.c.id)
+            .join(annotations, annotations.c.key == columns.annotation_key)
+            .outerjoin(notes, notes.c.key == annotations.c.note_key)
+            .where(self._ours)
+            .order_by(annotations.c.annotator, columns.booked, columns.key)
+        )
+        if since:
+            query = query.where(columns.booked >= since)
+        if until:
+            query = query.where(columns.booked < until)
+        rows = self._session.execute(query.execution_options(yield_per=1000))
+        return ((payment, name, note_id) for payment, name, note_id in rows)
+
+    def last_paid(self) -> dict[str, datetime]:
+        """By annotator, when their latest paid job was done."""
+        columns = tables.payments.c
+        query = (
+            select(annotations.c.annotator, func.max(columns.worked))
+            .join(annotations, annotations.c.key == columns.annotation_key)
+            .where(self._ours, ~columns.is_edit)
+        )
+        return dict(self._session.execute(query.group_by(annotations.c.annotator)).all())
+
+    def tallies(self) -> dict[str, Tally]:
+        query = select(
+            annotations.c.annotator,
+            func.count().filter(annotations.c.outcome == Outcome.SUBMITTED),
+            func.count().filter(annotations.c.outcome == Outcome.SKIPPED),
+            func.sum(annotations.c.amount),
+            func.max(annotations.c.updated),
+        )
+        rows = self._session.execute(query.where(self._ours).group_by(annotations.c.annotator))
+        return {row[0]: Tally(*row[1:]) for row in rows}
+
+    def spent(self) -> float:
+        return self._session.scalar(select(func.sum(annotations.c.amount)).where(self._ours)) or 0.0
+
+
+class SqlAssignments(_Shelf[Assignment]):
+    record = Assignment
+    table = tables.assignments
+
+    def get(self, key: int) -> Assignment | None:
+        return self._session.scalar(self._query(assignments.c.key == key))
+
+    def open(self) -> list[Assignment]:
+        """The proposed and queued ones, in queue order."""
+        query = self._query(assignments.c.state.in_(OPEN_STATES))
+        return self._list(query.order_by(assignments.c.key))
+
+    def of_notes(self, keys: Collection[int]) -> list[Assignment]:
+        found = self._among(assignments.c.note_key, keys)
+        return sorted(found, key=lambda assignment: assignment.key)
+
+
+class SqlVersions(_Shelf[ModelVersion]):
+    record = ModelVersion
+    table = tables.model_versions
+
+    def latest(self) -> ModelVersion | None:
+        return self._session.scalar(self._query().order_by(model_versions.c.key.desc()).limit(1))
+
+    def get(self, name: str) -> ModelVersion | None:
+        return self._session.scalar(self._query(model_versions.c.name == name))
+
+    def stored(self) -> list[ModelVersion]:
+        """Those that still have their files, oldest first."""
+        return self._list(self._query(~model_versions.c.pruned).order_by(model_versions.c.key))
+
+
+class SqlTerms:
+    def __init__(self, session: Session, project_id: int) -> None:
+        self._session = session
+        self._project_id = project_id
+
+    def all(self) -> dict[str, str]:
+        query = select(terms.c.term, terms.c.label).where(terms.c.project_id == self._project_id)
+        return dict(sorted((term, label) for term, label in self._session.execute(query)))
+
+    def replace(self, entries: Mapping[str, str], /) -> None:
+        self._session.execute(delete(terms).where(terms.c.project_id == self._project_id))
+        if entries:
+            rows = [
+                {"project_id": self._project_id, "term": term, "label": label}
+                for term, label in entries.items()
+            ]
+            self._session.execute(terms.insert(), rows)

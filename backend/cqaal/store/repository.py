@@ -1,0 +1,87 @@
+"""One project's records in one SQLAlchemy session."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from cqaal.domain.activity import Activity, AuditEntry, Lane
+from cqaal.domain.annotations import Annotation, RawSubmission
+from cqaal.domain.assignments import Assignment
+from cqaal.domain.ledger import Payment
+from cqaal.domain.notes import Answer, Erasure, Note, Task
+from cqaal.domain.people import Member, User
+from cqaal.domain.project import Project
+from cqaal.domain.versions import ModelVersion
+from cqaal.store import queries, tables
+from cqaal.store.reports import SqlReports
+
+Record = (
+    Member
+    | User
+    | Note
+    | Answer
+    | Erasure
+    | Task
+    | Annotation
+    | RawSubmission
+    | Payment
+    | Assignment
+    | ModelVersion
+    | Activity
+    | AuditEntry
+)
+
+
+class Book:
+    """One project's records, inside one transaction. They can still be read after it."""
+
+    def __init__(self, session: Session, project: Project) -> None:
+        self._session = session
+        self.project = project
+        self.notes = queries.SqlNotes(session, project.id)
+        self.tasks = queries.SqlTasks(session, project.id)
+        self.annotations = queries.SqlAnnotations(session, project.id)
+        self.assignments = queries.SqlAssignments(session, project.id)
+        self.versions = queries.SqlVersions(session, project.id)
+        self.reports = SqlReports(session, project.id)
+        self.terms = queries.SqlTerms(session, project.id)
+
+    def members(self) -> dict[str, Member]:
+        query = select(Member).filter_by(project_id=self.project.id).order_by(tables.members.c.name)
+        return {member.name: member for member in self._session.scalars(query)}
+
+    def users(self) -> list[User]:
+        """In the order in which they joined."""
+        query = select(User).filter_by(project_id=self.project.id).order_by(tables.users.c.joined)
+        return list(self._session.scalars(query))
+
+    def rename_person(self, old: str, new: str) -> None:
+        ours = {"project_id": self.project.id}
+        for record in (Annotation, Assignment):
+            self._session.execute(
+                update(record).filter_by(annotator=old, **ours).values(annotator=new)
+            )
+        if member := self.members().get(old):
+            member.name = new
+        for user in self.users():
+            user.name = new if user.name == old else user.name
+        restricted = select(Note).filter_by(**ours).where(tables.notes.c.eligible.is_not(None))
+        for note in self._session.scalars(restricted):
+            note.eligible = tuple(new if name == old else name for name in note.eligible or ())
+
+    def activities(self) -> dict[Lane, Activity]:
+        query = select(Activity).filter_by(project_id=self.project.id)
+        return {activity.lane: activity for activity in self._session.scalars(query)}
+
+    def add(self, *records: Record) -> None:
+        """Store new records under this project, which gives them their keys."""
+        for record in records:
+            record.project_id = self.project.id
+        self._session.add_all(records)
+        self._session.flush()
+
+    def remove(self, records: Iterable[Member | Task]) -> None:
+        for record in records:
+            self._session.delete(record)
+        self._session.flush()

@@ -1,0 +1,82 @@
+from dataclasses import replace
+
+import pytest
+
+from cqaal.corpus import Document, Span
+from cqaal.errors import InputError
+from cqaal.planning.team import Annotator
+from cqaal.services.export import export_documents
+from cqaal.services.importing import Intake
+from tests.support.projects import ANA, BO
+
+FUSED = (Span(0, 2, "symptom"), Span(2, 4, "symptom"))
+FULL = Document(
+    "n1",
+    "头痛头晕\r\n🤒",
+    FUSED,
+    annotations={ANA: FUSED[:1], "outside@example.org": ()},
+    seconds={ANA: 12.5},
+    group="p1",
+    eligible=(ANA, BO),
+    extra={"ward": ["3B", 1]},
+)
+
+
+def test_what_is_imported_is_exported_and_a_second_import_adds_nothing(live):
+    assert live.add([FULL]) == Intake(added=1, trusted=1, annotations=2)
+    assert live.add([FULL]) == Intake(known=1)
+    assert export_documents(live.campaign) == [FULL]
+    assert live.status.money.spent == 0
+
+
+def test_a_merged_export_gives_annotated_notes_their_best_spans(live):
+    live.add([Document("n1", "头痛头晕", annotations={ANA: FUSED}), Document("n2", "无")])
+    assert [note.spans for note in export_documents(live.campaign)] == [None]
+    merged = export_documents(live.campaign, merged=True, unlabelled=True)
+    assert [(note.spans, note.untrusted) for note in merged] == [(None, FUSED), (None, None)]
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        (replace(FULL, text="another text"), "with another text"),
+        (Document("n3", "short", (Span(2, 9, "symptom"),)), "outside its text"),
+        (Document("n3", "short", (Span(0, 2, "colour"),)), "no label 'colour'"),
+        (Document("n3", "a\0b"), "NUL"),
+        (Document("n3", " \n"), "no text"),
+    ],
+)
+def test_one_bad_note_stops_the_whole_import(live, bad, cause):
+    live.add([FULL])
+    with pytest.raises(InputError, match=cause):
+        live.add([Document("n2", "fine"), bad])
+    assert export_documents(live.campaign, unlabelled=True) == [FULL]
+
+
+def test_a_trusted_answer_finds_the_note_that_is_already_in_label_studio(live):
+    live.workspace.add_task(FULL.text)
+    live.tend()
+    assert live.add([FULL]).added == 0
+    assert export_documents(live.campaign, unlabelled=True) == [FULL]
+
+
+def test_a_task_finds_the_note_that_was_imported_before_it(live):
+    live.add([FULL])
+    live.workspace.add_task(FULL.text)
+    live.tend()
+    assert export_documents(live.campaign, unlabelled=True) == [FULL]
+
+
+@pytest.mark.parametrize(
+    ("person", "cause"),
+    [
+        (Annotator("nobody@example.org", per_task=1), "no user nobody@example.org"),
+        (Annotator(BO), "either an hourly rate or a price"),
+        (Annotator(BO, per_task=1, capacity=-1), "capacity"),
+    ],
+)
+def test_a_bad_team_changes_nothing(live, person, cause):
+    live.hire("ANA@example.org")
+    with pytest.raises(InputError, match=cause):
+        live.hire(person)
+    assert [each.name for each in live.status.people] == [ANA]

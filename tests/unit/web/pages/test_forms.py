@@ -1,0 +1,209 @@
+import json
+import re
+from io import BytesIO
+
+from cqaal.corpus import Document, Span
+from cqaal.corpus.formats import WRITE_FORMATS, read_corpus
+from cqaal.labelstudio.label_config import config_for_labels
+from cqaal.planning.jobs import Objective, Policy
+from cqaal.planning.team import Annotator
+from cqaal.reports.listings import audit_log, gold_progress, members
+from cqaal.web.pages.audit_words import ACTIONS, DETAILS
+from tests.support.pages import PASSWORD, Visitor, error_beside, page_paths, value_of, words
+from tests.support.projects import ANA, BO, CAI, NOTES, LiveProject
+
+SETUP = "/projects/1/setup"
+RULES = {
+    "strategy": "value",
+    "objective": "corpus",
+    "queue_length": "5",
+    "abandon_after_hours": "24",
+}
+
+
+def test_a_wrong_entry_gets_a_message_beside_it_and_keeps_what_was_typed(live, manager):
+    wrong = {"budget": "1,250", "queue_length": "2.5", "target_f1": "101", "quality_floor": "nan"}
+    page = manager.post(f"{SETUP}/rules", **RULES | wrong, currency="元")
+    assert page.status_code == 422
+    for field, typed in wrong.items():
+        assert error_beside(page, field)
+        assert value_of(page, field) == typed
+    assert (error_beside(page, "currency"), value_of(page, "currency")) == (None, "元")
+    assert live.status.project.options.currency == ""
+
+
+def test_rules_are_saved_and_come_back_as_they_can_be_sent_again(live, manager):
+    page = manager.post(f"{SETUP}/rules", **RULES, budget="1,1250", double_share="７")
+    shown = {field: value_of(page, field) for field in ("budget", "double_share")}
+    assert shown == {"budget": "1.1250", "double_share": "7"}
+    options = live.status.project.options
+    assert (options.budget, options.queue_length) == (1.125, 5)
+    assert options.policy == Policy(objective=Objective.CORPUS, double_share=0.07)
+
+
+def test_the_draft_floor_is_typed_and_logged_as_an_f1(live, manager):
+    assert value_of(manager.get("/projects/1/models"), "draft_floor") == "85"
+    manager.post("/projects/1/models", pre_annotator="bigru-crf", draft_floor="55")
+    assert live.status.project.options.draft_floor == 0.55
+    assert "Draft floor: 55%" in words(manager.get("/projects/1/audit"))
+
+
+def test_an_annotator_is_added_changed_and_removed(live, manager):
+    terms = {"rate": "1,5", "basis": "task", "capacity": "0"}
+    refused = manager.post(f"{SETUP}/team", name="nobody@example.org", **terms)
+    assert "has no user" in error_beside(refused, "name")
+    manager.post(f"{SETUP}/team", name=ANA, **terms)
+    assert members(live.campaign)[ANA].annotator() == Annotator(ANA, per_task=1.5, capacity=0)
+    live.tend()
+    assert "data?tab=" in manager.get(f"{SETUP}/team").text
+
+    manager.post(f"{SETUP}/team/member?name={ANA}", rate="80", basis="hour", capacity="", away="y")
+    member = members(live.campaign)[ANA]
+    assert (member.annotator(), member.away) == (Annotator(ANA, hourly_rate=80), True)
+    manager.post(f"{SETUP}/team/remove", name=ANA)
+    assert members(live.campaign) == {}
+
+
+def test_an_upload_says_what_it_did_and_a_bad_one_loses_nothing(live, manager):
+    def upload(content, name, **fields):
+        return manager.post(f"{SETUP}/notes", file=(BytesIO(content), name), **fields)
+
+    table = "编号,text\n1,患者头痛三天\n2,无发热\n".encode("gb18030")
+    for known in (0, 2):
+        page = upload(table, "C:\\..\\病历.csv", encoding="gb18030")
+        assert f"New notes: {2 - known}. Already here: {known}." in words(page)
+    bad = upload(b'{"text": "Fever."}\n{"text": "Cough.", "spans": [[0, 99, "exam"]]}', "b.jsonl")
+    assert re.search(r"b\.jsonl.*2", error_beside(bad, "file"))
+    assert error_beside(upload(b"", ""), "file") == "This is needed."
+    assert live.status.notes.waiting == 2
+    assert not list(live.settings.home.glob("tmp*"))
+
+
+def test_terms_and_guidelines_are_set(live, manager):
+    unknown = manager.post(f"{SETUP}/terms", file=(BytesIO(b"fever,other"), "terms.csv"))
+    assert "'other'" in error_beside(unknown, "file")
+    page = manager.post(f"{SETUP}/terms", file=(BytesIO(b"fever,symptom"), "terms.csv"))
+    assert "symptom The start 1" in words(page)
+    manager.post(f"{SETUP}/guidelines", text="Mark <all>\r\nsymptoms.")
+    assert live.workspace.guidelines == "Mark <all>\nsymptoms."
+
+
+def test_what_was_typed_outlasts_label_studio_being_down(live, manager):
+    live.studio.is_down = True
+    assert "<textarea" not in manager.get(f"{SETUP}/guidelines").text
+    page = manager.post(f"{SETUP}/guidelines", text="An hour of writing.")
+    assert "cannot be reached" in error_beside(page, "text")
+    assert "An hour of writing." in page.text
+
+
+def test_a_project_is_created_with_the_manager_s_own_labels(live, manager):
+    refused = manager.post("/projects/create", title="Drugs", labels="own", own=" \r\n")
+    assert error_beside(refused, "own")
+    page = manager.post("/projects/create", title="Drugs", labels="own", own='药物\r\n\r\n"dose"')
+    assert page.request.path == "/projects/2"
+    assert live.services.store.projects()[1].label_names == ("药物", '"dose"')
+
+
+def test_an_existing_project_is_connected(live, manager):
+    other = live.studio.create_project("Older notes", config_for_labels(["drug"]))
+    assert f"Older notes (#{other})" in words(manager.get("/projects"))
+    assert error_beside(manager.post("/projects/connect", project="9"), "project")
+    assert manager.post("/projects/connect", project=other).request.path == f"/projects/{other}"
+
+
+def test_labels_are_exported_in_every_format(live, manager, tmp_path):
+    assert error_beside(manager.post("/projects/1/export", format="jsonl"), "format")
+    live.add([Document("n", NOTES[0].text, annotations={ANA: NOTES[0].spans})])
+    for name in WRITE_FORMATS:
+        response = manager.post("/projects/1/export", format=name, merged="y")
+        path = tmp_path / response.headers["Content-Disposition"].partition("filename=")[2]
+        path.write_bytes(response.data)
+        (note,) = read_corpus(path)
+        mentions = [note.text[start:end] for start, end, _ in note.best_spans]
+        assert mentions == [NOTES[0].text[start:end] for start, end, _ in NOTES[0].spans], name
+    unmerged = json.loads(manager.post("/projects/1/export", format="jsonl").data)
+    assert unmerged.keys() == {"id", "text", "annotations"}
+
+
+def test_a_refused_button_leads_back_with_the_reason(started, manager):
+    job = started.open_assignments()[0]
+    started.workspace.drafts.add(job.task_id)
+    path = f"/projects/1/assignments/{job.key}"
+    page = manager.client.post(
+        f"{path}/withdraw",
+        data={"csrf_token": manager.token},
+        headers={"Referer": f"http://localhost{path}"},
+        follow_redirects=True,
+    )
+    assert page.request.path == path
+    assert "has saved a draft" in words(page)
+
+
+def test_each_button_acts_and_the_audit_log_has_words_for_it(started, manager):
+    def press(path, **fields):
+        page = manager.post(f"/projects/1/{path}", **fields)
+        assert page.status_code == 200
+        (entry, *_) = audit_log(started.campaign, 1).rows
+        assert entry.actor == "maria"
+        assert entry.action in ACTIONS
+        assert entry.detail.keys() <= DETAILS.keys()
+        return entry.action
+
+    first, second, _ = [job for job in started.open_assignments() if job.annotator == ANA]
+    assert press("setup/gold/draw", count="1", first=BO, second=CAI) == "draw-gold"
+    started.tend()
+    started.work(ANA, 2)
+    started.work(BO, 4)
+    started.settle()
+    (gold,) = gold_progress(started.campaign).labelling
+    stamp = value_of(manager.get(f"/projects/1/review/{gold.key}"), "stamp")
+    for path, fields, action in (
+        (f"review/{gold.key}", {"spans": "[]", "stamp": stamp}, "settle"),
+        ("setup/gold/split", {"share": "100"}, "split-gold"),
+        (f"assignments/{first.key}/second-opinion", {}, "second-opinion"),
+        ("assignments/pause", {}, "set-options"),
+        (f"review/{second.note_key}/second-opinion", {}, "second-opinion"),
+        ("assignments/resume", {}, "set-options"),
+        (f"assignments/{first.key}/withdraw", {}, "withdraw"),
+        (f"assignments/{first.key}/release", {}, "release"),
+        ("models", {"pre_annotator": "rdcnn-crf"}, "set-options"),
+        ("models/retrain", {}, "retrain"),
+        ("models/download", {"version": started.status.latest.name}, "download-model"),
+    ):
+        assert press(path, **fields) == action, path
+
+
+def test_a_manager_adds_and_removes_a_reviewer(app, manager):
+    fields = {"access": "reviewer", "password": PASSWORD, "again": PASSWORD}
+    assert error_beside(manager.post("/accounts", name="Rui", **fields), "name")
+    manager.post("/accounts", name="lin", **fields)
+    lin = Visitor(app).logged_in_as("lin")
+    assert lin.get("/").location == "/projects/1/review"
+    manager.post("/accounts/remove", name="lin")
+    assert lin.get("/").location == "/login"
+
+
+def test_users_text_stays_text_on_every_page(live, manager):
+    markup = "\"'><x-injected>{{ 7 * 7 }}%(a)s"
+    name = f"{markup}@example.org"
+    live.studio.change_email(CAI, name)
+    odd = LiveProject(live.settings, live.studio, config_for_labels([markup]))
+    odd.workspace.title, odd.workspace.guidelines = markup, f"</textarea>{markup}"
+    odd.hire(name, BO)
+    odd.set(currency=markup, bert=markup)
+    spans = (Span(0, len(markup), markup),)
+    odd.add(
+        [
+            Document(markup, f"{markup} one", annotations={name: spans, BO: ()}),
+            Document(f"{markup} 2", f"{markup} two", spans=spans),
+            Document(f"{markup} 3", f"{markup} three"),
+        ]
+    )
+    odd.settle()
+    pages = {page: manager.get(path).text for page, path in page_paths(odd).items()}
+    assert not [page for page, text in pages.items() if "<x-injected" in text]
+    assert {page for page, text in pages.items() if "&lt;x-injected&gt;{{ 7" not in text} == {
+        "accounts",
+        "password",
+        "missing",
+    }

@@ -1,0 +1,104 @@
+import json
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cqaal.corpus.documents import Document, Span, without_overlaps
+from cqaal.reports.review import align, review_case, review_list
+from cqaal.services.review import settle
+from tests.support.pages import Visitor, refused, value_of, words
+from tests.support.projects import ANA, BO, CAI
+
+TEXT = "🤒 Chest pain,\r\nfever and cough."
+PAIN, FEVER, COUGH = Span(2, 12, "symptom"), Span(15, 20, "symptom"), Span(25, 30, "symptom")
+CHEST = Span(2, 7, "body")
+
+annotation = st.lists(
+    st.builds(lambda at, size: Span(at, at + size, "x"), st.integers(0, 30), st.integers(1, 6))
+).map(without_overlaps)
+
+
+@pytest.fixture
+def disputed(live):
+    """The keys of a note on which people differ much, and of one on which they differ little."""
+    live.add(
+        [
+            Document("little", f"{TEXT} ", annotations={ANA: (PAIN, FEVER), BO: (PAIN,)}),
+            Document("much", TEXT, annotations={ANA: (CHEST,), BO: (PAIN, FEVER), CAI: (PAIN,)}),
+            Document("agreed", f"{TEXT}  ", annotations={ANA: (PAIN,), BO: (PAIN,)}),
+        ]
+    )
+    return live.note("much").key, live.note("little").key
+
+
+@given(st.lists(annotation, min_size=1, max_size=4))
+def test_places_lie_apart_and_give_back_every_annotation(opinions):
+    places = align(opinions)
+    assert all(one.end <= other.start for one, other in pairwise(places))
+    for position, spans in enumerate(opinions):
+        chosen = [
+            reading
+            for place in places
+            for reading, who in place.readings.items()
+            if position in who
+        ]
+        assert sum(chosen, ()) == spans
+
+
+def test_the_worst_note_comes_first_and_starts_from_the_majority(live, disputed):
+    assert tuple(note.key for note in review_list(live.campaign, None, 1).page.rows) == disputed
+    much, little = (review_case(live.campaign, key) for key in disputed)
+    assert much.first_answer == (PAIN,)
+    assert (much.next_key, little.next_key) == disputed[::-1]
+
+
+def test_an_answer_must_fit_the_note_and_the_labels(live, disputed):
+    case = review_case(live.campaign, disputed[0])
+    for spans in ([PAIN, CHEST], [Span(25, 99, "body")], [Span(2, 7, "x")], [Span(13, 15, "body")]):
+        with refused("BAD_SPANS"):
+            settle(live.campaign, "rui", case.note.key, spans, case.stamp)
+    settle(live.campaign, "rui", case.note.key, [COUGH, Span(1, 8, "body")], case.stamp)
+    assert live.note("much").spans == (CHEST, COUGH)
+    assert live.note("much").doubt is None
+
+
+def test_a_reviewer_settles_note_after_note_without_names_or_prices(live, disputed, app):
+    live.set(currency="EUR", budget=100)
+    reviewer = Visitor(app).logged_in_as("rui")
+    page = reviewer.get(f"/projects/1/review/{disputed[0]}")
+    for answer in ([PAIN, COUGH], []):
+        assert ANA not in page.text
+        assert "EUR" not in page.text
+        stamp = value_of(page, "stamp")
+        page = reviewer.post(page.request.path, spans=json.dumps(answer), stamp=stamp)
+    assert "Nothing to review" in words(page)
+    assert (live.note("much").spans, live.note("little").spans) == ((PAIN, COUGH), ())
+
+
+def test_the_slower_of_two_reviewers_keeps_their_answer_and_overwrites_nothing(
+    live, disputed, manager
+):
+    path = f"/projects/1/review/{disputed[0]}"
+    stamp = value_of(manager.get(path), "stamp")
+    settle(live.campaign, "rui", disputed[0], [FEVER], stamp)
+
+    page = manager.post(path, spans=json.dumps([COUGH]), stamp=stamp)
+    assert "Somebody changed this note" in words(page)
+    assert json.loads(value_of(page, "spans")) == [list(COUGH)]
+    assert live.note("much").spans == (FEVER,)
+    for malformed in ("{", "[[1, 2]]", '[[1.5, 2, "body"]]'):
+        assert manager.post(path, spans=malformed, stamp=stamp).status_code == 400
+
+
+def test_a_flag_is_settled_even_if_label_studio_s_clock_is_ahead(started):
+    task = started.queue(ANA)[0]
+    started.clock.advance(minutes=5)
+    started.workspace.submit(task.id, ANA, flagged=True)
+    started.tend()
+    started.clock.advance(minutes=-5)
+    case = review_case(started.campaign, task.note_key)
+    assert case.note.doubt == "flagged"
+    settle(started.campaign, "rui", task.note_key, [], case.stamp)
+    assert review_list(started.campaign, None, 1).page.total == 0
