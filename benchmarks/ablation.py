@@ -45,7 +45,7 @@ WITHOUT: Mapping[str, Callable[[], AbstractContextManager[Any]]] = {
     WHOLE: nullcontext,
     "Proofreading": partial(patch, "simulators.team.campaign.proofread", list),
     "Withholding poor drafts": partial(patch, "simulators.team.campaign.DRAFT_FLOOR", 0.0),
-    "The harm of wrong labels (power 1)": partial(patch, f"{_ROUTING}.value.HARM", 1.0),
+    "The harm of wrong labels (power 1)": partial(patch, f"{_ROUTING}.value.QUALITY_EXPONENT", 1.0),
     "The discount for what the batch covers": partial(
         _patched, {"coverage._SECOND_READING": 1.0, "coverage._LATER_READING": 1.0}
     ),

@@ -30,17 +30,17 @@ _PAUSE_SECONDS = 0.05
 def main(tasks: int = 600) -> None:
     with tempfile.TemporaryDirectory() as folder:
         settings = Settings.model_construct(home=Path(folder))
-        campaign = project_without_a_studio(build_services(settings))
-        import_notes(campaign, "benchmark", long_notes(_LEARNED_NOTES))
+        context = project_without_a_studio(build_services(settings))
+        import_notes(context, "benchmark", long_notes(_LEARNED_NOTES))
         # Notes that nobody has queued, so that each one needs the model.
         texts = [note.text for note in long_notes(tasks, seed=1)]
         with local_backend(settings.home, free_port()) as server:
-            wait_for(lambda: read_status(campaign).published, "the first fit", 900)
+            wait_for(lambda: read_status(context).published, "the first fit", 900)
             login = PROTOCOL_USER, settings.reveal("secret")
             client = httpx.Client(base_url=server.url, auth=login, timeout=60, trust_env=False)
             first = _serve(client, texts[:1])["/predict"][0]
             at_rest = _serve(client, texts[: tasks // 3])
-            with always_fitting(campaign) as is_fitting:
+            with always_fitting(context) as is_fitting:
                 wait_for(lambda: any(is_fitting), "a fit to start")
                 is_fitting.clear()
                 fitting = _serve(client, texts)

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 
 from cqaal.corpus import Document, Span
 from cqaal.corpus.invented import invented_notes
-from cqaal.domain.activity import Lane, Step
+from cqaal.domain.activity import Step, WorkerKind
 from cqaal.domain.people import Member, Rate
 from cqaal.domain.project import Project
 from cqaal.labelstudio.label_config import parse_label_config, ready_config
-from cqaal.services.context import Campaign, Services
+from cqaal.services.context import ProjectContext, Services
 
 _PARTS_OF_A_NOTE = 3
 
@@ -22,29 +22,29 @@ def long_notes(count: int, seed: int = 0) -> list[Document]:
     return [_joined(parts[start : start + _PARTS_OF_A_NOTE]) for start in starts]
 
 
-def project_without_a_studio(services: Services, annotators: int = 0) -> Campaign:
+def project_without_a_studio(services: Services, annotators: int = 0) -> ProjectContext:
     """Fitting, planning and the protocol routes need only our own store."""
     now, labels = services.now(), parse_label_config(ready_config("clinical")).labels
     services.store.add_project(Project(id=1, title="", created=now, connected=now, labels=labels))
-    campaign = services.campaign(1)
-    with campaign.changing() as book:
+    context = services.context(1)
+    with context.changing() as repo:
         for number in range(annotators):
-            book.add(Member(name=f"{number}@example.org", rates=(Rate(now, 60 + number),)))
-    return campaign
+            repo.add(Member(name=f"{number}@example.org", rates=(Rate(now, 60 + number),)))
+    return context
 
 
 @contextmanager
-def always_fitting(campaign: Campaign) -> Iterator[list[bool]]:
+def always_fitting(context: ProjectContext) -> Iterator[list[bool]]:
     """Ask for one fit from scratch after another. The list says, twice a second, if one runs."""
     stopping, samples = threading.Event(), list[bool]()
 
     def insist() -> None:
         while not stopping.wait(0.5):
-            with campaign.writing() as book:
-                book.project.retrain_requested = True
-                activity = book.activities().get(Lane.TRAINING)
+            with context.writing() as repo:
+                repo.project.retrain_requested = True
+                activity = repo.activities().get(WorkerKind.TRAINING)
             samples.append(activity is not None and activity.step is Step.TRAINING)
-            campaign.wake(Lane.TRAINING)
+            context.enqueue(WorkerKind.TRAINING)
 
     thread = threading.Thread(target=insist)
     thread.start()

@@ -25,17 +25,17 @@ from sqlalchemy import make_url
 from benchmarks.live import always_fitting, long_notes
 from cqaal.corpus import Spans
 from cqaal.demo.processes import LocalServer, free_port, wait_for
-from cqaal.demo.servers import local_backend, local_studio, new_admin, sign_up
+from cqaal.demo.servers import local_backend, local_label_studio, new_admin, sign_up
 from cqaal.demo.workbench import Workbench
-from cqaal.errors import StudioError
+from cqaal.errors import LabelStudioError
 from cqaal.labelstudio.api import Api
 from cqaal.labelstudio.label_config import ready_config
 from cqaal.planning.team import Annotator, Team
 from cqaal.reports.status import Status, read_status
 from cqaal.services import setup
-from cqaal.services.context import Campaign
+from cqaal.services.context import ProjectContext
 from cqaal.services.importing import import_notes
-from cqaal.services.wiring import build_services, remember_studio
+from cqaal.services.wiring import build_services, remember_label_studio
 from cqaal.settings import Settings
 
 _SECONDS_A_TASK = 10
@@ -48,30 +48,34 @@ def main(annotators: int = 50, seconds: int = 90, studio_database: str | None = 
     with ExitStack() as stack:
         folder, admin = Path(stack.enter_context(tempfile.TemporaryDirectory())), new_admin()
         env = _database_settings(studio_database) if studio_database else None
-        studio = stack.enter_context(local_studio(folder / "studio", free_port(), admin, env))
-        studios = [studio]
+        label_studio = stack.enter_context(
+            local_label_studio(folder / "studio", free_port(), admin, env)
+        )
+        studios = [label_studio]
         if env:
-            second = local_studio(folder / "studio", free_port(), admin, env)
+            second = local_label_studio(folder / "studio", free_port(), admin, env)
             studios.append(stack.enter_context(second))
         settings = Settings.model_construct(home=folder / "cqaal", port=free_port())
-        remember_studio(settings, studio.url, admin.token)
+        remember_label_studio(settings, label_studio.url, admin.token)
         services = build_services(settings)
         backend = stack.enter_context(local_backend(settings.home, settings.port))
-        project_id = services.studio().create_project("Load", ready_config("clinical"))
-        campaign = setup.connect(services, project_id, "benchmark")
+        project_id = services.label_studio().create_project("Load", ready_config("clinical"))
+        context = setup.connect(services, project_id, "benchmark")
         pool = [replace(note, spans=None) for note in notes[_TRUSTED:]]
-        import_notes(campaign, "benchmark", [*notes[:_TRUSTED], *pool])
-        logins = [sign_up(studio.url, f"{number}@example.org") for number in range(annotators)]
+        import_notes(context, "benchmark", [*notes[:_TRUSTED], *pool])
+        logins = [
+            sign_up(label_studio.url, f"{number}@example.org") for number in range(annotators)
+        ]
         team = Team(tuple(Annotator(login.email, hourly_rate=60) for login in logins))
-        setup.set_team(campaign, "benchmark", team)
-        status = _settled(campaign)
+        setup.set_team(context, "benchmark", team)
+        status = _settled(context)
         views = {each.name: each.member.view_id or 0 for each in status.people if each.member}
         benches = [
             Workbench(Api(server.url, login.token), project_id, views[login.email])
             for login, server in zip(logins, cycle(studios))
         ]
         answers = {note.text: note.spans or () for note in notes}
-        with always_fitting(campaign) as is_fitting, ThreadPoolExecutor(annotators) as threads:
+        with always_fitting(context) as is_fitting, ThreadPoolExecutor(annotators) as threads:
             start, before = time.monotonic(), _cpu_seconds(*studios, backend)
             shifts = [
                 threads.submit(
@@ -81,8 +85,8 @@ def main(annotators: int = 50, seconds: int = 90, studio_database: str | None = 
             ]
             events = sum((shift.result() for shift in shifts), Counter[str]())
             elapsed, used = time.monotonic() - start, _cpu_seconds(*studios, backend)
-        wait_for(lambda: _recorded(read_status(campaign)) >= events["submitted"], "the sync")
-        failures = _FAILED_CALL.findall(studio.log.read_text(errors="replace"))
+        wait_for(lambda: _recorded(read_status(context)) >= events["submitted"], "the sync")
+        failures = _FAILED_CALL.findall(label_studio.log.read_text(errors="replace"))
     print(f"{annotators} annotators for {elapsed:.0f} s; a fit ran {fmean(is_fitting):.0%} of it.")
     print(f"Submissions a second, all recorded: {events['submitted'] / elapsed:.2f}")
     print(f"Failed or timed-out calls in Label Studio's log: {len(failures)}")
@@ -114,15 +118,15 @@ def _work(
                 events["served with no prediction"] += task.prediction_id is None
                 bench.submit(task, answers[task.text], _SECONDS_A_TASK)
             events["submitted" if task else "found the queue empty"] += 1
-        except StudioError:
+        except LabelStudioError:
             events["refused by Label Studio"] += 1
     return events
 
 
-def _settled(campaign: Campaign) -> Status:
+def _settled(context: ProjectContext) -> Status:
     def caught_up() -> Status | None:
-        status = read_status(campaign)
-        return status if status.is_settled and status.project.attached else None
+        status = read_status(context)
+        return status if status.is_caught_up and status.project.attached else None
 
     return wait_for(caught_up, "the first queues", 900)
 

@@ -32,13 +32,13 @@ from cqaal.domain.project import Project
 from cqaal.domain.review import reassess
 from cqaal.domain.versions import ModelVersion, Scoring
 from cqaal.labelstudio.state import Account
-from cqaal.planning.jobs import Candidate, Cause, Evidence
+from cqaal.planning.jobs import Candidate, Evidence, Reason
 from cqaal.reports.review import review_list
 from cqaal.services.context import Services
 from cqaal.services.team_report import refresh_team_report
 from cqaal.services.wiring import build_services
 from cqaal.settings import Settings
-from cqaal.store.repository import Book, Record
+from cqaal.store.repository import Record, Repository
 from cqaal.web import create_app
 
 NOW = datetime.now(UTC)
@@ -58,9 +58,9 @@ def fill(services: Services, count: int, people: list[str], labelled: float) -> 
     )
     documents, rng = invented_notes(count, "en"), random.Random(0)
     done = int(count * labelled)
-    with services.store.writing(1) as book:
+    with services.store.writing(1) as repo:
         notes = [Note(id=each.id, text=each.text, group=each.group) for each in documents]
-        book.add(
+        repo.add(
             *notes, *(Member(name=name, rates=(Rate(BEGAN, 60),), view_id=1) for name in people)
         )
         records: list[Record] = []
@@ -68,9 +68,9 @@ def fill(services: Services, count: int, people: list[str], labelled: float) -> 
             moment = BEGAN + (NOW - BEGAN) * min(index / done, 1)
             names = rng.sample(people, 2 if index % 10 == 0 and index < done else 1)
             records += _work(notes[index], documents[index], names, people, moment, index < done)
-        book.add(*records, *_versions(documents[:50], done))
-        _audit(book, notes[: done // 5])
-    refresh_team_report(services.campaign(1))
+        repo.add(*records, *_versions(documents[:50], done))
+        _audit(repo, notes[: done // 5])
+    refresh_team_report(services.context(1))
 
 
 def _work(
@@ -78,7 +78,7 @@ def _work(
 ) -> list[Record]:
     rivals = tuple(Candidate(name, 0.9, 0.03, 1.5, 2.0) for name in [names[0], *people[:7]])
     evidence = Evidence(
-        1.0, rivals, ((note.id, 0.8),) * 3, causes=(Cause.TEACHES, Cause.BEST_VALUE)
+        1.0, rivals, ((note.id, 0.8),) * 3, causes=(Reason.TEACHES, Reason.BEST_VALUE)
     )
     jobs = [
         Assignment(
@@ -132,21 +132,21 @@ def _versions(documents: list[Document], labelled: int) -> Iterator[ModelVersion
         )
 
 
-def _audit(book: Book, notes: list[Note]) -> None:
+def _audit(repo: Repository, notes: list[Note]) -> None:
     details = ({"note": note.id, "count": 5} for note in notes)
-    book.add(*(AuditEntry(moment=NOW, actor="rui", action="settle", detail=d) for d in details))
+    repo.add(*(AuditEntry(moment=NOW, actor="rui", action="settle", detail=d) for d in details))
 
 
 def stand_in_for_label_studio(people: list[str]) -> Mock:
-    studio = Mock()
-    studio.projects.return_value = {1: "Invented"}
-    studio.accounts.return_value = [Account(n, name, BEGAN) for n, name in enumerate(people)]
-    studio.open.return_value.overview = Mock(created=BEGAN, guidelines="")
-    return studio
+    label_studio = Mock()
+    label_studio.projects.return_value = {1: "Invented"}
+    label_studio.accounts.return_value = [Account(n, name, BEGAN) for n, name in enumerate(people)]
+    label_studio.open.return_value.overview = Mock(created=BEGAN, guidelines="")
+    return label_studio
 
 
 def paths(services: Services, person: str) -> list[str]:
-    doubted = review_list(services.campaign(1), None, 1).page.rows[0]
+    to_review = review_list(services.context(1), None, 1).page.rows[0]
     last = "page=1000000"
     pages = [
         "",
@@ -159,7 +159,7 @@ def paths(services: Services, person: str) -> list[str]:
         "/assignments/1",
         "/review",
         f"/review?{last}",
-        f"/review/{doubted.key}",
+        f"/review/{to_review.key}",
         "/team",
         "/models",
         "/export",
@@ -178,11 +178,11 @@ def main(
     home: Annotated[Path | None, typer.Option(help="Keep the project here, to use again.")] = None,
 ) -> None:
     people = [f"annotator{number}@example.org" for number in range(annotators)]
-    studio = stand_in_for_label_studio(people)
+    label_studio = stand_in_for_label_studio(people)
     with tempfile.TemporaryDirectory() as scratch:
         # Never the database that the environment names.
         settings = Settings(home=home or Path(scratch), database_url=None, redis_url=None)
-        services = replace(build_services(settings), studio=lambda: studio)
+        services = replace(build_services(settings), label_studio=lambda: label_studio)
         if not services.store.projects():
             Accounts(services).add("maria", "an invented password", Access.MANAGER, "benchmark")
             fill(services, notes, people, labelled)

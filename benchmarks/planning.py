@@ -11,8 +11,8 @@ import typer
 
 from cqaal.corpus import Document, Span
 from cqaal.corpus.invented import LABELS, invented_notes
-from cqaal.planning.jobs import Objective, Policy, Situation
-from cqaal.planning.pool_features import survey_pool
+from cqaal.planning.jobs import Objective, PlanningInput, Policy
+from cqaal.planning.pool_features import extract_features
 from cqaal.planning.round import plan_round
 from cqaal.planning.team import Annotator, Team
 from cqaal.quality.aggregation import training_examples
@@ -38,7 +38,7 @@ def long_notes(count: int) -> Iterator[Document]:
         yield Document(str(number), text, tuple(spans) if answered else None)
 
 
-def project(count: int) -> tuple[Situation, Team]:
+def project(count: int) -> tuple[PlanningInput, Team]:
     people = [
         SimulatedAnnotator(Annotator(f"p{n}", 40 + n), LABELS, Errors(0.1 - n / 600, 0.02))
         for n in range(PEOPLE)
@@ -51,7 +51,7 @@ def project(count: int) -> tuple[Situation, Team]:
             note, spans=None, annotations={person.name: spans}, seconds={person.name: seconds}
         )
         history.append(Work(note.id, person.name))
-    return Situation(notes, history), Team(tuple(person.terms for person in people))
+    return PlanningInput(notes, history), Team(tuple(person.terms for person in people))
 
 
 def timed(name: str, work: Callable[[], T]) -> T:
@@ -63,20 +63,18 @@ def timed(name: str, work: Callable[[], T]) -> T:
 
 
 def main(notes: Annotated[int, typer.Option(min=2000)] = 100_000) -> None:
-    situation, team = project(notes)
-    characters = sum(len(note.text) for note in situation.notes)
+    inputs, team = project(notes)
+    characters = sum(len(note.text) for note in inputs.notes)
     print(f"{notes:,} notes of {characters / notes:.0f} characters, {PEOPLE} annotators")
-    learner = train(
-        [Example(n.text, n.spans or ()) for n in situation.notes[:TRUSTED]], NGRAM_MODEL
-    )
-    survey = timed("Survey, once for each model", lambda: survey_pool(situation.notes, learner))
-    plan = partial(plan_round, situation, team, learner=learner, survey=survey)
-    timed("Top up 5 jobs", lambda: plan(Policy(), max_jobs=5, top_up=True))
+    learner = train([Example(n.text, n.spans or ()) for n in inputs.notes[:TRUSTED]], NGRAM_MODEL)
+    features = timed("Survey, once for each model", lambda: extract_features(inputs.notes, learner))
+    plan = partial(plan_round, inputs, team, learner=learner, features=features)
+    timed("Top up 5 jobs", lambda: plan(Policy(), max_jobs=5, short_queues=True))
     timed("Plan 1,000 jobs", lambda: plan(Policy(), max_jobs=1000))
     corpus = Policy(objective=Objective.CORPUS)
     timed("Plan 1,000 jobs for a corpus", lambda: plan(corpus, max_jobs=1000, spend=notes))
     timed("Plan 1,000 jobs by the paper's rule", lambda: plan(Policy("cqaal"), max_jobs=1000))
-    timed("Weigh the labels", lambda: training_examples(situation.notes, situation.history))
+    timed("Weigh the labels", lambda: training_examples(inputs.notes, inputs.history))
 
 
 if __name__ == "__main__":

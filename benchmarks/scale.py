@@ -14,11 +14,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.live import long_notes, project_without_a_studio
-from cqaal.planning.jobs import Policy, Situation
+from cqaal.planning.jobs import PlanningInput, Policy
 from cqaal.planning.round import plan_round
 from cqaal.planning.team import Team
 from cqaal.reports.status import read_status
-from cqaal.services.assignment import top_up
+from cqaal.services.assignment import assign_work
 from cqaal.services.importing import import_notes
 from cqaal.services.shortlist import score_pool
 from cqaal.services.training import retrain
@@ -57,23 +57,23 @@ def _measure(size: int) -> dict[str, float]:
     figures["Characters in a note"] = sum(len(note.text) for note in pool) / size
     with tempfile.TemporaryDirectory() as folder:
         services = build_services(Settings.model_construct(home=Path(folder)))
-        campaign = project_without_a_studio(services, _ANNOTATORS)
-        import_notes(campaign, "benchmark", trusted)
-        retrain(campaign)
+        context = project_without_a_studio(services, _ANNOTATORS)
+        import_notes(context, "benchmark", trusted)
+        retrain(context)
         with timed("Live: import"):
-            import_notes(campaign, "benchmark", pool)
+            import_notes(context, "benchmark", pool)
         with timed("Live: score the pool"):
-            score_pool(campaign)
+            score_pool(context)
         with timed("Live: fill 50 queues"):
-            top_up(campaign, {})
+            assign_work(context, {})
         figures["Database, MiB"] = Path(folder, "cqaal.db").stat().st_size / 2**20
-        status = read_status(campaign)
+        status = read_status(context)
         learner = services.models.load(1, status.project.published or "").learner
     team = Team(
         tuple(replace(p.member.annotator(), capacity=10) for p in status.people if p.member)
     )
     with timed("Offline: plan over the whole pool"):
-        plan = plan_round(Situation([*trusted, *pool]), team, Policy(), learner=learner)
+        plan = plan_round(PlanningInput([*trusted, *pool]), team, Policy(), learner=learner)
     figures["Jobs, live"] = sum(person.queued for person in status.people)
     figures["Jobs, offline"] = len(plan.jobs)
     figures["Peak memory, GiB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20

@@ -13,7 +13,7 @@ class NotFoundError(InputError):
     """A project, note, annotator or model that does not exist."""
 
 
-class StudioError(CqaalError):
+class LabelStudioError(CqaalError):
     """Label Studio is out of reach, or refused what was asked."""
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from cqaal.corpus import Span, Spans
-from cqaal.planning.paper import Doubt
+from cqaal.planning.paper import Uncertainty
 from cqaal.taggers import LEARNER, Example, Tagger, load_tagger, train
 from cqaal.taggers.recipes import Recipe
 from simulators.ccks.data import Parts
@@ -47,11 +47,13 @@ class Learner:
         stored = cached("ccks-tags", [self._identity, texts], lambda: self.tagger.tag(texts))
         return [tuple(Span(*span) for span in spans) for spans in stored]
 
-    def doubt(self, texts: Sequence[str]) -> Doubt:
+    def uncertainty(self, texts: Sequence[str]) -> Uncertainty:
         def measure() -> object:
-            return Doubt.of_texts(each.marginals for each in self.tagger.predict(texts)).measures
+            return Uncertainty.of_texts(
+                each.marginals for each in self.tagger.predict(texts)
+            ).measures
 
-        return Doubt(*np.array(cached("ccks-doubt", [self._identity, texts], measure)))
+        return Uncertainty(*np.array(cached("ccks-doubt", [self._identity, texts], measure)))
 
     @cached_property
     def tagger(self) -> Tagger:

@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from cqaal.planning import paper
-from cqaal.planning.paper import Doubt
-from cqaal.planning.round_budget import Allowance
+from cqaal.planning.paper import Uncertainty
+from cqaal.planning.round_budget import RoundBudget
 from cqaal.planning.strategies.baselines import Offer, select
 from cqaal.quality.arrays import Floats
 from cqaal.quality.neighbours import Vectors
@@ -37,22 +37,27 @@ class Market:
         return paper.costs_by_rank(self.skills, self.costs)
 
     def choose(
-        self, strategy: str, notes: Sequence[int], doubt: Doubt, count: int, seed: Sequence[int]
+        self,
+        strategy: str,
+        notes: Sequence[int],
+        uncertainty: Uncertainty,
+        count: int,
+        seed: Sequence[int],
     ) -> list[Purchase]:
         """Up to `count` of these pool notes, each with its labeller."""
-        offer = Offer(doubt, self.prices, self.skills, self.quality[list(notes)])
-        allowance = Allowance(len(self.labellers), jobs=count)
-        choices = select(strategy, offer, allowance, np.random.default_rng(seed))
+        offer = Offer(uncertainty, self.prices, self.skills, self.quality[list(notes)])
+        budget = RoundBudget(len(self.labellers), jobs=count)
+        choices = select(strategy, offer, budget, np.random.default_rng(seed))
         return [Purchase(notes[choice.note], choice.person, choice.tied) for choice in choices]
 
     def deal_whole_pool(self) -> list[Purchase]:
         """Whom CQAAL would ask for each note. That does not depend on the learner's doubt."""
         count = len(self.quality)
-        return self.choose("cqaal", range(count), even_doubt(count), count, [0])
+        return self.choose("cqaal", range(count), even_uncertainty(count), count, [0])
 
 
-def even_doubt(count: int) -> Doubt:
-    return Doubt(*np.ones((3, count)))
+def even_uncertainty(count: int) -> Uncertainty:
+    return Uncertainty(*np.ones((3, count)))
 
 
 def ngram_vectors(texts: Sequence[str]) -> Vectors:

@@ -7,7 +7,7 @@ from cqaal.planning.strategies.baselines import PUBLISHED
 from cqaal.taggers import Example
 from simulators.ccks.data import Parts
 from simulators.ccks.learner import Learner
-from simulators.ccks.market import Market, Purchase, even_doubt
+from simulators.ccks.market import Market, Purchase, even_uncertainty
 from simulators.ccks.models import examples_of
 
 
@@ -27,9 +27,13 @@ def buy_and_learn(
     bought: dict[int, Example] = {}
     while left := [note for note in range(len(parts.pool)) if note not in bought]:
         is_random = PUBLISHED[strategy].measure is None
-        doubt = even_doubt(len(left)) if is_random else learner.doubt([parts.pool[n] for n in left])
+        uncertainty = (
+            even_uncertainty(len(left))
+            if is_random
+            else learner.uncertainty([parts.pool[n] for n in left])
+        )
         # RQ and RC draw the same notes, so that they differ by their labeller alone.
-        purchases = market.choose(strategy, left, doubt, batch, [parts.seed, len(bought)])
+        purchases = market.choose(strategy, left, uncertainty, batch, [parts.seed, len(bought)])
         for note, labeller, _ in purchases:
             bought[note] = Example(parts.pool[note], market.labellers[labeller].pool_labels[note])
         # In the pool's order, so that strategies that hold the same labels share a fit.

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from cqaal.corpus import Document, Spans, score_spans
 from cqaal.corpus.documents import without_overlaps
-from cqaal.planning.jobs import Objective, Policy, Situation
+from cqaal.planning.jobs import Objective, PlanningInput, Policy
 from cqaal.planning.round import plan_round
 from cqaal.planning.team import Annotator, Team
 from cqaal.quality.aggregation import merge_annotations
@@ -48,7 +48,7 @@ def routed(trusted: Sequence[Document], texts: Sequence[Document], seed: int) ->
     notes = [replace(text, eligible=tuple(text.annotations)) for text in trusted]
     notes += [Document(text.id, text.text, eligible=tuple(text.annotations)) for text in texts]
     plan = plan_round(
-        Situation(notes),
+        PlanningInput(notes),
         Team(tuple(Annotator(name, per_task=1) for name in names)),
         Policy(objective=Objective.CORPUS),
         spend=len(texts),

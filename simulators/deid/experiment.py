@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 from cqaal.errors import InputError
-from cqaal.planning.paper import Doubt
-from cqaal.planning.round_budget import Allowance
+from cqaal.planning.paper import Uncertainty
+from cqaal.planning.round_budget import RoundBudget
 from cqaal.planning.strategies.baselines import Offer, select
 from cqaal.quality.arrays import Floats, Integers
 from simulators.deid.metrics import measure
@@ -73,15 +73,15 @@ def run_seed(table: TokenTable, trials: Sequence[Trial], seed: int) -> dict[Tria
 def choose(trial: Trial, probabilities: Floats, seed: int) -> Integers:
     """The batch, from nothing but the forest's probabilities for the pool."""
     rng = np.random.default_rng([seed, 1])
-    doubt = Doubt.of_decisions(probabilities)
+    uncertainty = Uncertainty.of_decisions(probabilities)
     # The same votes for other classes have the same entropy, and must tie despite rounding.
-    doubt = replace(doubt, entropy=doubt.entropy.round(12))
+    uncertainty = replace(uncertainty, entropy=uncertainty.entropy.round(12))
     groups = probabilities.argmax(axis=1) * trial.balanced
     chosen = []
     for group, quota in enumerate(even_quotas(np.bincount(groups), trial.batch)):
         members = np.flatnonzero(groups == group)
-        offer = Offer(doubt.take(members), price=np.ones(1), skill=np.ones(1))
-        choices = select(trial.strategy, offer, Allowance(1, jobs=quota), rng)
+        offer = Offer(uncertainty.take(members), price=np.ones(1), skill=np.ones(1))
+        choices = select(trial.strategy, offer, RoundBudget(1, jobs=quota), rng)
         chosen += [members[choice.note] for choice in choices]
     return np.sort(chosen)
 

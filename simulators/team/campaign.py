@@ -8,13 +8,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from cqaal.corpus import Document, Spans, score_spans
-from cqaal.planning.jobs import DEFAULT_STRATEGY, DRAFT_FLOOR, Job, Policy, Situation
-from cqaal.planning.pool_features import Survey, survey_pool
+from cqaal.planning.jobs import DEFAULT_STRATEGY, DRAFT_FLOOR, Job, PlanningInput, Policy
+from cqaal.planning.pool_features import PoolFeatures, extract_features
 from cqaal.planning.round import plan_round
 from cqaal.planning.strategies.baselines import PUBLISHED
 from cqaal.planning.team import Team
 from cqaal.quality.aggregation import training_examples
-from cqaal.quality.denoising import proofread
+from cqaal.quality.denoising import denoise
 from cqaal.quality.work_history import Work
 from cqaal.simulated_annotators import SimulatedAnnotator, usual_seconds
 from cqaal.taggers import NGRAM_MODEL, Example, Tagger, train
@@ -95,12 +95,12 @@ class Campaign:
         """Plan and work one round, which brings the money spent to about this total."""
         notes = list(self._notes.values())
         plan = plan_round(
-            Situation(notes, self._history),
+            PlanningInput(notes, self._history),
             self._team,
             self._policy,
             spend=total - self._spent,
             learner=None if self._blind else self.stage.learner,
-            survey=self._plain_survey if self._blind else None,
+            features=self._plain_features if self._blind else None,
             seed=100_000 * self._seed + len(self._history),
         )
         tasks = self._tasks.copy()
@@ -131,8 +131,8 @@ class Campaign:
             )
 
     @cached_property
-    def _plain_survey(self) -> Survey:
-        return survey_pool(list(self._notes.values()), None)
+    def _plain_features(self) -> PoolFeatures:
+        return extract_features(list(self._notes.values()), None)
 
     def _pre_annotations(self, jobs: Sequence[Job]) -> list[Spans]:
         """From the learner, or for a trusted note from a small model that never saw its answer."""
@@ -158,7 +158,7 @@ class Campaign:
         notes = list(self._notes.values())
         examples = training_examples(notes, self._history)
         if self._policy.strategy == DEFAULT_STRATEGY:
-            taught = proofread(examples)
+            taught = denoise(examples)
         else:  # the others take every label as it comes
             taught = examples = [replace(example, weight=1.0) for example in examples]
         learner = train(taught, self._model, seed=self._seed, start_from=self._previous)

@@ -59,10 +59,10 @@ def test_an_annotator_corrects_a_note_and_the_model_learns_it(
     project = label_studio.new_project()
     ana, bo = label_studio.new_user("ana"), label_studio.new_user("bo")
     links = backend.connect(project, ana, bo)
-    set_terms(backend.services.campaign(project), "test", TERMS)
+    set_terms(backend.services.context(project), "test", TERMS)
     others = [Document(f"bo-{n}", f"Not for Ana, {n}.", eligible=(bo.email,)) for n in range(3)]
     backend.import_notes(project, [*others, *(note(word, ana.email) for word in WORDS)])
-    backend.settled(project, lambda status: status.published and status.notes.queued == 6)
+    backend.caught_up(project, lambda status: status.published and status.notes.queued == 6)
     data = [task["data"] for task in label_studio.tasks(project)]
     data.sort(key=lambda each: each["cqaal_rank"])
     queue = [each["text"] for each in data if each["cqaal_assignee"] == ana.email]
@@ -83,7 +83,7 @@ def test_an_annotator_corrects_a_note_and_the_model_learns_it(
     page.screenshot(path=tmp_path / "2-corrected.png")
     submit(page)
     expect(page.locator(TEXT)).to_have_text(queue[1])
-    backend.settled(project, lambda status: status.published.notes == 1)
+    backend.caught_up(project, lambda status: status.published.notes == 1)
 
     if page.locator(MARKED).count() == 1:  # it was served before the fit had ended
         correct(page)
@@ -93,6 +93,6 @@ def test_an_annotator_corrects_a_note_and_the_model_learns_it(
     page.screenshot(path=tmp_path / "3-learned.png")
     submit(page)
     expect(page.get_by_text("No More Tasks Left in Queue")).to_be_visible()
-    backend.settled(project, lambda status: status.notes.annotated == 3)
+    backend.caught_up(project, lambda status: status.notes.annotated == 3)
     right = {ana.email: [[4, 10, "symptom"], [21, 27, "treatment"]]}
     assert [each["annotations"] for each in backend.export(project)] == [right] * 3

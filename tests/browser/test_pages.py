@@ -9,7 +9,7 @@ from werkzeug.serving import make_server
 
 from cqaal.corpus import Document, Span
 from tests.support.browser import LAPTOP, PHONE
-from tests.support.pages import PASSWORD, leave_decisions, page_paths, pages_of, run_campaign
+from tests.support.pages import PASSWORD, leave_decisions, page_paths, pages_of, run_project
 from tests.support.projects import ANA, BO
 
 TEXT = "🤒 Chest pain,\r\nfever 𠮷 and cough. No cough at night."
@@ -44,7 +44,7 @@ def faults_of(page):
 )
 def test_every_page_is_accessible_and_fits(live, site, new_page, full, language, viewport):
     if full:
-        run_campaign(live, language)
+        run_project(live, language)
         leave_decisions(live)
     page = new_page(viewport=viewport, locale=language, base_url=site)
     complaints = []

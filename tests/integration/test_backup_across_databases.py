@@ -28,25 +28,25 @@ def restored(old, new):
 def test_a_backup_of_either_database_restores_into_either(old, target, postgres, tmp_path):
     postgres.start()
     url = postgres.new_database() if target == "postgresql" else None
-    campaign = used_installation(old)
+    context = used_installation(old)
 
     services = restored(old, Settings(home=tmp_path / "new", database_url=url))
 
-    assert all_rows(services) == all_rows(campaign.services)
+    assert all_rows(services) == all_rows(context.services)
     with services.store.snapshot() as session:  # a missing answer has not become JSON's null
         assert session.scalar(select(func.count(tables.notes.c.spans))) == 0
-    import_notes(services.campaign(PROJECT), "test", [Document("later", "a cough")])
-    with services.store.reading(PROJECT) as book:  # the erased note's key is not used again
-        assert book.notes.by_ids(["later"])["later"].key == len(TEXTS) + 1
+    import_notes(services.context(PROJECT), "test", [Document("later", "a cough")])
+    with services.store.reading(PROJECT) as repo:  # the erased note's key is not used again
+        assert repo.notes.by_ids(["later"])["later"].key == len(TEXTS) + 1
 
 
 def test_a_backup_taken_during_writes_is_of_one_moment(old, tmp_path):
-    campaign, finished = used_installation(old), threading.Event()
+    context, finished = used_installation(old), threading.Event()
 
     def keep_importing():
         for number in range(10_000):
             if not finished.wait(0.005):
-                import_notes(campaign, "writer", [Document(f"w{number}", f"note {number}")])
+                import_notes(context, "writer", [Document(f"w{number}", f"note {number}")])
 
     writer = threading.Thread(target=keep_importing)
     writer.start()

@@ -10,8 +10,8 @@ import pytest
 from pydantic import SecretStr
 
 from cqaal.demo.processes import LocalServer
-from cqaal.domain.activity import Lane
-from cqaal.errors import StudioError
+from cqaal.domain.activity import WorkerKind
+from cqaal.errors import LabelStudioError
 from cqaal.labelstudio.api import Api
 from cqaal.labelstudio.label_config import ready_config
 from cqaal.operations.check_results import Verdict
@@ -19,7 +19,7 @@ from cqaal.operations.doctor import examine
 from cqaal.planning.team import Annotator
 from cqaal.services import setup
 from cqaal.services.activity import Reporter
-from cqaal.services.cycles import tend_queues
+from cqaal.services.cycles import run_assignment_cycle
 from cqaal.services.queues import repair_views
 from cqaal.services.wiring import build_services
 from cqaal.settings import WEBHOOK_HEADER, Settings
@@ -37,30 +37,30 @@ def server(tmp_path_factory, label_studio):
     command = [sys.executable, "-m", "cqaal", "serve", "--no-worker"]
     log = backend.folder / "serve.log"
     with LocalServer("the backend", command, os.environ | backend.env, backend.settings.port, log):
-        campaign = setup.connect(backend.services, label_studio.new_project(), "test")
-        setup.set_member(campaign, "test", Annotator(label_studio.new_user("ana").email, 60))
-        yield backend, campaign
+        context = setup.connect(backend.services, label_studio.new_project(), "test")
+        setup.set_member(context, "test", Annotator(label_studio.new_user("ana").email, 60))
+        yield backend, context
 
 
 @pytest.fixture
 def patient(server, label_studio):
     """The project, mended as `cqaal connect` and a worker would mend it."""
-    backend, campaign = server
-    setup.attach_backend(campaign)
-    repair_views(campaign, campaign.workspace())
-    Reporter(campaign, Lane.QUEUES).finish(None)
-    return Patient(backend, campaign, label_studio.api)
+    backend, context = server
+    setup.attach_backend(context)
+    repair_views(context, context.ls_project())
+    Reporter(context, WorkerKind.QUEUES).finish(None)
+    return Patient(backend, context, label_studio.api)
 
 
 class Patient:
-    def __init__(self, backend, campaign, api):
-        self.backend, self.campaign, self.api = backend, campaign, api
+    def __init__(self, backend, context, api):
+        self.backend, self.context, self.api = backend, context, api
         self.settings = backend.settings
 
     def complaints(self, **changes):
         """Each warning's and fault's words, by its subject."""
         return {
-            finding.subject.removeprefix(f"project {self.campaign.project_id} "): finding.detail
+            finding.subject.removeprefix(f"project {self.context.project_id} "): finding.detail
             for finding in examine(self.settings.model_copy(update=changes))
             if finding.verdict is not Verdict.OK and finding.subject != "disk"
         }
@@ -68,20 +68,20 @@ class Patient:
     def changed(self, **changes):
         """The campaign under other settings."""
         services = build_services(self.settings.model_copy(update=changes))
-        return services.campaign(self.campaign.project_id)
+        return services.context(self.context.project_id)
 
     def address(self, route):
         """Of the project, or of its one backend, webhook or view."""
         if route == "projects":
-            return f"api/projects/{self.campaign.project_id}/"
-        (only,) = self.api.get(f"api/{route}/", project=self.campaign.project_id)
+            return f"api/projects/{self.context.project_id}/"
+        (only,) = self.api.get(f"api/{route}/", project=self.context.project_id)
         return f"api/{route}/{only['id']}"
 
 
 def test_a_sound_set_up_gets_no_complaint_and_no_change(patient):
-    webhooks = patient.api.get("api/webhooks/", project=patient.campaign.project_id)
+    webhooks = patient.api.get("api/webhooks/", project=patient.context.project_id)
     assert patient.complaints() == {}
-    assert patient.api.get("api/webhooks/", project=patient.campaign.project_id) == webhooks
+    assert patient.api.get("api/webhooks/", project=patient.context.project_id) == webhooks
 
 
 @pytest.mark.parametrize(
@@ -101,8 +101,8 @@ def test_a_sound_set_up_gets_no_complaint_and_no_change(patient):
 def test_damage_in_label_studio_is_named_and_its_cure_works(patient, route, change, subject, words):
     patient.api.request("PATCH" if change else "DELETE", patient.address(route), change)
     assert words in patient.complaints()[subject]
-    setup.attach_backend(patient.campaign)
-    repair_views(patient.campaign, patient.campaign.workspace())
+    setup.attach_backend(patient.context)
+    repair_views(patient.context, patient.context.ls_project())
     assert patient.complaints() == {}
 
 
@@ -111,7 +111,7 @@ def test_a_webhook_that_does_not_name_its_project_is_named(patient):
     change = {"headers": {WEBHOOK_HEADER: headers[WEBHOOK_HEADER]}}
     patient.api.request("PATCH", patient.address("webhooks"), change)
     assert "does not name the project" in patient.complaints()["webhook"]
-    setup.attach_backend(patient.campaign)
+    setup.attach_backend(patient.context)
     assert patient.complaints() == {}
 
 
@@ -136,8 +136,8 @@ def test_a_token_whose_user_was_removed_is_named(patient, label_studio, kind):
 
     cause = "has been removed from Label Studio's organization"
     assert cause in patient.complaints(studio_token=SecretStr(token))["Label Studio"]
-    with pytest.raises(StudioError, match=cause):
-        tend_queues(patient.changed(studio_token=SecretStr(token)), {})
+    with pytest.raises(LabelStudioError, match=cause):
+        run_assignment_cycle(patient.changed(studio_token=SecretStr(token)), {})
     if kind == "legacy":
         file = patient.backend.folder / "backup.zip"
         assert cause in patient.backend.run("backup", file, LABEL_STUDIO_API_KEY=token).stderr
@@ -148,8 +148,8 @@ def test_a_host_that_label_studio_refuses_is_named(patient):
     dotless = f"http://2130706433:{patient.settings.port}"  # 127.0.0.1, as one number
     words = "only to localhost, an IP address, or a name with a dot"
     assert words in patient.complaints(backend_url=dotless)["backend address"]
-    project = patient.campaign.project_id
-    with pytest.raises(StudioError, match=words):
+    project = patient.context.project_id
+    with pytest.raises(LabelStudioError, match=words):
         setup.attach_backend(patient.changed(backend_url=dotless))
     assert patient.api.get("api/ml/", project=project)[0]["state"] == "CO"  # it still predicts
 
@@ -166,11 +166,11 @@ def test_the_enterprise_edition_is_named(patient, label_studio):
 
         relay.meddle = meddle
         assert "Enterprise" in patient.complaints(studio_url=relay.url)["Label Studio"]
-        campaign = patient.changed(studio_url=relay.url)
-        with pytest.raises(StudioError, match="only with the Community edition"):
-            tend_queues(campaign, {})
-        with pytest.raises(StudioError, match="only with the Community edition"):
-            campaign.services.studio().create_project("Notes", ready_config("clinical"))
+        context = patient.changed(studio_url=relay.url)
+        with pytest.raises(LabelStudioError, match="only with the Community edition"):
+            run_assignment_cycle(context, {})
+        with pytest.raises(LabelStudioError, match="only with the Community edition"):
+            context.services.studio().create_project("Notes", ready_config("clinical"))
 
 
 def test_another_model_that_is_named_like_ours_is_left_alone(patient, label_studio):
@@ -178,14 +178,14 @@ def test_another_model_that_is_named_like_ours_is_left_alone(patient, label_stud
     with Relay("") as other:
         other.meddle = lambda call: httpx.Response(200, json={"model_version": "theirs"})
         api.post("api/ml/", {"project": project, "url": other.url, "title": "cqaal"})
-        with pytest.raises(StudioError, match="another model"):
-            patient.campaign.services.studio().open(project).attach_backend()
+        with pytest.raises(LabelStudioError, match="another model"):
+            patient.context.services.studio().open(project).attach_backend()
         for route, url in ("ml", other.url), ("webhooks", f"{other.url}/webhook"):
             assert [each["url"] for each in api.get(f"api/{route}/", project=project)] == [url]
 
 
 def test_connecting_again_keeps_what_users_have_added(patient):
-    api, project = patient.api, patient.campaign.project_id
+    api, project = patient.api, patient.context.project_id
     ours, model = patient.address("webhooks"), patient.address("ml")
     api.patch(ours, {"headers": {"X-Ward": "5"}, "actions": ["TASKS_CREATED"]})
     api.patch(model, {**api.get(model), "title": "Ward model", "basic_auth_pass": SECRET})
@@ -193,13 +193,13 @@ def test_connecting_again_keeps_what_users_have_added(patient):
     theirs = {"project": project, "url": "http://127.0.0.1:9/audit", "is_active": False}
     theirs = api.post("api/webhooks/", {**theirs, "headers": {WEBHOOK_HEADER: "copied"}})
     try:
-        setup.attach_backend(patient.campaign)
+        setup.attach_backend(patient.context)
         assert api.get(ours)["headers"]["X-Ward"] == "5"
         assert api.get(ours)["actions"] == ["TASKS_CREATED"]
         assert api.get(model)["title"] == "Ward model"
         assert patient.complaints() == {}
         api.request("DELETE", ours)
-        setup.attach_backend(patient.campaign)
+        setup.attach_backend(patient.context)
         assert api.get(f"api/webhooks/{theirs['id']}/") == theirs
     finally:
         api.request("DELETE", f"api/webhooks/{theirs['id']}/")
@@ -223,7 +223,7 @@ def test_a_model_with_other_labels_or_no_files_is_named(patient, tmp_path):
 
 
 def test_a_silent_or_failing_worker_is_named(patient):
-    reporter = Reporter(patient.campaign, Lane.QUEUES)
+    reporter = Reporter(patient.context, WorkerKind.QUEUES)
     reporter.finish("the disk is full")
     assert "the disk is full" in patient.complaints()["worker"]
     with reporter.activity() as activity:

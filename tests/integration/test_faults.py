@@ -10,7 +10,7 @@ from random import Random
 import pytest
 
 from cqaal.demo.processes import free_port, wait_for
-from cqaal.demo.servers import local_studio, new_admin
+from cqaal.demo.servers import local_label_studio, new_admin
 from cqaal.errors import CqaalError
 from cqaal.reports.status import read_status
 from cqaal.services.export import export_documents
@@ -33,7 +33,7 @@ def studio(tmp_path_factory):
     folder, admin = tmp_path_factory.mktemp("label-studio"), new_admin()
     with Postgres() as postgres:
         env = postgres.studio_env() | WITH_RENAME_LABELS
-        with local_studio(folder, free_port(), admin, env) as server:
+        with local_label_studio(folder, free_port(), admin, env) as server:
             client = RunningStudio(server.url, admin)
             yield StoppableStudio(server, client, postgres, env["POSTGRE_NAME"])
 
@@ -66,7 +66,7 @@ def test_faults_lose_nothing_and_pay_nothing_twice(studio, shared, tmp_path):
 
 def check_labels_and_queues(rig, annotators):
     def has_caught_up():
-        return read_status(rig.campaign).is_settled and eq(*both_sides(rig, annotators))
+        return read_status(rig.context).is_caught_up and eq(*both_sides(rig, annotators))
 
     with suppress(CqaalError):  # the assertions say what differs
         wait_for(lambda: has_caught_up() or time.sleep(2), "the worker", PATIENCE_SECONDS / 2)
@@ -74,12 +74,12 @@ def check_labels_and_queues(rig, annotators):
     assert ours.answers == theirs.answers
     assert ours.texts == theirs.texts
     assert ours.queues == theirs.queues
-    assert read_status(rig.campaign).is_settled
+    assert read_status(rig.context).is_caught_up
 
 
 def check_label_names(rig):
-    offered = {label.name for label in rig.campaign.workspace().overview.labels}
-    for note in export_documents(rig.campaign):
+    offered = {label.name for label in rig.context.ls_project().overview.labels}
+    for note in export_documents(rig.context):
         answers = note.spans or (), *note.annotations.values()
         assert {span.label for spans in answers for span in spans} <= offered
 
@@ -88,17 +88,17 @@ def check_pay(rig, annotators):
     """Work that was deleted before it was ever seen may go unpaid. All other has one price."""
     terms = {annotator.name: annotator for annotator in rig.team.values()}
     standing = {work for work, spans in in_label_studio(rig).answers.items() if spans is not None}
-    with rig.campaign.reading() as book:
-        texts, spent = stored_texts(book), book.annotations.spent()
+    with rig.context.reading() as repo:
+        texts, spent = stored_texts(repo), repo.annotations.spent()
         paid = {
             (each.annotator, texts[each.note_key]): each.amount
-            for each in book.annotations.of_notes(texts)
+            for each in repo.annotations.of_notes(texts)
             if each.amount
         }
     assert standing - annotators.deleted <= paid.keys() <= standing | annotators.deleted
     assert paid == {(name, text): terms[name].price(seconds_for(text)) for name, text in paid}
     assert spent == pytest.approx(sum(paid.values()))
-    assert spent == pytest.approx(sum(p.amount for p, *_ in payments(rig.campaign, None, None)))
+    assert spent == pytest.approx(sum(p.amount for p, *_ in payments(rig.context, None, None)))
     for work, task_ids in annotators.submitted_on.items():
         assert len(task_ids) <= 1 or work in annotators.deleted, "a note was given out twice"
 
@@ -106,18 +106,18 @@ def check_pay(rig, annotators):
 def check_texts(rig):
     imported = {note.id: note.text for note in rig.notes}
     assert {
-        each.id: each.text for each in export_documents(rig.campaign, unlabelled=True)
+        each.id: each.text for each in export_documents(rig.context, unlabelled=True)
     } == imported
     assert set(in_label_studio(rig).texts.values()) <= set(imported.values())
 
 
 def published(rig):
-    with rig.campaign.reading() as book:
-        return book.project.published
+    with rig.context.reading() as repo:
+        return repo.project.published
 
 
 def check_model(rig, version):
-    models = build_services(rig.settings).models.load(rig.campaign.project_id, version)
+    models = build_services(rig.settings).models.load(rig.context.project_id, version)
     assert any(models.learner.tag([note.text for note in rig.notes[:10]]))
 
 

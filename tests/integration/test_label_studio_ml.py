@@ -58,9 +58,9 @@ def released(tmp_path_factory, cqaal):
 def test_the_release_serves_pre_annotations_and_triggers_retraining(released, cqaal, label_studio):
     project, ana = label_studio.new_project(), label_studio.new_user("ana")
     cqaal.connect(project, ana)
-    setup.set_terms(cqaal.services.campaign(project), "test", {"fever": "symptom"})
+    setup.set_terms(cqaal.services.context(project), "test", {"fever": "symptom"})
     cqaal.import_notes(project, [Document("n1", TEXT)])
-    first = cqaal.settled(project, lambda status: status.project.attached and status.published)
+    first = cqaal.caught_up(project, lambda status: status.project.attached and status.published)
 
     bench = cqaal.workbench(project, ana)
     task = bench.next_task()
@@ -70,10 +70,10 @@ def test_the_release_serves_pre_annotations_and_triggers_retraining(released, cq
     assert stored["model_version"] == first.published.name
 
     bench.submit(task, task.shown, 5)
-    second = cqaal.settled(project, lambda status: status.published.notes == 1)
+    second = cqaal.caught_up(project, lambda status: status.published.notes == 1)
     (model,) = label_studio.api.get("api/ml/", project=project)
     label_studio.api.request("POST", f"api/ml/{model['id']}/train", {})
-    cqaal.settled(project, lambda status: status.published.name != second.published.name)
+    cqaal.caught_up(project, lambda status: status.published.name != second.published.name)
 
     kept = [path for path in released.log.parent.glob("backend/**/*") if path.is_file()]
     assert not [path for path in (*kept, released.log) if TEXT.encode() in path.read_bytes()]
@@ -120,10 +120,10 @@ def test_the_calls_of_release_2_are_answered(cqaal, label_studio, monkeypatch):
     base = SimpleNamespace(LabelStudioMLBase=Release2Base)
     monkeypatch.setitem(sys.modules, "label_studio_ml.model", base)
     model_class = runpy.run_path(ADAPTER)["CqaalModel"]
-    campaign = setup.connect(cqaal.services, label_studio.new_project(), "test")
-    setup.set_terms(campaign, "test", {"fever": "symptom"})
-    project, config = campaign.project_id, ready_config("clinical")
-    version = cqaal.settled(project, lambda status: status.published).published.name
+    context = setup.connect(cqaal.services, label_studio.new_project(), "test")
+    setup.set_terms(context, "test", {"fever": "symptom"})
+    project, config = context.project_id, ready_config("clinical")
+    version = cqaal.caught_up(project, lambda status: status.published).published.name
 
     with api._server.test_request_context("/setup", method="POST"):
         assert (
@@ -135,4 +135,4 @@ def test_the_calls_of_release_2_are_answered(cqaal, label_studio, monkeypatch):
     assert (result["model_version"], result["result"][0]["value"]["text"]) == (version, "fever")
     event, header = {"action": "START_TRAINING"}, {PROJECT_HEADER: str(project)}
     assert api._server.test_client().post("/webhook", json=event, headers=header).status_code == 200
-    cqaal.settled(project, lambda status: status.published.name != version)
+    cqaal.caught_up(project, lambda status: status.published.name != version)

@@ -4,7 +4,7 @@ import httpx
 
 from cqaal.corpus import Document, Span
 from cqaal.demo.processes import wait_for
-from cqaal.domain.activity import Lane
+from cqaal.domain.activity import WorkerKind
 from cqaal.planning.jobs import Policy
 from cqaal.services.setup import set_options
 from cqaal.settings import WEBHOOK_HEADER
@@ -38,7 +38,7 @@ def test_notes_are_routed_labelled_learned_and_kept_through_a_restart(backend, l
     ana, bo = label_studio.new_user("ana"), label_studio.new_user("bo")
     links = backend.connect(project, ana, bo, terms="per_task = 2\ncapacity = 4")
     backend.import_notes(project, unlabelled(NOTES[:30]))
-    backend.settled(project, lambda status: status.notes.queued == 8)
+    backend.caught_up(project, lambda status: status.notes.queued == 8)
     ana_s, bo_s = backend.workbench(project, ana), backend.workbench(project, bo)
 
     first, annotation_id = label_next(ana_s)
@@ -46,7 +46,7 @@ def test_notes_are_routed_labelled_learned_and_kept_through_a_restart(backend, l
     skipped = bo_s.next_task()
     bo_s.submit(skipped, ANSWERS[skipped.text], 5, skip=True)
     label_next(bo_s)
-    status = backend.settled(project, lambda status: submitted(status) == 2)
+    status = backend.caught_up(project, lambda status: submitted(status) == 2)
     assert (status.money.spent, status.published.notes) == (4, 2)
     assert api.get(f"{backend_path(api, project)}/versions")["versions"][0] == status.published.name
 
@@ -61,7 +61,7 @@ def test_notes_are_routed_labelled_learned_and_kept_through_a_restart(backend, l
     header = {WEBHOOK_HEADER: backend.settings.reveal("webhook_secret")}
     for _ in range(2):
         httpx.post(f"{backend.url}/webhook", json=event, headers=header).raise_for_status()
-    status = backend.settled(project, lambda status: submitted(status) == 5)
+    status = backend.caught_up(project, lambda status: submitted(status) == 5)
     assert status.money.spent == 10
     exported = {note["text"]: note["annotations"] for note in backend.export(project)}
     assert exported[first.text] == {ana.email: []}
@@ -78,12 +78,12 @@ def test_notes_are_routed_labelled_learned_and_kept_through_a_restart(backend, l
     assert status.published.name in versions
 
     api.request("DELETE", f"api/tasks/{first.id}/")
-    backend.settled(project, lambda status: status.to_decide.get("missing") == 1)
+    backend.caught_up(project, lambda status: status.to_decide.get("missing") == 1)
     (lost,) = [note["id"] for note in backend.export(project) if note["text"] == first.text]
     assert f"{lost}  {ana.email}" in backend.run("decide").stdout
     assert "missing from Label Studio (1)" in backend.run("doctor", check=False).stdout
     backend.run("erase", "--note", lost, "--yes")
-    backend.settled(project, lambda status: submitted(status) == 4)
+    backend.caught_up(project, lambda status: submitted(status) == 4)
     assert first.text not in [note["text"] for note in backend.export(project)]
     log = backend.server.log.read_text()
     assert not any(secret in log for secret in (label_studio.admin.token, first.text[:30]))
@@ -94,17 +94,17 @@ def test_a_second_opinion_reaches_the_other_person_and_never_returns(backend, la
     logins = [label_studio.new_user("ana"), label_studio.new_user("bo")]
     backend.connect(project, *logins)
     backend.import_notes(project, unlabelled(NOTES[6:7]))
-    status = backend.settled(project, lambda status: status.notes.queued == 1)
+    status = backend.caught_up(project, lambda status: status.notes.queued == 1)
     logins.sort(key=lambda login: -next(p.queued for p in status.people if p.name == login.email))
     first, second = (backend.workbench(project, login) for login in logins)
-    set_options(backend.services.campaign(project), "test", policy=Policy(double_share=1.0))
+    set_options(backend.services.context(project), "test", policy=Policy(double_share=1.0))
 
     label_next(first)
-    backend.settled(project, lambda status: submitted(status) == 1)
+    backend.caught_up(project, lambda status: submitted(status) == 1)
     assert first.next_task() is None
     task, _ = label_next(second)
     assert (task.text, task.shown) == (NOTES[6].text, ())
-    backend.settled(project, lambda status: submitted(status) == 2)
+    backend.caught_up(project, lambda status: submitted(status) == 2)
     assert (first.next_task(), second.next_task()) == (None, None)
     assert backend.export(project)[0]["annotations"].keys() == {login.email for login in logins}
 
@@ -118,9 +118,9 @@ def test_a_project_with_its_own_names_tasks_and_line_ends_is_attached(backend, l
     terms.write_text("term,label\nasthma,disease\nsalbutamol,Medication\n")
     backend.run("connect", "--project", project, "--terms", terms)
     backend.import_notes(project, [Document("n2", CRLF, extra={"ward": "4A", "bed": "7"})])
-    backend.settled(project, lambda status: status.published and status.notes.waiting == 2)
+    backend.caught_up(project, lambda status: status.published and status.notes.waiting == 2)
     backend.connect(project, ana)
-    backend.settled(project, lambda status: status.notes.queued == 2)
+    backend.caught_up(project, lambda status: status.notes.queued == 2)
 
     bench = backend.workbench(project, ana)
     spans = (Span(5, 11, "disease"), Span(18, 28, "DRUG"))
@@ -128,7 +128,7 @@ def test_a_project_with_its_own_names_tasks_and_line_ends_is_attached(backend, l
         task = bench.next_task()
         assert task.shown == spans
         bench.submit(task, task.shown, 10)
-    backend.settled(project, lambda status: submitted(status) == 2)
+    backend.caught_up(project, lambda status: submitted(status) == 2)
     exported = {note["text"]: note["annotations"][ana.email] for note in backend.export(project)}
     assert exported == {each: [list(span) for span in spans] for each in (text, CRLF)}
     data = [task["data"] for task in label_studio.tasks(project)]
@@ -142,14 +142,14 @@ def test_label_studio_s_own_actions_train_and_predict_in_bulk(backend, label_stu
     project, api = label_studio.new_project(), label_studio.api
     backend.connect(project, label_studio.new_user("ana"), terms="per_task = 1\ncapacity = 0")
     backend.import_notes(project, ungrouped(NOTES[:10]))
-    first = backend.settled(project, lambda status: status.published).published.name
+    first = backend.caught_up(project, lambda status: status.published).published.name
     api.request("POST", f"{backend_path(api, project)}/train", {})
-    version = backend.settled(project, lambda s: s.published.name != first).published.name
+    version = backend.caught_up(project, lambda s: s.published.name != first).published.name
 
     count = 1100  # more than one request is answered with
     tasks = [{"text": f"Invented note {number}: cough."} for number in range(count)]
     api.post(f"api/projects/{project}/import", tasks)
-    backend.settled(project, lambda status: status.notes.waiting == count)
+    backend.caught_up(project, lambda status: status.notes.waiting == count)
     everything = {"selectedItems": {"all": True, "excluded": []}}
     api.post("api/dm/actions", everything, id="retrieve_tasks_predictions", project=project)
     wait_for(
@@ -165,9 +165,9 @@ def test_label_studio_s_own_actions_train_and_predict_in_bulk(backend, label_stu
     api.post("api/dm/actions", some, id="predictions_to_annotations", project=project)
 
     def has_seen_it():
-        with backend.services.campaign(project).reading() as book:
-            return book.tasks.totals() == (count, 1)
+        with backend.services.context(project).reading() as repo:
+            return repo.tasks.totals() == (count, 1)
 
     wait_for(has_seen_it, "the sync")
     status = backend.status(project)
-    assert (submitted(status), status.activities[Lane.QUEUES].error) == (0, None)
+    assert (submitted(status), status.activities[WorkerKind.QUEUES].error) == (0, None)

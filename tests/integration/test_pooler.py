@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import text
 
 from cqaal.demo.processes import wait_for
-from cqaal.domain.activity import Lane
+from cqaal.domain.activity import WorkerKind
 from cqaal.errors import StorageError
 from cqaal.operations.backup import back_up
 from cqaal.settings import Settings
@@ -15,14 +15,14 @@ from cqaal.store.database import Database
 from tests.support.installation import PROJECT, used_installation
 from tests.support.services import PgBouncer
 
-HOLD_A_CLAIM = f"""
+HOLD_A_LOCK = f"""
 import sys
-from cqaal.campaign.records import Lane
+from cqaal.domain.activity import WorkerKind
 from cqaal.store.database import Database
-with Database(sys.argv[1]).claim({PROJECT}, Lane.QUEUES) as claimed:
-    input(f"{{claimed}}\\n")
+with Database(sys.argv[1]).lock({PROJECT}, WorkerKind.QUEUES) as locked:
+    input(f"{{locked}}\\n")
 """
-END_THE_CLAIMS_SESSION = """
+END_THE_LOCK_S_SESSION = """
 SELECT pg_terminate_backend(pid, 10000) FROM pg_locks JOIN pg_database ON oid = database
 WHERE locktype = 'advisory' AND datname = current_database()
 """
@@ -44,10 +44,10 @@ def test_a_claim_through_pgbouncer_is_exclusive_and_ends_with_its_holder(pooled_
     store = Database(pooled_url)
 
     def is_free():
-        with store.claim(PROJECT, Lane.QUEUES) as claimed:
-            return claimed
+        with store.lock(PROJECT, WorkerKind.QUEUES) as locked:
+            return locked
 
-    command = [sys.executable, "-uc", HOLD_A_CLAIM, pooled_url]
+    command = [sys.executable, "-uc", HOLD_A_LOCK, pooled_url]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         assert holder.stdout.readline() == b"True\n"
         assert not is_free()
@@ -58,7 +58,10 @@ def test_a_claim_through_pgbouncer_is_exclusive_and_ends_with_its_holder(pooled_
 def test_a_pooler_that_shares_sessions_is_refused(postgres, postgres_url):
     with PgBouncer(postgres, "transaction") as pooler:
         store = Database(pooler.url(postgres_url))
-        with pytest.raises(StorageError, match="session mode"), store.claim(PROJECT, Lane.QUEUES):
+        with (
+            pytest.raises(StorageError, match="session mode"),
+            store.lock(PROJECT, WorkerKind.QUEUES),
+        ):
             pass
 
 
@@ -69,8 +72,8 @@ def test_a_lost_claim_stops_only_the_thread_that_held_it(postgres_url):
         with store.transaction() as session:
             return session.scalar(text(statement))
 
-    with store.claim(PROJECT, Lane.QUEUES), ThreadPoolExecutor(1) as other_thread:
-        assert other_thread.submit(commit, END_THE_CLAIMS_SESSION).result()
+    with store.lock(PROJECT, WorkerKind.QUEUES), ThreadPoolExecutor(1) as other_thread:
+        assert other_thread.submit(commit, END_THE_LOCK_S_SESSION).result()
         with pytest.raises(StorageError, match="connection was lost"):
             commit()
 

@@ -72,15 +72,15 @@ class RunningBackend:
         return [json.loads(line) for line in lines if line]
 
     def status(self, project_id):
-        return read_status(self.services.campaign(project_id))
+        return read_status(self.services.context(project_id))
 
-    def settled(self, project_id, also=lambda status: True):
+    def caught_up(self, project_id, also=lambda status: True):
         """The status once the worker has caught up, and `also` holds."""
 
         def caught_up():
             self.server.check_running()
             status = self.status(project_id)
-            return status if status.is_settled and also(status) else None
+            return status if status.is_caught_up and also(status) else None
 
         try:
             return wait_for(caught_up, "the worker", seconds=240)
@@ -89,8 +89,8 @@ class RunningBackend:
             raise
 
     def workbench(self, project_id, login):
-        with self.services.campaign(project_id).reading() as book:
-            view_id = book.members()[login.email].view_id
+        with self.services.context(project_id).reading() as repo:
+            view_id = repo.members()[login.email].view_id
         return Workbench(self.label_studio.api_of(login), project_id, view_id)
 
 

@@ -38,14 +38,14 @@ def table(*rows, **dialect):
 
 
 def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
+    repo = openpyxl.Workbook()
+    repo.remove(repo.active)
     for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
+        sheet = repo.create_sheet(title)
         for row in rows:
             sheet.append(row)
     stream = io.BytesIO()
-    book.save(stream)
+    repo.save(stream)
     return stream.getvalue()
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
 from cqaal.domain.labels import Label, renamed
-from cqaal.errors import NotFoundError, StudioError
+from cqaal.errors import LabelStudioError, NotFoundError
 from cqaal.labelstudio.label_config import parse_label_config
 from cqaal.labelstudio.state import Account, Overview, Submission, TaskState
 
@@ -24,20 +24,20 @@ class Clock:
         self.moment += timedelta(**duration)
 
 
-class FakeStudio:
+class FakeLabelStudio:
     def __init__(self, clock, users):
         self.clock = clock
         self.people = [Account(number, email, clock()) for number, email in enumerate(users, 1)]
-        self.workspaces = {}
+        self.ls_projects = {}
         self.last_id = 0
         self.is_down = False
 
     def projects(self):
-        return {number: workspace.title for number, workspace in self.workspaces.items()}
+        return {number: ls_project.title for number, ls_project in self.ls_projects.items()}
 
     def accounts(self):
         if self.is_down:
-            raise StudioError("Label Studio cannot be reached")
+            raise LabelStudioError("Label Studio cannot be reached")
         return list(self.people)
 
     def user_id(self, email):
@@ -54,27 +54,27 @@ class FakeStudio:
         return "http://studio.invalid/user/signup/?token=invented"
 
     def create_project(self, title, label_config):
-        number = len(self.workspaces) + 1
+        number = len(self.ls_projects) + 1
         labels = parse_label_config(label_config).labels
-        self.workspaces[number] = FakeWorkspace(self, title, self.clock(), labels)
+        self.ls_projects[number] = FakeProject(self, title, self.clock(), labels)
         return number
 
     def open(self, project_id):
         if self.is_down:
-            raise StudioError("Label Studio cannot be reached")
-        if project_id not in self.workspaces:
+            raise LabelStudioError("Label Studio cannot be reached")
+        if project_id not in self.ls_projects:
             raise NotFoundError(f"Label Studio has no project {project_id}")
-        workspace = self.workspaces[project_id]
-        workspace.look()
-        return workspace
+        ls_project = self.ls_projects[project_id]
+        ls_project.look()
+        return ls_project
 
     def queue_link(self, project_id, view_id):
         return f"http://studio.invalid/projects/{project_id}/data?tab={view_id}&labeling=1"
 
 
 @dataclass
-class FakeWorkspace:
-    studio: FakeStudio
+class FakeProject:
+    label_studio: FakeLabelStudio
     title: str
     created: datetime
     labels: tuple[Label, ...]
@@ -90,7 +90,7 @@ class FakeWorkspace:
         self.overview = Overview(
             self.title,
             self.created,
-            self.studio.clock(),
+            self.label_studio.clock(),
             self.labels,
             self.text_key,
             self.guidelines,
@@ -126,20 +126,20 @@ class FakeWorkspace:
             for note, place in wanted
         ]
 
-    def place(self, task_id, created, placement):
+    def place(self, task_id, created, spec):
         self.writes += 1
-        self.edit(task_id, assignee=placement.assignee, rank=placement.rank)
+        self.edit(task_id, assignee=spec.assignee, rank=spec.rank)
         return True
 
     def delete_task(self, task_id, created):
         self.tasks.pop(task_id, None)
 
-    def push_hints(self, version, hints):
-        self.predictions += [(task, version) for task in sorted(hints)]
+    def push_predictions(self, version, pre_annotations):
+        self.predictions += [(task, version) for task in sorted(pre_annotations)]
 
     def repair_views(self, view_ids):
         for name in view_ids.keys() - self.views.keys():
-            self.views[name] = self.studio.next_id()
+            self.views[name] = self.label_studio.next_id()
         return {name: self.views[name] for name in view_ids}
 
     def attach_backend(self):
@@ -151,13 +151,15 @@ class FakeWorkspace:
     # What people do.
 
     def add_task(self, text, **fields):
-        now = self.studio.clock()
-        task = TaskState(self.studio.next_id(), text, now, now, **fields)
+        now = self.label_studio.clock()
+        task = TaskState(self.label_studio.next_id(), text, now, now, **fields)
         self.tasks[task.id] = task
         return task.id
 
     def edit(self, task_id, **fields):
-        self.tasks[task_id] = replace(self.tasks[task_id], updated=self.studio.clock(), **fields)
+        self.tasks[task_id] = replace(
+            self.tasks[task_id], updated=self.label_studio.clock(), **fields
+        )
 
     def assigned(self, name):
         waiting = [t for t in self.tasks.values() if t.assignee == name and not t.submissions]
@@ -168,16 +170,19 @@ class FakeWorkspace:
         return [
             task
             for task in self.assigned(name)
-            if all(answer.user_id != self.studio.user_id(name) for answer in task.answers)
+            if all(answer.user_id != self.label_studio.user_id(name) for answer in task.answers)
         ]
 
     def submit(self, task_id, name, spans=(), seconds=60.0, *, skipped=False, **fields):
-        now, ids = self.studio.clock(), (self.studio.next_id(), self.studio.user_id(name))
+        now, ids = (
+            self.label_studio.clock(),
+            (self.label_studio.next_id(), self.label_studio.user_id(name)),
+        )
         answer = Submission(*ids, skipped, tuple(spans), now, now, seconds, **fields)
         self._set_answers(task_id, [*self.tasks[task_id].answers, answer])
 
     def correct(self, task_id, name, **fields):
-        now, user_id = self.studio.clock(), self.studio.user_id(name)
+        now, user_id = self.label_studio.clock(), self.label_studio.user_id(name)
         answers = [
             replace(each, updated=now, **fields) if each.user_id == user_id else each
             for each in self.tasks[task_id].answers
@@ -191,11 +196,11 @@ class FakeWorkspace:
                 self._set_answers(task.id, answers)
 
     def backup(self):
-        return deepcopy((self.tasks, self.views, self.labels, self.studio.last_id))
+        return deepcopy((self.tasks, self.views, self.labels, self.label_studio.last_id))
 
     def restore(self, backup):
         """Ids are given out again from where the backup stood."""
-        self.tasks, self.views, self.labels, self.studio.last_id = deepcopy(backup)
+        self.tasks, self.views, self.labels, self.label_studio.last_id = deepcopy(backup)
 
     def delete_answers(self, task_id):
         self._set_answers(task_id, [])

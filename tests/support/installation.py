@@ -30,13 +30,13 @@ def used_installation(settings):
     services.store.add_project(
         Project(id=PROJECT, title="Ward 5", created=MOMENT, connected=MOMENT, labels=labels)
     )
-    campaign = services.campaign(PROJECT)
+    context = services.context(PROJECT)
     notes = [Document(f"n{number}", text) for number, text in enumerate(TEXTS)]
-    import_notes(campaign, "test", notes)
-    with campaign.writing() as book:
-        first, *_, last = sorted(note.key for note in book.notes.waiting(len(TEXTS)))
-        book.notes.erase([last])
-        book.add(
+    import_notes(context, "test", notes)
+    with context.writing() as repo:
+        first, *_, last = sorted(note.key for note in repo.notes.waiting(len(TEXTS)))
+        repo.notes.erase([last])
+        repo.add(
             Annotation(
                 note_key=first,
                 annotator="ana@example.org",
@@ -46,19 +46,19 @@ def used_installation(settings):
                 amount=0.1 + 0.2,
             )
         )
-    publish(campaign, "v1-first")
+    publish(context, "v1-first")
     Accounts(services).add("manager", "a long password", Access.MANAGER, actor="test")
     settings.reveal("secret")
-    return campaign
+    return context
 
 
-def publish(campaign, name):
+def publish(context, name):
     models = ModelSet(dictionary=Dictionary({"fever": "symptom"}))
-    campaign.services.models.save(PROJECT, name, models)
-    with campaign.writing() as book:
-        book.add(ModelVersion(name=name, created=MOMENT, fingerprint="", pre_annotator=""))
-        book.project.published = name
-    prune(campaign, set())
+    context.services.models.save(PROJECT, name, models)
+    with context.writing() as repo:
+        repo.add(ModelVersion(name=name, created=MOMENT, fingerprint="", pre_annotator=""))
+        repo.project.published = name
+    prune(context, set())
 
 
 def all_rows(services):

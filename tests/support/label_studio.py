@@ -8,7 +8,7 @@ from functools import cached_property
 import pytest
 
 from cqaal.demo.processes import free_port
-from cqaal.demo.servers import Login, local_studio, new_admin, sign_up
+from cqaal.demo.servers import Login, local_label_studio, new_admin, sign_up
 from cqaal.labelstudio.api import Api
 from cqaal.labelstudio.label_config import ready_config
 
@@ -68,5 +68,5 @@ def label_studio(request, tmp_path_factory):
         return
     admin, folder = new_admin(), tmp_path_factory.mktemp("label-studio")
     env = request.getfixturevalue("postgres").studio_env() if on_servers else {}
-    with local_studio(folder, free_port(), admin, env | WITH_RENAME_LABELS) as server:
+    with local_label_studio(folder, free_port(), admin, env | WITH_RENAME_LABELS) as server:
         yield RunningStudio(server.url, admin)

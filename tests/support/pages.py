@@ -76,7 +76,7 @@ def pages_of(live):
     return app
 
 
-def run_campaign(live, language="en", notes=90, rounds=3, queue_length=4):
+def run_project(live, language="en", notes=90, rounds=3, queue_length=4):
     """Simulated annotators work some rounds, and leave something of every kind to show."""
     corpus = invented_notes(notes, language)
     by_text = {note.text: note for note in corpus}
@@ -92,31 +92,33 @@ def run_campaign(live, language="en", notes=90, rounds=3, queue_length=4):
     live.add(corpus[:held_out], evaluation=True)
     live.add(corpus[held_out:trusted])
     live.add([replace(note, spans=None) for note in corpus[trusted:]])
-    draw_gold(live.campaign, "maria", 2, ANA, CAI)
+    draw_gold(live.context, "maria", 2, ANA, CAI)
     for number in range(rounds):
-        live.settle()
+        live.catch_up()
         live.clock.advance(hours=9)
         for person in people:
             for position, task in enumerate(live.queue(person.name)):
                 spans, seconds = person.annotate(by_text[task.text])
                 flagged = (number, position, person.name) == (1, 0, BO)
-                live.workspace.submit(task.id, person.name, spans, seconds, flagged=flagged)
-    live.settle()
+                live.ls_project.submit(task.id, person.name, spans, seconds, flagged=flagged)
+    live.catch_up()
 
 
 def leave_decisions(live):
     """Make every kind of change in Label Studio that waits for a manager."""
-    space = live.workspace
+    space = live.ls_project
     *_, deleted, repeated, rewritten = (task for task in space.tasks.values() if task.submissions)
     del space.tasks[deleted.id]
     done_by = {answer.user_id for answer in repeated.answers}
-    space.submit(repeated.id, next(p.email for p in live.studio.people if p.id not in done_by))
+    space.submit(
+        repeated.id, next(p.email for p in live.label_studio.people if p.id not in done_by)
+    )
     space.edit(rewritten.id, text="Invented, with a name taken out.")
     space.labels = space.labels[1:]
     del space.views[ANA]
-    live.tend()
+    live.assign()
     space.text_key = "text_deid"
-    live.tend()
+    live.assign()
 
 
 def page_paths(live):
@@ -131,7 +133,7 @@ def page_paths(live):
     if assignments := live.open_assignments():
         paths["assignment"] = f"{project}/assignments/{assignments[-1].key}"
         paths["member"] = f"{project}/setup/team/member?name={quote(assignments[-1].annotator)}"
-    if doubted := review_list(live.campaign, None, 1).page.rows:
-        most_opinions = max(doubted, key=lambda note: note.opinions)
+    if to_review := review_list(live.context, None, 1).page.rows:
+        most_opinions = max(to_review, key=lambda note: note.opinions)
         paths["case"] = f"{project}/review/{most_opinions.key}"
     return paths

@@ -6,8 +6,8 @@ from functools import cache
 
 from cqaal.corpus.invented import LABELS, invented_notes
 from cqaal.planning.assessment import assess_team
-from cqaal.planning.jobs import Policy, Purpose, Situation
-from cqaal.planning.pool_features import survey_pool
+from cqaal.planning.jobs import PlanningInput, Policy, Purpose
+from cqaal.planning.pool_features import extract_features
 from cqaal.planning.round import plan_round
 from cqaal.planning.team import Annotator, Team
 from cqaal.quality.work_history import Work
@@ -28,8 +28,8 @@ def learner():
 
 
 @cache
-def survey():
-    return survey_pool(answers(), learner())
+def features():
+    return extract_features(answers(), learner())
 
 
 def notes_with(trusted=0, count=150):
@@ -61,8 +61,8 @@ class Project:
         self.history, self.queued, self.done = [], [], []
 
     @property
-    def situation(self):
-        return Situation(list(self.notes.values()), self.history, self.queued)
+    def inputs(self):
+        return PlanningInput(list(self.notes.values()), self.history, self.queued)
 
     def work(self, name, *note_ids, shown=()):
         for note_id in note_ids:
@@ -85,8 +85,8 @@ class Project:
     def plan(self, policy=None, capacity=None, **limits):
         people = [replace(p, capacity=(capacity or {}).get(p.name)) for p in self.team.annotators]
         team = replace(self.team, annotators=tuple(people))
-        known = {"learner": learner(), "survey": survey()}
-        return plan_round(self.situation, team, policy or Policy(), **known, **limits)
+        known = {"learner": learner(), "survey": features()}
+        return plan_round(self.inputs, team, policy or Policy(), **known, **limits)
 
     def carry_out(self, plan):
         for job in plan.jobs:
@@ -94,4 +94,4 @@ class Project:
         self.done += plan.jobs
 
     def assessed(self):
-        return {each.name: each for each in assess_team(self.situation, self.team)}
+        return {each.name: each for each in assess_team(self.inputs, self.team)}

@@ -11,14 +11,14 @@ from cqaal.planning.team import Annotator, Team
 from cqaal.reports.listings import audit_log
 from cqaal.reports.status import read_status
 from cqaal.services import setup
-from cqaal.services.cycles import tend_models, tend_queues
+from cqaal.services.cycles import run_assignment_cycle, run_training_cycle
 from cqaal.services.export import export_documents
 from cqaal.services.importing import import_notes
 from cqaal.services.training import fitting
 from cqaal.services.wiring import build_services
 from cqaal.settings import Settings
 from cqaal.taggers import LEARNER, NGRAM_MODEL, Example, train
-from tests.support.fakes import Clock, FakeStudio
+from tests.support.fakes import Clock, FakeLabelStudio
 
 ANA, BO, CAI = "ana@example.org", "bo@example.org", "cai@example.org"
 NOTES = invented_notes(120, "en")
@@ -34,74 +34,76 @@ def ungrouped(notes):
 
 
 class LiveProject:
-    def __init__(self, settings, studio, label_config=None):
-        self.settings, self.studio, self.clock = settings, studio, studio.clock
+    def __init__(self, settings, label_studio, label_config=None):
+        self.settings, self.label_studio, self.clock = settings, label_studio, label_studio.clock
         self.restart()
-        self.id = studio.create_project("Invented notes", label_config or ready_config("clinical"))
-        self.workspace = studio.workspaces[self.id]
+        self.id = label_studio.create_project(
+            "Invented notes", label_config or ready_config("clinical")
+        )
+        self.ls_project = label_studio.ls_projects[self.id]
         setup.connect(self.services, self.id, "test")
 
     def restart(self):
         built = build_services(self.settings)
-        self.services = replace(built, studio=lambda: self.studio, now=self.clock)
+        self.services = replace(built, label_studio=lambda: self.label_studio, now=self.clock)
 
     @property
-    def campaign(self):
-        return self.services.campaign(self.id)
+    def context(self):
+        return self.services.context(self.id)
 
     @property
     def status(self):
-        return read_status(self.campaign)
+        return read_status(self.context)
 
     def hire(self, *people, budget=None):
         """Each a name, paid 60 an hour, or an `Annotator`."""
         team = [Annotator(p, hourly_rate=60) if isinstance(p, str) else p for p in people]
-        setup.set_team(self.campaign, "test", Team(tuple(team), budget))
+        setup.set_team(self.context, "test", Team(tuple(team), budget))
 
     def set(self, **options):
-        setup.set_options(self.campaign, "test", **options)
+        setup.set_options(self.context, "test", **options)
 
     def add(self, notes, **options):
-        return import_notes(self.campaign, "test", notes, **options)
+        return import_notes(self.context, "test", notes, **options)
 
-    def tend(self):
-        tend_queues(self.campaign, {})
+    def assign(self):
+        run_assignment_cycle(self.context, {})
 
     def fit(self):
-        tend_models(self.campaign)
+        run_training_cycle(self.context)
 
-    def settle(self):
-        self.tend()
+    def catch_up(self):
+        self.assign()
         self.fit()
-        self.tend()
+        self.assign()
 
     def queue(self, name):
-        return self.workspace.queue(name)
+        return self.ls_project.queue(name)
 
     def work(self, name, count=1):
         """Label the head of a queue rightly, and return those tasks."""
         tasks = self.queue(name)[:count]
         for task in tasks:
-            self.workspace.submit(task.id, name, ANSWERS.get(task.text, ()))
+            self.ls_project.submit(task.id, name, ANSWERS.get(task.text, ()))
         return tasks
 
     def note(self, note_id):
-        with self.campaign.reading() as book:
-            return book.notes.by_ids([note_id]).get(note_id)
+        with self.context.reading() as repo:
+            return repo.notes.by_ids([note_id]).get(note_id)
 
     def note_of(self, task):
         return self.note(next(note.id for note in NOTES if note.text == task.text))
 
     def labels(self):
         """By note id, the trusted answer and each person's."""
-        return {d.id: (d.spans, dict(d.annotations)) for d in export_documents(self.campaign)}
+        return {d.id: (d.spans, dict(d.annotations)) for d in export_documents(self.context)}
 
     def audit_actions(self):
-        return [entry.action for entry in audit_log(self.campaign, 1).rows]
+        return [entry.action for entry in audit_log(self.context, 1).rows]
 
     def open_assignments(self):
-        with self.campaign.reading() as book:
-            return book.assignments.open()
+        with self.context.reading() as repo:
+            return repo.assignments.open()
 
     def models(self):
         return self.services.models.load(self.id, self.status.project.published)
@@ -140,7 +142,7 @@ def fits(monkeypatch):
 
 @pytest.fixture
 def live(live_settings, fits):
-    return LiveProject(live_settings, FakeStudio(Clock(), (ANA, BO, CAI)))
+    return LiveProject(live_settings, FakeLabelStudio(Clock(), (ANA, BO, CAI)))
 
 
 @pytest.fixture

@@ -118,7 +118,7 @@ class Postgres(Service):
         return self.url(name)
 
     def studio_env(self):
-        """The `env` that makes `local_studio` keep its data in a new database here."""
+        """The `env` that makes `local_label_studio` keep its data in a new database here."""
         return {
             "DJANGO_DB": "default",
             "POSTGRE_HOST": LOOPBACK,

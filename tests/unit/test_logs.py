@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from cqaal.errors import StudioError
+from cqaal.errors import LabelStudioError
 from cqaal.logs import describe
 
 NOTE = "fever and cough since Monday"
@@ -13,7 +13,7 @@ NOTE = "fever and cough since Monday"
 # In a process of its own, since logging and the exception hooks are global.
 PROGRAM = """
     import logging, sys, threading, warnings
-    from cqaal.errors import StudioError
+    from cqaal.errors import LabelStudioError
     from cqaal.logs import configure_logging
     from cqaal.settings import Settings
 
@@ -33,7 +33,7 @@ PROGRAM = """
 
     log.debug("synced %d tasks", 3, extra={"project": 7})
     log.info("a title\\nwith a second line")
-    log.warning("gave up: %s", StudioError("Label Studio is down"))
+    log.warning("gave up: %s", LabelStudioError("Label Studio is down"))
     try:
         fail()
     except ValueError as error:
@@ -86,7 +86,7 @@ def test_a_users_line_break_cannot_forge_a_line_of_text(logged):
 @pytest.mark.parametrize(
     ("error", "line"),
     [
-        (StudioError("Label Studio is down"), "Label Studio is down"),
+        (LabelStudioError("Label Studio is down"), "Label Studio is down"),
         (OSError(28, "No space left on device", NOTE), "OSError: No space left on device"),
         (OSError(NOTE), "OSError"),
         (KeyError(NOTE), "KeyError"),

@@ -13,7 +13,7 @@ from werkzeug.security import check_password_hash, generate_password_hash
 from cqaal.auth import throttle
 from cqaal.domain.accounts import Access, Account, Ticket, TicketKind
 from cqaal.domain.refusals import Obstacle, RefusalError
-from cqaal.store.accounts import SqlRegister
+from cqaal.store.accounts import AccountQueries
 
 if TYPE_CHECKING:
     from cqaal.services.context import Services
@@ -42,51 +42,51 @@ class Accounts:
         self._store = services.store.accounts
 
     def all(self) -> list[Account]:
-        with self._store.reading() as register:
-            return list(register.accounts().values())
+        with self._store.reading() as repo:
+            return list(repo.accounts().values())
 
     def add(self, name: str, password: str, access: Access, actor: str) -> Account:
         account = _new_account(name, password, access)
-        with self._store.writing() as register:
-            _enter(register, account)
+        with self._store.writing() as repo:
+            _enter(repo, account)
         self._audit(actor, "add-account", account=account.name, access=access)
         return account
 
     def set_password(self, name: str, password: str, actor: str) -> None:
         """This ends the account's logins, and forgets its wrong passwords."""
         password_hash = _hashed(password)
-        with self._store.writing() as register:
-            account = _find(register, name)
+        with self._store.writing() as repo:
+            account = _find(repo, name)
             account.password_hash = password_hash
-            register.revoke(TicketKind.LOGIN, account=account.name)
-            register.revoke(TicketKind.ATTEMPT, account=account.name)
+            repo.revoke(TicketKind.LOGIN, account=account.name)
+            repo.revoke(TicketKind.ATTEMPT, account=account.name)
         self._audit(actor, "set-password", account=account.name)
 
     def remove(self, name: str, actor: str) -> None:
-        with self._store.writing() as register:
-            account = _find(register, name)
-            if _managers(register) == [account.name]:
+        with self._store.writing() as repo:
+            account = _find(repo, name)
+            if _managers(repo) == [account.name]:
                 raise RefusalError(Obstacle.LAST_MANAGER)
-            register.remove(account)
+            repo.remove(account)
         self._audit(actor, "remove-account", account=account.name)
 
     def first_link_token(self) -> str | None:
         """A secret that creates the first manager, or `None` if there is one."""
-        with self._store.writing() as register:
-            if _managers(register):
+        with self._store.writing() as repo:
+            if _managers(repo):
                 return None
-            return self._issue(register, TicketKind.LINK, LINK_LASTS)
+            return self._issue(repo, TicketKind.LINK, LINK_LASTS)
 
     def link_is_open(self, token: str) -> bool:
-        with self._store.reading() as register:
-            return self._holds(register, TicketKind.LINK, token) is not None
+        with self._store.reading() as repo:
+            return self._holds(repo, TicketKind.LINK, token) is not None
 
     def add_first_manager(self, token: str, name: str, password: str) -> None:
         account = _new_account(name, password, Access.MANAGER)
-        with self._store.writing() as register:
-            if self._holds(register, TicketKind.LINK, token) is None:
+        with self._store.writing() as repo:
+            if self._holds(repo, TicketKind.LINK, token) is None:
                 raise RefusalError(Obstacle.LINK_SPENT)
-            _enter(register, account)
+            _enter(repo, account)
         self._audit(account.name, "add-account", account=account.name, access=account.access)
 
     def log_in(self, name: str, password: str, address: str, devices: Iterable[str] = ()) -> str:
@@ -98,33 +98,33 @@ class Accounts:
         if account is None or not check_password_hash(account.password_hash, _typed(password)):
             _log_attempt("wrong password", account, address)
             raise RefusalError(Obstacle.WRONG_PASSWORD)
-        with self._store.writing() as register:
-            current = register.accounts().get(name)
+        with self._store.writing() as repo:
+            current = repo.accounts().get(name)
             if current is None or current.password_hash != account.password_hash:
                 raise RefusalError(Obstacle.WRONG_PASSWORD)
             # This attempt alone is taken back, or each login would let a guesser start afresh.
-            register.revoke(TicketKind.ATTEMPT, account=name, expires=counted)
+            repo.revoke(TicketKind.ATTEMPT, account=name, expires=counted)
             if device:
-                register.revoke(TicketKind.DEVICE, digest=_digest(device))
-            return self._issue(register, TicketKind.LOGIN, LOGIN_LASTS, name)
+                repo.revoke(TicketKind.DEVICE, digest=_digest(device))
+            return self._issue(repo, TicketKind.LOGIN, LOGIN_LASTS, name)
 
     def know_device(self, name: str, lasts: timedelta = DEVICE_LASTS) -> str:
         """A secret for one login to this account, which nobody else's wrong passwords delay."""
-        with self._store.writing() as register:
-            name = _find(register, name).name
-            known = register.tickets(TicketKind.DEVICE, self._services.now(), account=name)
+        with self._store.writing() as repo:
+            name = _find(repo, name).name
+            known = repo.tickets(TicketKind.DEVICE, self._services.now(), account=name)
             for oldest in known[: 1 - _MOST_DEVICES]:
-                register.revoke(TicketKind.DEVICE, digest=oldest.digest)
-            return self._issue(register, TicketKind.DEVICE, lasts, name)
+                repo.revoke(TicketKind.DEVICE, digest=oldest.digest)
+            return self._issue(repo, TicketKind.DEVICE, lasts, name)
 
     def logged_in(self, token: str) -> Account | None:
-        with self._store.reading() as register:
-            ticket = self._holds(register, TicketKind.LOGIN, token)
-            return register.accounts().get(ticket.account or "") if ticket else None
+        with self._store.reading() as repo:
+            ticket = self._holds(repo, TicketKind.LOGIN, token)
+            return repo.accounts().get(ticket.account or "") if ticket else None
 
     def log_out(self, token: str) -> None:
-        with self._store.writing() as register:
-            register.revoke(TicketKind.LOGIN, digest=_digest(token))
+        with self._store.writing() as repo:
+            repo.revoke(TicketKind.LOGIN, digest=_digest(token))
 
     def _count_attempt(
         self, name: str, address: str, devices: Iterable[str]
@@ -133,15 +133,15 @@ class Accounts:
 
         It is counted before the check, so that attempts made at the same time gain nothing.
         """
-        with self._store.writing() as register:
+        with self._store.writing() as repo:
             now = self._services.now()
-            register.sweep(now)
-            account = register.accounts().get(name)
-            known = {t.digest for t in register.tickets(TicketKind.DEVICE, now, account=name)}
+            repo.sweep(now)
+            account = repo.accounts().get(name)
+            known = {t.digest for t in repo.tickets(TicketKind.DEVICE, now, account=name)}
             device = next((each for each in devices if _digest(each) in known), None)
             anyone = f"address {address}"
-            free = throttle.free_attempts(name, address, device, len(_made(register, anyone, now)))
-            wait = throttle.wait(free, {each: _made(register, each, now) for each in free}, now)
+            free = throttle.free_attempts(name, address, device, len(_made(repo, anyone, now)))
+            wait = throttle.wait(free, {each: _made(repo, each, now) for each in free}, now)
             if wait:
                 _log_attempt("login refused after too many attempts", account, address)
                 raise TooManyAttemptsError(wait)
@@ -153,25 +153,25 @@ class Accounts:
                     expires=expires,
                     account=account.name if account else None,
                 )
-                register.add(attempt)
+                repo.add(attempt)
             return account, device, expires
 
     def _issue(
-        self, register: SqlRegister, kind: TicketKind, lasts: timedelta, account: str | None = None
+        self, repo: AccountQueries, kind: TicketKind, lasts: timedelta, account: str | None = None
     ) -> str:
         token = secrets.token_urlsafe(32)
         expires = self._services.now() + lasts
-        register.add(Ticket(kind=kind, digest=_digest(token), expires=expires, account=account))
+        repo.add(Ticket(kind=kind, digest=_digest(token), expires=expires, account=account))
         return token
 
-    def _holds(self, register: SqlRegister, kind: TicketKind, token: str) -> Ticket | None:
-        return next(iter(register.tickets(kind, self._services.now(), digest=_digest(token))), None)
+    def _holds(self, repo: AccountQueries, kind: TicketKind, token: str) -> Ticket | None:
+        return next(iter(repo.tickets(kind, self._services.now(), digest=_digest(token))), None)
 
     def _audit(self, actor: str, action: str, **detail: object) -> None:
         for project in self._services.store.projects():
-            campaign = self._services.campaign(project.id)
-            with campaign.writing() as book:
-                campaign.audit(book, actor, action, **detail)
+            context = self._services.context(project.id)
+            with context.writing() as repo:
+                context.audit(repo, actor, action, **detail)
 
 
 def account_tag(name: str) -> str:
@@ -179,9 +179,9 @@ def account_tag(name: str) -> str:
     return _digest(_plain(name))[:12]
 
 
-def _made(register: SqlRegister, counter: str, now: datetime) -> list[datetime]:
+def _made(repo: AccountQueries, counter: str, now: datetime) -> list[datetime]:
     """When the attempts that still count were made."""
-    attempts = register.tickets(TicketKind.ATTEMPT, now, digest=_digest(counter))
+    attempts = repo.tickets(TicketKind.ATTEMPT, now, digest=_digest(counter))
     return [attempt.expires - throttle.ATTEMPTS_COUNT_FOR for attempt in attempts]
 
 
@@ -197,23 +197,23 @@ def _new_account(name: str, password: str, access: Access) -> Account:
     return Account(name=name, access=access, password_hash=_hashed(password))
 
 
-def _enter(register: SqlRegister, account: Account) -> None:
-    if account.name in register.accounts():
+def _enter(repo: AccountQueries, account: Account) -> None:
+    if account.name in repo.accounts():
         raise RefusalError(Obstacle.NAME_TAKEN)
-    register.add(account)
+    repo.add(account)
     if account.access is Access.MANAGER:
-        register.revoke(TicketKind.LINK)
+        repo.revoke(TicketKind.LINK)
 
 
-def _find(register: SqlRegister, name: str) -> Account:
-    account = register.accounts().get(_plain(name))
+def _find(repo: AccountQueries, name: str) -> Account:
+    account = repo.accounts().get(_plain(name))
     if account is None:
         raise RefusalError(Obstacle.NO_SUCH_ACCOUNT)
     return account
 
 
-def _managers(register: SqlRegister) -> list[str]:
-    return [name for name, one in register.accounts().items() if one.access is Access.MANAGER]
+def _managers(repo: AccountQueries) -> list[str]:
+    return [name for name, one in repo.accounts().items() if one.access is Access.MANAGER]
 
 
 def _hashed(password: str) -> str:

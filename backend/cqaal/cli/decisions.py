@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cqaal.cli.projects import ACTOR, ProjectId, open_campaign
+from cqaal.cli.projects import ACTOR, ProjectId, open_project
 from cqaal.console import messages, results, warn
 
 if TYPE_CHECKING:
@@ -72,8 +72,8 @@ def decide(
         is_theirs = annotator is None or case.annotation.annotator == annotator.lower()
         return is_theirs and (not note or case.note.id in note)
 
-    campaign = open_campaign(project)
-    found = read_decisions(campaign)
+    context = open_project(project)
+    found = read_decisions(context)
     actions = {
         OnMissing.KEEP: (decisions.keep_missing, found.missing, "kept"),
         OnMissing.DISCARD: (decisions.discard_missing, found.missing, "discarded"),
@@ -81,24 +81,22 @@ def decide(
         OnExtra.REJECT: (decisions.reject_extra, found.extra, "rejected"),
     }
     for act, cases, verb in (actions[choice] for choice in (missing, extra) if choice):
-        count = act(campaign, ACTOR, {case.annotation.key for case in cases if is_meant(case)})
+        count = act(context, ACTOR, {case.annotation.key for case in cases if is_meant(case)})
         messages.print(f"Annotations {verb}: {count}.")
     if withdrawn:
         keys = {each.key for each in found.withdrawn if not note or each.id in note}
         release = withdrawn is OnWithdrawn.RELEASE
-        count = decisions.settle_withdrawn(campaign, ACTOR, keys, release=release)
+        count = decisions.decide_withdrawn(context, ACTOR, keys, release=release)
         messages.print(f"Notes {'released' if release else 'left withdrawn'}: {count}.")
     if rename:
-        decisions.settle_dropped_label(campaign, ACTOR, *rename)
+        decisions.decide_dropped_label(context, ACTOR, *rename)
     if drop_label:
-        decisions.settle_dropped_label(campaign, ACTOR, drop_label, None)
+        decisions.decide_dropped_label(context, ACTOR, drop_label, None)
     if text_field:
-        decisions.follow_text_field(campaign, ACTOR, text_field.removeprefix("$"))
+        decisions.follow_text_field(context, ACTOR, text_field.removeprefix("$"))
     if links_sent:
-        decisions.dismiss_new_links(campaign)
-    results.print(
-        "\n".join(_questions(read_decisions(campaign))) or "Nothing waits for a decision."
-    )
+        decisions.dismiss_new_links(context)
+    results.print("\n".join(_questions(read_decisions(context))) or "Nothing waits for a decision.")
 
 
 @app.command()
@@ -109,7 +107,7 @@ def history(
     """Print every trusted answer that a note has had, and every submission, as JSON."""
     from cqaal.services.history import note_history
 
-    typer.echo(json.dumps(note_history(open_campaign(project), ACTOR, note)))
+    typer.echo(json.dumps(note_history(open_project(project), ACTOR, note)))
 
 
 @app.command()
@@ -121,8 +119,8 @@ def erase(
     """Erase a note here and in Label Studio, with its labels and the models that learned it."""
     from cqaal.services.erasing import erase_notes, traces_of
 
-    campaign = open_campaign(project)
-    traces = traces_of(campaign, note)
+    context = open_project(project)
+    traces = traces_of(context, note)
     if traces.twins:
         warn(f"these notes have the same text, and stay: {', '.join(traces.twins)}")
     if not yes:
@@ -131,7 +129,7 @@ def erase(
             f"Tasks in Label Studio: {traces.tasks}. Models: {traces.models}."
         )
         typer.confirm(question, abort=True, err=True)
-    if not erase_notes(campaign, ACTOR, note):
+    if not erase_notes(context, ACTOR, note):
         warn("Label Studio could not be used, so the worker will delete the tasks there")
     messages.print(
         "Erased. What was paid stays on record. Backups and exports are yours to delete."

@@ -66,7 +66,7 @@ def demo(
 def _print_logins(stage: "Stage") -> None:
     results.print(f"\nManager's pages: {stage.backend.url}", style="bold")
     results.print(f"  {stage.manager.email}  password {stage.manager.password}")
-    results.print(f"\nAnnotators, in Label Studio: {stage.studio.url}", style="bold")
+    results.print(f"\nAnnotators, in Label Studio: {stage.label_studio.url}", style="bold")
     for login, link in stage.links():
         results.print(f"  {login.email}  password {login.password}\n    {link}")
     results.print()

@@ -60,7 +60,7 @@ def train(
 ) -> None:
     """Train a tagger on the labelled notes of a corpus, except those that are held out."""
     from cqaal import taggers
-    from cqaal.quality.denoising import proofread
+    from cqaal.quality.denoising import denoise
 
     if bert and (model != "bert-crf" or start_from):
         raise InputError("--bert needs --model bert-crf, and cannot go with --start-from")
@@ -75,7 +75,7 @@ def train(
     taggers.use_every_core()
     with progress_bar("Training") as progress:
         tagger = taggers.train(
-            proofread(examples),
+            denoise(examples),
             model,
             preset=preset,
             seed=seed,
@@ -126,8 +126,12 @@ def evaluate(
     kind = "note" if len(documents) == len(everything) else f"{documents[0].role} note"
     answers = [(note.text, note.best_spans) for note in documents if note.best_spans is not None]
     if not answers:
-        hint = ": run `cqaal merge` first" if any(note.annotations for note in documents) else ""
-        raise InputError(f"{corpus.path}: no {kind} has trusted `spans` to score against{hint}")
+        pre_annotation = (
+            ": run `cqaal merge` first" if any(note.annotations for note in documents) else ""
+        )
+        raise InputError(
+            f"{corpus.path}: no {kind} has trusted `spans` to score against{pre_annotation}"
+        )
     if others := len(everything) - len(documents):
         warn(f"{corpus.path}: only the {kind}s are scored; other notes left out: {others}")
     if left_out := len(documents) - len(answers):

@@ -11,17 +11,17 @@ from cqaal.cli.options import Corpus, amount, takes_corpus, write
 from cqaal.console import messages, progress_bar, warn
 from cqaal.corpus.holdout import with_relatives_set_aside
 from cqaal.errors import InputError
-from cqaal.planning.jobs import DEFAULT_STRATEGY, Objective, Policy, Shortfall, Situation
+from cqaal.planning.jobs import DEFAULT_STRATEGY, Objective, PlanningInput, Policy, WaitReason
 from cqaal.planning.team_file import read_team
 
 app = typer.Typer()
 
 _LIMITS = "Limits"
 _WHY_THEY_WAIT = {
-    Shortfall.MONEY: "the money is used up",
-    Shortfall.CAPACITY: "those who suit them are at capacity",
-    Shortfall.ROUND_SIZE: "the round is full",
-    Shortfall.NOBODY_SUITS: "nobody is both eligible and accurate enough",
+    WaitReason.MONEY: "the money is used up",
+    WaitReason.CAPACITY: "those who suit them are at capacity",
+    WaitReason.ROUND_SIZE: "the round is full",
+    WaitReason.NOBODY_SUITS: "nobody is both eligible and accurate enough",
 }
 
 
@@ -82,7 +82,7 @@ def plan(
     learner = load_tagger(model) if model else quick_learner(notes, seed)
     with progress_bar("Reading the notes") as progress:
         planned = plan_round(
-            Situation(notes),
+            PlanningInput(notes),
             team,
             policy,
             spend=spend,
@@ -103,7 +103,7 @@ def plan(
     cost = f"{sum(job.estimated_cost for job in planned.jobs):,.2f} {team.currency}".rstrip()
     rest = "No unlabelled note is left."
     if planned.waiting:
-        rest = f"Notes left waiting: {planned.waiting:,}, as {_WHY_THEY_WAIT[planned.shortfall]}."
+        rest = f"Notes left waiting: {planned.waiting:,}, as {_WHY_THEY_WAIT[planned.wait_reason]}."
     messages.print(f"Jobs: {len(planned.jobs):,}, for an estimated {cost}. {rest}")
 
 
@@ -120,10 +120,10 @@ def merge(
 ) -> None:
     """Print each labelled note with its best spans: trusted, else combined by annotators' skill."""
     from cqaal.quality.aggregation import marked_unsettled, merge_annotations
-    from cqaal.quality.denoising import proofread_notes
+    from cqaal.quality.denoising import denoise_notes
 
     # Relatives are marked first, since their held-out note may be unlabelled and so not printed.
     notes = [note for note in with_relatives_set_aside(corpus.read()) if note.is_labelled]
     if not notes:
         warn(f"{corpus.path}: no note has spans or annotations")
-    write(marked_unsettled(notes, (proofread_notes if proofread else merge_annotations)(notes)))
+    write(marked_unsettled(notes, (denoise_notes if proofread else merge_annotations)(notes)))

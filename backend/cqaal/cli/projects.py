@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cqaal.console import messages, results, warn
-from cqaal.errors import StudioError
+from cqaal.errors import LabelStudioError
 
 if TYPE_CHECKING:
-    from cqaal.services.context import Campaign, Services
+    from cqaal.services.context import ProjectContext, Services
 
 app = typer.Typer()
 
@@ -41,7 +41,7 @@ def connect(
 
     It needs LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY. Run it again to change the team.
     """
-    from cqaal.domain.activity import Lane
+    from cqaal.domain.activity import WorkerKind
     from cqaal.labelstudio.label_config import read_label_config
     from cqaal.planning.team_file import read_team, read_terms
     from cqaal.reports.status import queue_links
@@ -54,19 +54,21 @@ def connect(
         setup.check_users(services, [annotator.name for annotator in people.annotators])
     if project is None:
         project = setup.find_or_create_project(services, title, read_label_config(label_config))
-    campaign = setup.connect(services, project, ACTOR)
+    context = setup.connect(services, project, ACTOR)
     if people:
-        setup.set_team(campaign, ACTOR, people)
+        setup.set_team(context, ACTOR, people)
     if isinstance(listed, dict):
-        setup.set_terms(campaign, ACTOR, listed)
-    with campaign.in_place_of_the_worker(Lane.QUEUES):  # or each of us might make the same view
-        repair_views(campaign, campaign.workspace())
+        setup.set_terms(context, ACTOR, listed)
+    with context.in_place_of_the_worker(
+        WorkerKind.QUEUES
+    ):  # or each of us might make the same view
+        repair_views(context, context.ls_project())
         try:
-            setup.attach_backend(campaign)
-        except StudioError as error:
+            setup.attach_backend(context)
+        except LabelStudioError as error:
             warn(f"{error}. The worker will keep trying.")
     messages.print(f"Project {project} is connected.")
-    for name, link in queue_links(campaign).items():
+    for name, link in queue_links(context).items():
         results.print(f"{name}  {link}")
 
 
@@ -84,15 +86,15 @@ def status(
 
     services = open_services()
     ids = [project] if project is not None else connected_ids(services)
-    for campaign in map(services.campaign, ids):
-        current = read_status(campaign)
+    for context in map(services.context, ids):
+        current = read_status(context)
         faults = list(project_faults(load_settings(), current.project))
         if as_json:
-            figures = status_figures(campaign, current)
+            figures = status_figures(context, current)
             figures["errors"] += [cause for cause in faults if cause not in figures["errors"]]
             typer.echo(json.dumps(figures))
         else:
-            print_status(campaign, current)
+            print_status(context, current)
             for cause in faults:
                 warn(cause)
 
@@ -105,12 +107,12 @@ def disconnect(
     """Erase a project's notes, labels, pay records and models here. Label Studio keeps its own."""
     from cqaal.services import setup
 
-    campaign = open_campaign(project)
-    with campaign.reading() as book:
-        title = book.project.title
+    context = open_project(project)
+    with context.reading() as repo:
+        title = repo.project.title
     if not yes:
         typer.confirm(f"Erase all that cqaal holds of {title!r}?", abort=True, err=True)
-    setup.disconnect(campaign)
+    setup.disconnect(context)
     messages.print(f"Project {project} is erased.")
 
 
@@ -121,8 +123,8 @@ def open_services() -> "Services":
     return build_services(load_settings())
 
 
-def open_campaign(project_id: int | None) -> "Campaign":
+def open_project(project_id: int | None) -> "ProjectContext":
     from cqaal.services.setup import only_project
 
     services = open_services()
-    return services.campaign(only_project(services) if project_id is None else project_id)
+    return services.context(only_project(services) if project_id is None else project_id)

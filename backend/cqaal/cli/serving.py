@@ -33,7 +33,7 @@ def serve(
     from cqaal.web import create_app
     from cqaal.web.pages import first_manager_link
     from cqaal.web.server import listen
-    from cqaal.worker import running_lanes
+    from cqaal.worker import running_workers
 
     settings = load_settings(port=port, model=model)
     configure_logging(settings)
@@ -45,7 +45,7 @@ def serve(
     if link := first_manager_link(settings, services):
         messages.print(f"Create the first manager at {link}")
     exit_on_sigterm()
-    with suppress(KeyboardInterrupt), running_lanes(settings) if worker else nullcontext():
+    with suppress(KeyboardInterrupt), running_workers(settings) if worker else nullcontext():
         run()
 
 
@@ -57,13 +57,13 @@ def work() -> None:
     from cqaal.logs import configure_logging
     from cqaal.services.wiring import build_services
     from cqaal.settings import load_settings
-    from cqaal.worker import running_lanes
+    from cqaal.worker import running_workers
 
     settings = load_settings()
     configure_logging(settings)
     build_services(settings).models.default_version()  # a bad setting fails here, and once
     exit_on_sigterm()
-    with suppress(KeyboardInterrupt), running_lanes(settings):
+    with suppress(KeyboardInterrupt), running_workers(settings):
         signal.pause()
 
 

@@ -11,43 +11,43 @@ from cqaal.corpus.metrics import ENOUGH_NOTES, MATCHING_RULE
 from cqaal.domain.activity import Step
 from cqaal.domain.measurements import Measurement, measurements
 from cqaal.domain.versions import ModelVersion, Scoring
-from cqaal.errors import StudioError
-from cqaal.planning.jobs import Halt, Shortfall
+from cqaal.errors import LabelStudioError
+from cqaal.planning.jobs import WaitReason
 from cqaal.planning.stopping import Stop
 from cqaal.reports.decisions import describe_decisions
 from cqaal.reports.status import Person, Status, queue_links
-from cqaal.services.context import Campaign
+from cqaal.services.context import ProjectContext
 from cqaal.services.models import pre_annotator_failure
 
 _WHY_NOTES_WAIT: dict[str | None, str] = {
     None: "no round has been planned yet",
-    Halt.NO_TEAM: "there is no annotator, or all are away",
-    Halt.PAUSED: "the project is paused",
-    Halt.APPROVAL: "the last round awaits approval",
-    Halt.TARGET: "the target F1 is reached",
-    Halt.PLATEAU: "more labels have stopped paying",
-    Halt.RESERVE: "queues are kept short until their work shows what it really costs",
-    Shortfall.POOL: "they came after the last round",
-    Shortfall.MONEY: "the budget does not cover more",
-    Shortfall.CAPACITY: "the queues are at their capacity",
-    Shortfall.ROUND_SIZE: "the round is full",
-    Shortfall.NOBODY_SUITS: "nobody is both eligible and good enough for them",
+    WaitReason.NO_TEAM: "there is no annotator, or all are away",
+    WaitReason.PAUSED: "the project is paused",
+    WaitReason.APPROVAL: "the last round awaits approval",
+    WaitReason.TARGET: "the target F1 is reached",
+    WaitReason.PLATEAU: "more labels have stopped paying",
+    WaitReason.RESERVE: "queues are kept short until their work shows what it really costs",
+    WaitReason.POOL: "they came after the last round",
+    WaitReason.MONEY: "the budget does not cover more",
+    WaitReason.CAPACITY: "the queues are at their capacity",
+    WaitReason.ROUND_SIZE: "the round is full",
+    WaitReason.NOBODY_SUITS: "nobody is both eligible and good enough for them",
 }
 _SCORED_ON = {
     Scoring.EVALUATION: "on {} evaluation notes",
     Scoring.CROSS_VALIDATION: "cross-validated on bought labels of {} notes",
 }
 _WHY_TO_STOP = {
-    Stop.TARGET: _WHY_NOTES_WAIT[Halt.TARGET],
+    Stop.TARGET: _WHY_NOTES_WAIT[WaitReason.TARGET],
     Stop.BUDGET: "the budget is spent",
-    Stop.PLATEAU: _WHY_NOTES_WAIT[Halt.PLATEAU],
+    Stop.PLATEAU: _WHY_NOTES_WAIT[WaitReason.PLATEAU],
 }
 
 
-def print_status(campaign: Campaign, status: Status) -> None:
+def print_status(context: ProjectContext, status: Status) -> None:
     project = status.project
     results.print(f"Project {project.id}: {project.title} (round {project.round})", style="bold")
-    for line in (*_notes(status), _money(status), *_model(campaign, status), *_worker(status)):
+    for line in (*_notes(status), _money(status), *_model(context, status), *_worker(status)):
         results.print(line)
     if status.to_decide:
         results.print(f"{describe_decisions(status.to_decide)}; see `cqaal decide`.", style="bold")
@@ -59,12 +59,12 @@ def print_status(campaign: Campaign, status: Status) -> None:
         table.add_row(person.name + _remark(person), *map(str, figures))
     if status.people:
         results.print(table)
-    for name, link in _links(campaign).items():
+    for name, link in _links(context).items():
         results.print(f"{name}  {link}")
 
 
-def status_figures(campaign: Campaign, status: Status) -> dict[str, Any]:
-    project, model, links = status.project, status.published, _links(campaign)
+def status_figures(context: ProjectContext, status: Status) -> dict[str, Any]:
+    project, model, links = status.project, status.published, _links(context)
     return {
         "project": project.id,
         "title": project.title,
@@ -74,7 +74,7 @@ def status_figures(campaign: Campaign, status: Status) -> dict[str, Any]:
         "to_decide": dict(status.to_decide),
         **asdict(status.money),
         "model": model and _model_figures(model),
-        "pre_annotator_failure": pre_annotator_failure(campaign),
+        "pre_annotator_failure": pre_annotator_failure(context),
         "rejected": status.latest.name if status.latest and status.latest.rejected else None,
         "annotators": {
             person.name: {
@@ -105,12 +105,12 @@ def _money(status: Status) -> str:
     return f"Money{unit}: {money.spent:.2f} spent, {money.committed:.2f} committed, {left}"
 
 
-def _model(campaign: Campaign, status: Status) -> Iterator[str]:
+def _model(context: ProjectContext, status: Status) -> Iterator[str]:
     published, latest, advice = status.published, status.latest, status.advice
     yield f"Model: {_described(published) if published else 'none published yet'}"
     if latest and latest.rejected:
         yield f"Held back, as it is not shown to match the model in use: {_described(latest)}"
-    if failure := pre_annotator_failure(campaign):
+    if failure := pre_annotator_failure(context):
         yield f"The chosen pre-annotator is not used, and the learner marks the notes: {failure}"
     if status.project.pinned:
         yield "A manager has rolled back, so newer models are not published."
@@ -158,23 +158,23 @@ def _model_figures(version: ModelVersion) -> dict[str, Any]:
 def _worker(status: Status) -> Iterator[str]:
     if not status.activities:
         yield "Worker: has not run yet; start `cqaal serve`."
-    for lane, activity in status.activities.items():
+    for kind, activity in status.activities.items():
         step = activity.step.replace("-", " ")
         if activity.step is not Step.IDLE and activity.total:
             step += f" ({activity.done} of {activity.total})"
         failure = f"; its last run failed: {activity.error}" if activity.error else ""
         moment = activity.updated.astimezone()
-        yield f"Worker ({lane}): {step} at {moment:%Y-%m-%d %H:%M:%S}{failure}"
+        yield f"Worker ({kind}): {step} at {moment:%Y-%m-%d %H:%M:%S}{failure}"
 
 
 def _remark(person: Person) -> str:
     if person.member is None:
         return " (not in the team)"
-    return " (away)" if person.member.away else " (idle)" if person.member.idle else ""
+    return " (away)" if person.member.away else " (idle)" if person.member.inactive else ""
 
 
-def _links(campaign: Campaign) -> dict[str, str]:
+def _links(context: ProjectContext) -> dict[str, str]:
     try:
-        return queue_links(campaign)
-    except StudioError:  # the rest of the status needs no Label Studio
+        return queue_links(context)
+    except LabelStudioError:  # the rest of the status needs no Label Studio
         return {}

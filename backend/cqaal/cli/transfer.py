@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from cqaal.cli.options import Corpus, check_destination, takes_corpus, write
-from cqaal.cli.projects import ACTOR, ProjectId, open_campaign
+from cqaal.cli.projects import ACTOR, ProjectId, open_project
 from cqaal.console import results
 from cqaal.corpus.formats import WRITE_FORMATS
 from cqaal.domain.conflicts import ConflictError, OnConflict
@@ -32,13 +32,13 @@ def import_(
     from cqaal.services.importing import import_notes
     from cqaal.services.setup import label_spellings
 
-    campaign = open_campaign(project)
-    with campaign.reading() as book:
-        labels = label_spellings(book.project)
+    context = open_project(project)
+    with context.reading() as repo:
+        labels = label_spellings(repo.project)
     documents = corpus.read(labels=labels, expects_groups=True)
     try:
-        intake = import_notes(
-            campaign, ACTOR, documents, evaluation=evaluation, on_conflict=on_conflict
+        result = import_notes(
+            context, ACTOR, documents, evaluation=evaluation, on_conflict=on_conflict
         )
     except ConflictError as error:
         raise InputError(
@@ -48,14 +48,14 @@ def import_(
     except InputError as error:
         raise InputError(f"{corpus.path}: {error}") from None
     results.print(
-        f"Added {intake.added} notes ({intake.known} were there already), "
-        f"{intake.trusted} trusted answers and {intake.annotations} annotations."
+        f"Added {result.added} notes ({result.known} were there already), "
+        f"{result.trusted} trusted answers and {result.annotations} annotations."
     )
     for what, count in {
-        "Answers replaced, and kept in the history": intake.answers_replaced,
-        "Roles changed": intake.roles_changed,
-        "Notes that differ in the file, left as they were": intake.kept,
-        "Notes set aside for sharing a patient or text with a held-out note": intake.set_aside,
+        "Answers replaced, and kept in the history": result.answers_replaced,
+        "Roles changed": result.roles_changed,
+        "Notes that differ in the file, left as they were": result.kept,
+        "Notes set aside for sharing a patient or text with a held-out note": result.set_aside,
     }.items():
         if count:
             results.print(f"{what}: {count}.")
@@ -76,5 +76,5 @@ def export(
 
     to = to.lower()
     check_destination(to, out)
-    campaign = open_campaign(project)
-    write(audited_labels(campaign, ACTOR, to, merged=merge, unlabelled=unlabelled), to, out)
+    context = open_project(project)
+    write(audited_labels(context, ACTOR, to, merged=merge, unlabelled=unlabelled), to, out)

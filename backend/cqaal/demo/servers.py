@@ -37,7 +37,7 @@ def new_admin() -> Login:
     return Login("manager@example.org", new_password(), secrets.token_hex(20))
 
 
-def local_studio(
+def local_label_studio(
     folder: Path, port: int, admin: Login, env: Mapping[str, str] | None = None
 ) -> LocalServer:
     if find_spec("label_studio") is None:

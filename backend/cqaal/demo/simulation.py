@@ -27,7 +27,7 @@ def simulate_rounds(stage: Stage, rounds: int) -> Iterator[RoundResult]:
     views = {each.name: each.member.view_id or 0 for each in status.people if each.member}
     benches = {
         login.email: Workbench(
-            Api(stage.studio.url, login.token), stage.campaign.project_id, views[login.email]
+            Api(stage.label_studio.url, login.token), stage.context.project_id, views[login.email]
         )
         for login in stage.logins
     }

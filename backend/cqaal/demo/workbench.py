@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import httpx
 
 from cqaal.corpus import Spans
-from cqaal.domain.pre_annotation import Hint
+from cqaal.domain.pre_annotation import PreAnnotation
 from cqaal.labelstudio.api import Api, RefusedError
 from cqaal.labelstudio.label_config import parse_label_config
 from cqaal.labelstudio.results import Json, prediction, read_spans
@@ -54,5 +54,5 @@ class Workbench:
         return int(self._api.post(f"api/tasks/{task.id}/annotations/", annotation)["id"])
 
     def result(self, task: OpenTask, spans: Spans) -> list[Json]:
-        certain = Hint(spans, (1.0,) * len(spans))
+        certain = PreAnnotation(spans, (1.0,) * len(spans))
         return list(prediction(certain, task.text, self._config, "")["result"])

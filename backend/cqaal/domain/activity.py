@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Any
 
 
-class Lane(StrEnum):
+class WorkerKind(StrEnum):
     """The worker's two lines of work, kept apart so that no queue waits for a fit."""
 
     QUEUES = "queues"
@@ -29,7 +29,7 @@ class Activity:
     """What one lane of the worker is doing for a project, and how its last run ended."""
 
     project_id: int = field(init=False)
-    lane: Lane
+    kind: WorkerKind
     step: Step = Step.IDLE
     done: int = 0
     total: int = 0

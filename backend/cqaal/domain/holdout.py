@@ -18,5 +18,5 @@ def holdout_of(note: Note) -> Holdout | None:
 
 
 def hold_out(note: Note, holdout: Holdout) -> None:
-    note.role, note.hint, note.hinted_by = _ROLES[holdout], None, None
+    note.role, note.pre_annotation, note.pre_annotated_by = _ROLES[holdout], None, None
     note.held = note.held or holdout is Holdout.WITHDRAWN

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from cqaal.domain.pre_annotation import Hint
+from cqaal.domain.pre_annotation import PreAnnotation
 from cqaal.domain.text import digest_of
 from cqaal.taggers import Dictionary, Prediction, Tagger, suggest
 
@@ -31,27 +31,27 @@ class ModelSet:
     learner: Tagger | None = None
     pre_annotator: Tagger | None = None
     dictionary: Dictionary = field(default_factory=Dictionary)
-    blind: Mapping[str, Hint] = field(default_factory=dict)
+    out_of_fold: Mapping[str, PreAnnotation] = field(default_factory=dict)
     lineage: Lineage = field(default_factory=Lineage)
 
     @property
     def shown_tagger(self) -> Tagger | None:
         return self.pre_annotator or self.learner
 
-    def hints(self, texts: Sequence[str]) -> list[Hint]:
-        known = {text: self.blind.get(digest_of(text)) for text in texts}
-        unseen = [text for text, hint in known.items() if hint is None]
+    def pre_annotate(self, texts: Sequence[str]) -> list[PreAnnotation]:
+        known = {text: self.out_of_fold.get(digest_of(text)) for text in texts}
+        unseen = [text for text, pre_annotation in known.items() if pre_annotation is None]
         predictions = self.shown_tagger.predict(unseen) if self.shown_tagger and unseen else None
         made = {
-            text: self._hint(text, predictions[index] if predictions else None)
+            text: self._pre_annotation(text, predictions[index] if predictions else None)
             for index, text in enumerate(unseen)
         }
         return [known[text] or made[text] for text in texts]
 
-    def _hint(self, text: str, prediction: Prediction | None) -> Hint:
+    def _pre_annotation(self, text: str, prediction: Prediction | None) -> PreAnnotation:
         spans, confidences = suggest(text, prediction, self.dictionary)
         if prediction is None:
-            return Hint(spans, confidences)
+            return PreAnnotation(spans, confidences)
         terms = {span for span, entry in self.dictionary.matches(text) if entry.listed}
         listed = tuple(span for span in spans if span in terms)
-        return Hint(spans, confidences, prediction.expected_f1, listed)
+        return PreAnnotation(spans, confidences, prediction.expected_f1, listed)

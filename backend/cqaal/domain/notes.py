@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Any
 
 from cqaal.corpus import Spans
-from cqaal.domain.pre_annotation import Hint
+from cqaal.domain.pre_annotation import PreAnnotation
 from cqaal.domain.text import digest_of
 
 
@@ -35,7 +35,7 @@ class Trouble(StrEnum):
     REFUSED = "refused"  # Label Studio takes no task for it
 
 
-class Doubt(StrEnum):
+class ReviewReason(StrEnum):
     """Why a note is up for review."""
 
     FLAGGED = "flagged"
@@ -68,12 +68,12 @@ class Note:
     trusted_at: datetime | None = None
     trusted_source: Source | None = None
     opinions: int = 0  # how many people's submitted annotations it has
-    doubt: Doubt | None = None
-    doubt_weight: float = 0.0  # the review list starts with the heaviest
+    review_reason: ReviewReason | None = None
+    review_weight: float = 0.0  # the review list starts with the heaviest
     priority: float = 0.0  # for the shortlist of a large pool
     scored_by: str | None = None  # the stage of the project at which that was worked out
-    hint: Hint | None = None
-    hinted_by: str | None = None
+    pre_annotation: PreAnnotation | None = None
+    pre_annotated_by: str | None = None
 
     def __post_init__(self) -> None:
         self.digest = digest_of(self.text)
@@ -109,7 +109,7 @@ class Task:
     rank: int | None = None
     submissions: int = 0
     skips: int = 0
-    wants_hint: bool = False  # part of a request for predictions too large to answer at once
+    wants_prediction: bool = False  # part of a request for predictions too large to answer at once
 
 
 @dataclass(eq=False, kw_only=True)

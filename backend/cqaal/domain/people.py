@@ -37,7 +37,7 @@ class Member:
     rates: tuple[Rate, ...]  # oldest first
     capacity: int | None = None
     away: bool = False
-    idle: bool = False  # left a queue alone for too long, and has done nothing since
+    inactive: bool = False  # left a queue alone for too long, and has done nothing since
     view_id: int | None = None
 
     def annotator(self, moment: datetime | None = None, now: datetime | None = None) -> Annotator:

@@ -8,7 +8,7 @@ from cqaal.domain.labels import renamed
 
 
 @dataclass(frozen=True, slots=True)
-class Hint:
+class PreAnnotation:
     """A pre-annotation."""
 
     spans: Spans = ()
@@ -16,13 +16,13 @@ class Hint:
     expected_f1: float = 1.0  # of the tagger's part
     listed: Spans = ()  # those of the spans that are in the user's term list
 
-    def renamed(self, names: Mapping[str, str]) -> "Hint":
+    def renamed(self, names: Mapping[str, str]) -> "PreAnnotation":
         spans, listed = renamed(self.spans, names), renamed(self.listed, names)
-        return Hint(spans, self.confidences, self.expected_f1, listed)
+        return PreAnnotation(spans, self.confidences, self.expected_f1, listed)
 
-    def shown(self, floor: float) -> "Hint":
+    def shown(self, floor: float) -> "PreAnnotation":
         """People accept some of what they see, gaps included, so a poor draft is left out whole."""
         if self.expected_f1 >= floor:
             return self
         confidence = dict(zip(self.spans, self.confidences, strict=True))
-        return Hint(self.listed, tuple(confidence[span] for span in self.listed))
+        return PreAnnotation(self.listed, tuple(confidence[span] for span in self.listed))

@@ -24,7 +24,7 @@ class Project:
     planned_revision: int = 0
     trained_revision: int = 0
     round: int = 0
-    waiting_reason: str | None = None  # a Halt or a Shortfall
+    waiting_reason: str | None = None  # a WaitReason
     published: str | None = None  # the name of the model version that pre-annotates
     pinned: bool = False  # after a roll-back, newer versions are not published
     retrain_requested: bool = False

@@ -5,18 +5,18 @@ from itertools import combinations
 
 from cqaal.corpus import Spans
 from cqaal.domain.annotations import Annotation, Outcome
-from cqaal.domain.notes import Doubt, Note, Role
-from cqaal.domain.pre_annotation import Hint
+from cqaal.domain.notes import Note, ReviewReason, Role
+from cqaal.domain.pre_annotation import PreAnnotation
 
 # Each kind outweighs the next, since how bad it is adds at most 1.
 _BASE_WEIGHT = {
-    Doubt.FLAGGED: 3,
-    Doubt.GOLD: 2,
-    Doubt.EVALUATION: 2,
-    Doubt.DISAGREEMENT: 1,
-    Doubt.LIKELY_MISTAKE: 0,
+    ReviewReason.FLAGGED: 3,
+    ReviewReason.GOLD: 2,
+    ReviewReason.EVALUATION: 2,
+    ReviewReason.DISAGREEMENT: 1,
+    ReviewReason.LIKELY_MISTAKE: 0,
 }
-_ALWAYS_REVIEWED = {Role.GOLD: Doubt.GOLD, Role.EVALUATION: Doubt.EVALUATION}
+_ALWAYS_REVIEWED = {Role.GOLD: ReviewReason.GOLD, Role.EVALUATION: ReviewReason.EVALUATION}
 _SURE = 0.95
 
 
@@ -30,31 +30,34 @@ def reassess(note: Note, annotations: Iterable[Annotation]) -> None:
     discord = max((_discord(*pair) for pair in combinations(opinions, 2)), default=0.0)
     settled = note.trusted_at
     if any(each.flagged and (settled is None or settled < each.updated) for each in annotations):
-        _set_doubt(note, Doubt.FLAGGED, discord)
+        _set_reason(note, ReviewReason.FLAGGED, discord)
     elif settled is None and note.role in _ALWAYS_REVIEWED and opinions:
-        _set_doubt(note, _ALWAYS_REVIEWED[note.role], discord)
+        _set_reason(note, _ALWAYS_REVIEWED[note.role], discord)
     elif settled is None and discord:
-        _set_doubt(note, Doubt.DISAGREEMENT, discord)
+        _set_reason(note, ReviewReason.DISAGREEMENT, discord)
     else:
-        note.doubt, note.doubt_weight = None, 0.0
+        note.review_reason, note.review_weight = None, 0.0
 
 
-def weigh_mistakes(note: Note, marked: Spans, blind: Hint) -> None:
+def weigh_mistakes(note: Note, marked: Spans, out_of_fold: PreAnnotation) -> None:
     """Doubt a note that lacks entities of which a model that never saw it is sure."""
-    if note.spans is None and note.doubt in (None, Doubt.LIKELY_MISTAKE):
+    if note.spans is None and note.review_reason in (None, ReviewReason.LIKELY_MISTAKE):
         missed = sum(
             confidence >= _SURE and span not in marked
-            for span, confidence in zip(blind.spans, blind.confidences, strict=True)
+            for span, confidence in zip(out_of_fold.spans, out_of_fold.confidences, strict=True)
         )
         if missed:
-            _set_doubt(note, Doubt.LIKELY_MISTAKE, missed / (missed + 1))
-            note.hint, note.hinted_by = blind, None  # for the reviewer to compare
+            _set_reason(note, ReviewReason.LIKELY_MISTAKE, missed / (missed + 1))
+            note.pre_annotation, note.pre_annotated_by = (
+                out_of_fold,
+                None,
+            )  # for the reviewer to compare
         else:
-            note.doubt, note.doubt_weight = None, 0.0
+            note.review_reason, note.review_weight = None, 0.0
 
 
-def _set_doubt(note: Note, doubt: Doubt, badness: float) -> None:
-    note.doubt, note.doubt_weight = doubt, _BASE_WEIGHT[doubt] + badness
+def _set_reason(note: Note, review_reason: ReviewReason, badness: float) -> None:
+    note.review_reason, note.review_weight = review_reason, _BASE_WEIGHT[review_reason] + badness
 
 
 def _discord(first: Spans, second: Spans) -> float:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import httpx
 
-from cqaal.errors import StudioError
+from cqaal.errors import LabelStudioError
 
 if TYPE_CHECKING:
     from label_studio_sdk.core.request_options import RequestOptions
@@ -25,7 +25,7 @@ _WRONG_TOKEN = (
 _REMOVED = "has been removed from Label Studio's organization; give cqaal the token of a member"
 
 
-class RefusedError(StudioError):
+class RefusedError(LabelStudioError):
     """Label Studio answered with an error status."""
 
     def __init__(self, message: str, status: int) -> None:
@@ -33,7 +33,7 @@ class RefusedError(StudioError):
         self.status = status
 
 
-class TaskRefusedError(StudioError):
+class TaskRefusedError(LabelStudioError):
     """Label Studio found fault with one of the new tasks, and made none of them."""
 
 
@@ -52,7 +52,7 @@ class Api:
         self._token_failure = ApiError
         self._token = token = token.strip()
         if not re.fullmatch(r"[!-~]+", token):
-            raise StudioError(_WRONG_TOKEN)
+            raise LabelStudioError(_WRONG_TOKEN)
         # No proxies and no redirects: notes and the token go to this address alone.
         self._client = httpx.Client(
             timeout=_TIMEOUT, trust_env=False, verify=ssl.create_default_context()
@@ -62,7 +62,7 @@ class Api:
                 api_key=token, base_url=f"{url}/", httpx_client=self._client
             ).httpx_client
         except ApiError:
-            raise StudioError(_WRONG_TOKEN) from None
+            raise LabelStudioError(_WRONG_TOKEN) from None
 
     def get(self, path: str, **params: Any) -> Any:
         return self.request("GET", path, params=params).json()
@@ -74,17 +74,17 @@ class Api:
         return self.request("PATCH", path, body).json()
 
     def user(self) -> str:
-        """The e-mail of the token's user. Raises `StudioError` if they have been removed."""
+        """The e-mail of the token's user. Raises `LabelStudioError` if they have been removed."""
         options: RequestOptions = {"max_retries": 0, "timeout_in_seconds": _WHOAMI_SECONDS}
         try:
             user = self._send("GET", _WHOAMI, options).json()
         except RefusedError as error:
             # A removed user's personal token is renewed, and then fails on every route.
             if error.status == httpx.codes.INTERNAL_SERVER_ERROR and self._renews_token():
-                raise StudioError(f"the token's user {_REMOVED}") from None
+                raise LabelStudioError(f"the token's user {_REMOVED}") from None
             raise
         if user["active_organization"] is None:
-            raise StudioError(f"the token's user, {user['email']}, {_REMOVED}")
+            raise LabelStudioError(f"the token's user, {user['email']}, {_REMOVED}")
         return str(user["email"])
 
     def request(
@@ -114,7 +114,9 @@ class Api:
             )
         except httpx.HTTPError as error:
             cause = str(error) or type(error).__name__
-            raise StudioError(f"Label Studio at {self.url} cannot be reached: {cause}") from None
+            raise LabelStudioError(
+                f"Label Studio at {self.url} cannot be reached: {cause}"
+            ) from None
         except self._token_failure as error:
             if error.status_code in (400, 401):
                 raise RefusedError(_WRONG_TOKEN, 401) from None
@@ -143,8 +145,10 @@ class Api:
         if not is_json and (response.content or not response.is_success):
             raise self._stranger()
 
-    def _stranger(self) -> StudioError:
-        return StudioError(f"{self.url} does not answer as Label Studio does; is it running there?")
+    def _stranger(self) -> LabelStudioError:
+        return LabelStudioError(
+            f"{self.url} does not answer as Label Studio does; is it running there?"
+        )
 
 
 def _detail(response: httpx.Response, call: str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import httpx
 
-from cqaal.errors import StudioError
+from cqaal.errors import LabelStudioError
 from cqaal.labelstudio.api import Api, RefusedError
 from cqaal.labelstudio.results import Json
 from cqaal.settings import PROJECT_HEADER, PROTOCOL_USER, WEBHOOK_HEADER
@@ -39,7 +39,7 @@ def attach(api: Api, project_id: int, backend: Backend) -> None:
     """Make each part right, whichever were there before: a refused attempt leaves some behind."""
     models = api.get("api/ml/", project=project_id)
     if models and not backend.is_model(models[0]):
-        raise StudioError(
+        raise LabelStudioError(
             f"project {project_id} has another model connected, and Label Studio asks only one; "
             "remove it under Settings > Model"
         )
@@ -50,17 +50,17 @@ def attach(api: Api, project_id: int, backend: Backend) -> None:
         _register_webhook(api, project_id, backend, model["url"] if model else backend.url)
     except RefusedError as error:
         if error.status == httpx.codes.FORBIDDEN:
-            raise StudioError(
+            raise LabelStudioError(
                 f"Label Studio refuses to call the local address {backend.url}; start it with "
                 "ML_BLOCK_LOCAL_IP=false and SSRF_PROTECTION_ENABLED=false"
             ) from None
         if "health check failed" in str(error):
-            raise StudioError(
+            raise LabelStudioError(
                 f"Label Studio cannot reach the backend at {backend.url}; start `cqaal serve`, "
                 "or set CQAAL_BACKEND_URL"
             ) from None
         if cause := refused_host(error, backend):
-            raise StudioError(cause) from None
+            raise LabelStudioError(cause) from None
         raise
 
 

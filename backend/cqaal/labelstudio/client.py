@@ -7,11 +7,11 @@ from cqaal.labelstudio.api import Api
 from cqaal.labelstudio.attachment import Backend
 from cqaal.labelstudio.edition import require_community
 from cqaal.labelstudio.label_config import parse_label_config
-from cqaal.labelstudio.project import StudioProject
+from cqaal.labelstudio.project import LabelStudioProject
 from cqaal.labelstudio.state import Account
 
 
-class LabelStudio:
+class LabelStudioClient:
     def __init__(self, api: Api, backend: Backend, public_url: str | None = None) -> None:
         self.api = api
         self.backend = backend
@@ -43,9 +43,9 @@ class LabelStudio:
             self.api.post("api/projects/", {"title": title, "label_config": label_config})["id"]
         )
 
-    def open(self, project_id: int) -> StudioProject:
+    def open(self, project_id: int) -> LabelStudioProject:
         require_community(self.api)
-        return StudioProject(self.api, project_id, self.backend)
+        return LabelStudioProject(self.api, project_id, self.backend)
 
     def queue_link(self, project_id: int, view_id: int) -> str:
         return f"{self._public_url}/projects/{project_id}/data?tab={view_id}&labeling=1"

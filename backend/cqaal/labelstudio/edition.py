@@ -1,6 +1,6 @@
 """Which Label Studio cqaal can work with."""
 
-from cqaal.errors import StudioError
+from cqaal.errors import LabelStudioError
 from cqaal.labelstudio.api import Api
 
 _COMMUNITY = "Community"
@@ -10,6 +10,6 @@ def require_community(api: Api) -> None:
     """Other editions import in the background and return no ids, so each round would send again."""
     edition = api.get("api/version").get("edition", _COMMUNITY)
     if edition != _COMMUNITY:
-        raise StudioError(
+        raise LabelStudioError(
             f"{api.url} is Label Studio {edition}, and cqaal works only with the Community edition"
         )

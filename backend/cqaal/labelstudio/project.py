@@ -9,21 +9,21 @@ from itertools import chain
 import httpx
 
 from cqaal.domain.notes import Note
-from cqaal.domain.pre_annotation import Hint
-from cqaal.errors import InputError, NotFoundError, StudioError
+from cqaal.domain.pre_annotation import PreAnnotation
+from cqaal.errors import InputError, LabelStudioError, NotFoundError
 from cqaal.labelstudio import attachment, views
 from cqaal.labelstudio.api import Api, RefusedError, TaskRefusedError
 from cqaal.labelstudio.guidelines import read_guidelines, with_guidelines
 from cqaal.labelstudio.label_config import parse_label_config
 from cqaal.labelstudio.results import Json, prediction
-from cqaal.labelstudio.state import Overview, Placement, TaskState
+from cqaal.labelstudio.state import Overview, TaskSpec, TaskState
 from cqaal.labelstudio.tasks import TASK_FIELDS, new_task, queue_keys, read_task
 
 _PAGE = 1000
 _IDS_IN_A_QUERY = 200
 
 
-class StudioProject:
+class LabelStudioProject:
     """One Label Studio project."""
 
     def __init__(self, api: Api, project_id: int, backend: attachment.Backend) -> None:
@@ -79,8 +79,8 @@ class StudioProject:
         tasks = self._selected("id,draft_exists", task_ids)
         return {task["id"] for task in tasks if task["draft_exists"]}
 
-    def create_tasks(self, wanted: Sequence[tuple[Note, Placement]]) -> list[int]:
-        tasks = [new_task(note, placement, self._config) for note, placement in wanted]
+    def create_tasks(self, wanted: Sequence[tuple[Note, TaskSpec]]) -> list[int]:
+        tasks = [new_task(note, spec, self._config) for note, spec in wanted]
         try:
             reply = self._api.post(f"api/projects/{self._id}/import", tasks, return_task_ids="true")
         except RefusedError as error:
@@ -88,14 +88,14 @@ class StudioProject:
                 raise TaskRefusedError("Label Studio refuses the tasks' fields") from None
             raise
         if len(reply.get("task_ids", ())) != len(tasks):
-            raise StudioError("Label Studio did not confirm the new tasks")
+            raise LabelStudioError("Label Studio did not confirm the new tasks")
         return list(reply["task_ids"])
 
-    def place(self, task_id: int, created: datetime | None, placement: Placement) -> bool:
+    def place(self, task_id: int, created: datetime | None, spec: TaskSpec) -> bool:
         """Change only the queues' own keys. False if the task that was `created` then is gone."""
         task = self._task(task_id, created)
         if task is not None:  # a PATCH replaces all of the data, so the rest is sent back as it is
-            data = task["data"] | queue_keys(placement)
+            data = task["data"] | queue_keys(spec)
             self._api.patch(f"api/tasks/{task_id}/", {"data": data})
         return task is not None
 
@@ -103,14 +103,16 @@ class StudioProject:
         if self._task(task_id, created):
             self._api.request("DELETE", f"api/tasks/{task_id}/")
 
-    def push_hints(self, version: str, hints: Mapping[int, tuple[str, Hint]]) -> None:
+    def push_predictions(
+        self, version: str, pre_annotations: Mapping[int, tuple[str, PreAnnotation]]
+    ) -> None:
         """Store a prediction, from its text and hint, on each task that lacks this version."""
         missing = []
-        for task in self._selected("id,predictions", hints):
+        for task in self._selected("id,predictions", pre_annotations):
             if all(known["model_version"] != version for known in task["predictions"]):
-                text, hint = hints[task["id"]]
+                text, pre_annotation = pre_annotations[task["id"]]
                 missing.append(
-                    {"task": task["id"], **prediction(hint, text, self._config, version)}
+                    {"task": task["id"], **prediction(pre_annotation, text, self._config, version)}
                 )
         if missing:
             self._api.post(f"api/projects/{self._id}/import/predictions", missing)

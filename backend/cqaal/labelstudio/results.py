@@ -5,14 +5,14 @@ from statistics import fmean
 from typing import Any
 
 from cqaal.corpus.documents import Span, Spans, trimmed, without_overlaps
-from cqaal.domain.pre_annotation import Hint
+from cqaal.domain.pre_annotation import PreAnnotation
 from cqaal.domain.text import is_usable
 from cqaal.labelstudio.label_config import FLAG_CONTROL, LabelConfig
 
 Json = dict[str, Any]
 
 
-def prediction(hint: Hint, text: str, config: LabelConfig, version: str) -> Json:
+def prediction(pre_annotation: PreAnnotation, text: str, config: LabelConfig, version: str) -> Json:
     """A hint as Label Studio stores it, with only those labels that the config offers."""
     regions = [
         {
@@ -28,10 +28,10 @@ def prediction(hint: Hint, text: str, config: LabelConfig, version: str) -> Json
                 "labels": [label],
             },
         }
-        for span, confidence in zip(hint.spans, hint.confidences, strict=True)
+        for span, confidence in zip(pre_annotation.spans, pre_annotation.confidences, strict=True)
         if (label := config.resolve(span.label))
     ]
-    score = fmean(hint.confidences) if hint.confidences else 0.0
+    score = fmean(pre_annotation.confidences) if pre_annotation.confidences else 0.0
     return {"result": regions, "score": score, "model_version": version}
 
 

@@ -59,7 +59,7 @@ class TaskState:
 
 
 @dataclass(frozen=True, slots=True)
-class Placement:
+class TaskSpec:
     """Where a task should be: at this rank in somebody's queue, or in nobody's."""
 
     assignee: str = ""

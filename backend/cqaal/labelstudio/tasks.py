@@ -9,7 +9,7 @@ from cqaal.corpus.formats.headings import column_role
 from cqaal.domain.notes import Note
 from cqaal.labelstudio.label_config import ASSIGNEE_KEY, RANK_KEY, LabelConfig
 from cqaal.labelstudio.results import Json, is_flagged, read_every_span, read_spans
-from cqaal.labelstudio.state import Placement, Submission, TaskState
+from cqaal.labelstudio.state import Submission, TaskSpec, TaskState
 
 # Label Studio applies one `include` to a task and to its annotations, so both are listed.
 TASK_FIELDS = (
@@ -52,15 +52,15 @@ def read_task(task: Json, config: LabelConfig) -> TaskState:
     )
 
 
-def queue_keys(placement: Placement) -> Json:
-    rank = "" if placement.rank is None else f"{placement.rank:0{_RANK_DIGITS}}"
-    return {ASSIGNEE_KEY: placement.assignee, RANK_KEY: rank}
+def queue_keys(spec: TaskSpec) -> Json:
+    rank = "" if spec.rank is None else f"{spec.rank:0{_RANK_DIGITS}}"
+    return {ASSIGNEE_KEY: spec.assignee, RANK_KEY: rank}
 
 
-def new_task(note: Note, placement: Placement, config: LabelConfig) -> Json:
+def new_task(note: Note, spec: TaskSpec, config: LabelConfig) -> Json:
     """Of the note's other keys, only those that the label config shows leave our store."""
     shown = {key: _fit_for(tag, _field(note, key)) for key, tag in config.shown_keys.items()}
-    data = shown | {config.data_key: note.text} | queue_keys(placement)
+    data = shown | {config.data_key: note.text} | queue_keys(spec)
     return {"data": data, "meta": {_NOTE_KEY: note.key}}
 
 

@@ -8,19 +8,19 @@ from datetime import timedelta
 
 import httpx
 
-from cqaal.domain.activity import Lane
+from cqaal.domain.activity import WorkerKind
 from cqaal.domain.project import Project
 from cqaal.errors import CqaalError
-from cqaal.labelstudio.client import LabelStudio
+from cqaal.labelstudio.client import LabelStudioClient
 from cqaal.logs import describe
 from cqaal.operations import label_studio_checks
 from cqaal.operations.check_results import Finding, fault, ok, warning
 from cqaal.reports.decisions import count_decisions, describe_decisions
-from cqaal.services.context import Campaign, Services
+from cqaal.services.context import ProjectContext, Services
 from cqaal.services.pre_annotation import version_of
-from cqaal.services.wiring import build_services, open_studio
+from cqaal.services.wiring import build_services, open_label_studio
 from cqaal.settings import Settings
-from cqaal.store.job_queue import HueyChores
+from cqaal.store.job_queue import JobQueue
 
 _GIB = 2**30
 _TOO_LITTLE_DISK, _LITTLE_DISK = _GIB // 10, 2 * _GIB
@@ -44,15 +44,15 @@ def examine(settings: Settings, *, storage_only: bool = False) -> Iterator[Findi
     for project in projects:
         yield from _of_project(project, _guarded("model", _check_model(services, project)))
     try:
-        studio = open_studio(settings)
-        yield from label_studio_checks.check_server(studio.api, studio.backend)
+        label_studio = open_label_studio(settings)
+        yield from label_studio_checks.check_server(label_studio.api, label_studio.backend)
     except CqaalError as error:
         yield fault("Label Studio", str(error))
         return
     if not projects:
         yield warning("projects", "none is connected; run `cqaal connect`")
     for project in projects:
-        checks = _check_project(settings, services.campaign(project.id), studio)
+        checks = _check_project(settings, services.context(project.id), label_studio)
         yield from _of_project(project, _guarded("Label Studio", checks))
 
 
@@ -83,18 +83,20 @@ def _check_home(settings: Settings) -> Iterator[Finding]:
     else:
         yield ok("home", str(home))
     free = shutil.disk_usage(home).free
-    room = f"{free / _GIB:.1f} GiB free"
+    free_slots = f"{free / _GIB:.1f} GiB free"
     if free < _LITTLE_DISK:
         alarm = fault if free < _TOO_LITTLE_DISK else warning
-        yield alarm("disk", f"only {room} under {home}; make room, or lower CQAAL_KEEP_MODELS")
+        yield alarm(
+            "disk", f"only {free_slots} under {home}; make room, or lower CQAAL_KEEP_MODELS"
+        )
     else:
-        yield ok("disk", room)
+        yield ok("disk", free_slots)
 
 
 def _check_queue(settings: Settings, services: Services) -> Finding:
-    assert isinstance(services.chores, HueyChores)
+    assert isinstance(services.job_queue, JobQueue)
     try:
-        waiting = sum(queue.pending_count() for queue in services.chores.queues.values())
+        waiting = sum(queue.pending_count() for queue in services.job_queue.queues.values())
     except Exception as error:  # Redis's and SQLite's failures have nothing in common
         cure = "check CQAAL_REDIS_URL" if settings.redis_url else "stop cqaal and delete queue.db"
         cause = f"it cannot be used ({describe(error)}), so changes wait for the timer"
@@ -112,15 +114,17 @@ def _check_server(settings: Settings) -> Finding:
 
 
 def _check_project(
-    settings: Settings, campaign: Campaign, studio: LabelStudio
+    settings: Settings, context: ProjectContext, label_studio: LabelStudioClient
 ) -> Iterator[Finding]:
-    labels = [label.name for label in campaign.workspace().overview.labels]
-    with campaign.reading() as book:
-        project, members, to_decide = book.project, book.members(), count_decisions(book)
+    labels = [label.name for label in context.ls_project().overview.labels]
+    with context.reading() as repo:
+        project, members, to_decide = repo.project, repo.members(), count_decisions(repo)
     view_ids = {name: member.view_id for name, member in members.items()}
-    yield from label_studio_checks.check_project(studio.api, studio.backend, project.id, view_ids)
-    yield from _check_labels(campaign.services, project, labels)
-    yield from _check_worker(settings, campaign)
+    yield from label_studio_checks.check_project(
+        label_studio.api, label_studio.backend, project.id, view_ids
+    )
+    yield from _check_labels(context.services, project, labels)
+    yield from _check_worker(settings, context)
     if to_decide:
         yield warning("decisions", f"{describe_decisions(to_decide)}; see `cqaal decide`")
 
@@ -152,16 +156,16 @@ def _check_labels(services: Services, project: Project, labels: list[str]) -> It
         yield ok("labels", f"the label config has all those of {version}")
 
 
-def _check_worker(settings: Settings, campaign: Campaign) -> Iterator[Finding]:
-    with campaign.reading() as book:
-        activities = book.activities()
+def _check_worker(settings: Settings, context: ProjectContext) -> Iterator[Finding]:
+    with context.reading() as repo:
+        activities = repo.activities()
     patience = _LONGEST_SILENCE + 2 * timedelta(seconds=settings.sync_seconds)
-    last = activities.get(Lane.QUEUES)
-    if last is None or campaign.now() - last.updated > patience:
+    last = activities.get(WorkerKind.QUEUES)
+    if last is None or context.now() - last.updated > patience:
         when = f"since {last.updated:%Y-%m-%d %H:%M} UTC" if last else "yet"
         yield fault("worker", f"none has run {when}; start `cqaal serve` or `cqaal worker`")
     elif failed := [each for each in activities.values() if each.error]:
         for each in failed:
-            yield fault("worker", f"its last {each.lane} run failed: {each.error}")
+            yield fault("worker", f"its last {each.kind} run failed: {each.error}")
     else:
         yield ok("worker", f"last ran at {last.updated:%H:%M:%S} UTC")

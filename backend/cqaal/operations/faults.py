@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cqaal.domain.project import Project
-from cqaal.errors import CqaalError, StudioError
+from cqaal.errors import CqaalError, LabelStudioError
 from cqaal.labelstudio.api import Api
 from cqaal.logs import describe
-from cqaal.services.wiring import studio_access
+from cqaal.services.wiring import label_studio_access
 from cqaal.settings import Settings
-from cqaal.store.model_registry import ModelFolders
+from cqaal.store.model_registry import ModelRegistry
 from cqaal.taggers import Dictionary
 from cqaal.taggers.storage import read_files
 
@@ -22,16 +22,16 @@ def project_faults(settings: Settings, project: Project) -> Iterator[str]:
 
 def token_faults(settings: Settings) -> Iterator[str]:
     """Why Label Studio's work cannot be read, if a Label Studio is set."""
-    if access := studio_access(settings):
+    if access := label_studio_access(settings):
         try:
             Api(*access).user()
-        except StudioError as error:
+        except LabelStudioError as error:
             yield str(error)
 
 
 def model_faults(root: Path, project_id: int, version: str) -> Iterator[str]:
     """From the files, since a running worker goes on with the copy in its memory."""
-    models = ModelFolders(root)
+    models = ModelRegistry(root)
     folder = models.folder(project_id, version)
     try:
         models.learned(project_id, version)

@@ -21,7 +21,7 @@ _LOCAL_ADDRESS_SETTINGS = {
 
 
 def check_server(api: Api, backend: Backend) -> Iterator[Finding]:
-    """Raises `StudioError` where the address, the token or the edition is wrong."""
+    """Raises `LabelStudioError` where the address, the token or the edition is wrong."""
     yield ok("token", f"accepted at {api.url}, for {api.user()}")
     require_community(api)
     release = str(api.get("api/version").get("release"))

@@ -5,41 +5,43 @@ from functools import cached_property
 
 import numpy as np
 
-from cqaal.planning.jobs import Policy, Situation
+from cqaal.planning.jobs import PlanningInput, Policy
 from cqaal.planning.phrases import Topics
-from cqaal.planning.pool_features import Survey
-from cqaal.planning.strategies.value import Appraisal
+from cqaal.planning.pool_features import PoolFeatures
+from cqaal.planning.strategies.value import Estimates
 from cqaal.planning.team import Team
 from cqaal.quality.arrays import Flags, Floats, Integers, ratio
 from cqaal.quality.skill import Estimate
 from cqaal.quality.skill_map import SkillMap
-from cqaal.quality.work_history import Record
+from cqaal.quality.work_history import WorkHistory
 
 
-class Desk:
+class PlanningContext:
     """Notes are numbered as in the situation, and people as in the team."""
 
-    def __init__(self, situation: Situation, team: Team, policy: Policy, survey: Survey) -> None:
-        self.situation, self.policy, self.survey = situation, policy, survey
-        self.notes = situation.notes
+    def __init__(
+        self, inputs: PlanningInput, team: Team, policy: Policy, features: PoolFeatures
+    ) -> None:
+        self.inputs, self.policy, self.features = inputs, policy, features
+        self.notes = inputs.notes
         self.names = [annotator.name for annotator in team.annotators]
         self.members = {name: person for person, name in enumerate(self.names)}
-        self.record = Record(self.notes, situation.history, self.names)
-        self.index = {note_id: index for index, note_id in enumerate(survey.ids)}
-        self.queued = [job for job in situation.queued if job.note_id in self.index]
+        self.history = WorkHistory(self.notes, inputs.history, self.names)
+        self.index = {note_id: index for index, note_id in enumerate(features.ids)}
+        self.queued = [job for job in inputs.queued if job.note_id in self.index]
         self.holders: defaultdict[int, set[str]] = defaultdict(set)  # done, queued or just planned
-        for task in self.record.tasks:
-            self.holders[task.note].add(self.record.names[task.person])
+        for task in self.history.tasks:
+            self.holders[task.note].add(self.history.names[task.person])
         for job in self.queued:
             self.holders[self.index[job.note_id]].add(job.annotator)
         taken = np.zeros(len(self.notes), dtype=bool)
-        taken[[*self.holders, *self.record.trusted]] = True
+        taken[[*self.holders, *self.history.trusted]] = True
         self.pool = np.flatnonzero(~taken)
         self._per_task = np.array([annotator.price(0) for annotator in team.annotators])
         per_second = (
             np.array([annotator.price(1) for annotator in team.annotators]) - self._per_task
         )
-        self._per_second = per_second * self.of_members(self.record.effort.pace)
+        self._per_second = per_second * self.of_members(self.history.time_model.pace)
 
     def of_members(self, values: Floats) -> Floats:
         """Leave out those in the record who are not on the team."""
@@ -47,37 +49,37 @@ class Desk:
 
     @cached_property
     def skill(self) -> Estimate:
-        return Estimate(*map(self.of_members, self.record.skill.overall))
+        return Estimate(*map(self.of_members, self.history.skill.overall))
 
     @cached_property
     def tested(self) -> Flags:
-        return (self.record.skill.tested | self.record.idle)[: len(self.names)]
+        return (self.history.skill.tested | self.history.rubber_stamps)[: len(self.names)]
 
     @cached_property
-    def idle(self) -> Flags:
-        return self.record.idle[: len(self.names)]
+    def rubber_stamps(self) -> Flags:
+        return self.history.rubber_stamps[: len(self.names)]
 
     @cached_property
     def in_queue(self) -> Floats:
         """(people,)"""
-        holders = [self.members.get(job.annotator, -1) for job in self.situation.queued]
+        holders = [self.members.get(job.annotator, -1) for job in self.inputs.queued]
         return np.array([holders.count(person) for person in range(len(self.names))], dtype=float)
 
     @cached_property
     def entities(self) -> Floats:
         """(notes,): how many to expect."""
-        if self.survey.labels is None:
-            entities = self._characters * self.record.entities_per_character
+        if self.features.labels is None:
+            entities = self._characters * self.history.entities_per_character
         else:
-            entities = self.survey.entities.sum(axis=1)
-        trusted = self.record.trusted
+            entities = self.features.entities.sum(axis=1)
+        trusted = self.history.trusted
         entities[trusted] = [len(self.notes[note].spans or ()) for note in trusted]
         return entities
 
     @cached_property
     def seconds(self) -> Floats:
         """(notes,), at a pace of 1."""
-        return self.record.effort.seconds(self._characters, self.entities)
+        return self.history.time_model.seconds(self._characters, self.entities)
 
     def cost(self, notes: Integers) -> Floats:
         """(notes, people)"""
@@ -92,16 +94,16 @@ class Desk:
     def existing(self) -> Floats:
         """(notes,): the quality of the best labels that each has, 0 for none."""
         quality = np.zeros(len(self.notes))
-        notes = np.array([task.note for task in self.record.tasks], dtype=int)
-        np.maximum.at(quality, notes, self.record.quality)
-        quality[self.record.trusted] = 1.0
+        notes = np.array([task.note for task in self.history.tasks], dtype=int)
+        np.maximum.at(quality, notes, self.history.quality)
+        quality[self.history.trusted] = 1.0
         return quality
 
     @cached_property
     def restricted(self) -> Flags:
         """(notes,): closed to somebody from the start of the round."""
         restricted = np.array([note.eligible is not None for note in self.notes], dtype=bool)
-        skipped = [self.index[key] for key in self.situation.skipped if key in self.index]
+        skipped = [self.index[key] for key in self.inputs.skipped if key in self.index]
         restricted[[*skipped, *self.holders]] = True
         return restricted
 
@@ -116,20 +118,22 @@ class Desk:
             if note.eligible is not None:
                 allowed[row] = False
                 allowed[row, [self.members[n] for n in note.eligible if n in self.members]] = True
-            barred = {*self.holders.get(index, ()), *self.situation.skipped.get(note.id, ())}
+            barred = {*self.holders.get(index, ()), *self.inputs.skipped.get(note.id, ())}
             allowed[row, [self.members[name] for name in barred if name in self.members]] = False
         return allowed
 
-    def appraise(self, notes: Integers) -> Appraisal:
-        skill = self.record.skill
+    def estimate(self, notes: Integers) -> Estimates:
+        skill = self.history.skill
         mix = self._label_mix(notes)
         quality, spread = map(self.of_members, self._map.on_notes(mix, self.topics.of(notes)))
         # With nothing to test a newcomer on, the floor would keep them out for ever.
-        exempt = ~self.tested & (not self.record.trusted)
+        exempt = ~self.tested & (not self.history.trusted)
         allowed = self.open_to(notes) & ((quality >= self.policy.quality_floor) | exempt)
         ease = mix @ skill.label_ease
         existing = self.existing[notes]
-        return Appraisal(quality, spread, self.cost(notes), allowed, self.idle, ease, existing)
+        return Estimates(
+            quality, spread, self.cost(notes), allowed, self.rubber_stamps, ease, existing
+        )
 
     @cached_property
     def _characters(self) -> Floats:
@@ -137,17 +141,17 @@ class Desk:
 
     @cached_property
     def topics(self) -> Topics:
-        return Topics(self.survey.phrases)
+        return Topics(self.features.phrases)
 
     @cached_property
     def _map(self) -> SkillMap:
-        skill = self.record.skill
+        skill = self.history.skill
         return SkillMap(skill, self.topics.of(skill.tasks.note))
 
     def _label_mix(self, notes: Integers) -> Floats:
         """(notes, the record's labels): each label's share of the entities to expect."""
-        found = np.zeros((len(notes), len(self.record.labels)))
-        for column, label in enumerate(self.survey.labels or ()):
-            if label in self.record.labels:
-                found[:, self.record.labels[label]] = self.survey.entities[notes, column]
+        found = np.zeros((len(notes), len(self.history.labels)))
+        for column, label in enumerate(self.features.labels or ()):
+            if label in self.history.labels:
+                found[:, self.history.labels[label]] = self.features.entities[notes, column]
         return ratio(found, found.sum(axis=1, keepdims=True) + 1)

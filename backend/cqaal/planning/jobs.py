@@ -22,7 +22,7 @@ class Objective(StrEnum):
     CORPUS = "corpus"
 
 
-class Cause(StrEnum):
+class Reason(StrEnum):
     """The sentences that a job's reason is made of, so that a page can translate them."""
 
     # Why this note
@@ -71,7 +71,7 @@ class Evidence:
     candidates: tuple[Candidate, ...] = ()
     neighbours: tuple[tuple[str, float], ...] = ()  # ids and cosines of the most similar notes
     cold_start: bool = False
-    causes: tuple[Cause, ...] = ()  # the sentences of the job's reason, in order
+    causes: tuple[Reason, ...] = ()  # the sentences of the job's reason, in order
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +87,7 @@ class Job:
 
 
 @dataclass(frozen=True, slots=True)
-class Situation:
+class PlanningInput:
     """All that a round may know. Evaluation notes are never part of it.
 
     `notes` holds the pool, the annotated notes and those with trusted answers. `history` lists
@@ -115,14 +115,21 @@ class Policy:
     double_share: float = 0.0  # of notes, to be labelled twice
 
 
-class Shortfall(StrEnum):
-    """Why a plan holds no more jobs."""
+class WaitReason(StrEnum):
+    """Why a round planned no more."""
 
     POOL = "pool"  # every note is labelled or queued
     MONEY = "money"
     CAPACITY = "capacity"
     ROUND_SIZE = "round-size"
     NOBODY_SUITS = "nobody-suits"  # the rest is ineligible, skipped, or under the quality floor
+    # Only in a live project
+    NO_TEAM = "no-team"
+    PAUSED = "paused"
+    APPROVAL = "approval"
+    TARGET = "target"
+    PLATEAU = "plateau"
+    RESERVE = "reserve"  # the money is held back until queued work shows what it really costs
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,15 +138,4 @@ class Plan:
 
     jobs: tuple[Job, ...]
     waiting: int
-    shortfall: Shortfall
-
-
-class Halt(StrEnum):
-    """Why a round planned nothing. `Shortfall` says why one planned no more."""
-
-    NO_TEAM = "no-team"
-    PAUSED = "paused"
-    APPROVAL = "approval"
-    TARGET = "target"
-    PLATEAU = "plateau"
-    RESERVE = "reserve"  # the money is held back until queued work shows what it really costs
+    wait_reason: WaitReason

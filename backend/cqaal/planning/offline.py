@@ -8,7 +8,7 @@ from cqaal.corpus.holdout import with_relatives_set_aside
 from cqaal.planning.assessment import money_spent
 from cqaal.planning.team import Team
 from cqaal.quality.aggregation import training_examples
-from cqaal.quality.denoising import proofread
+from cqaal.quality.denoising import denoise
 from cqaal.taggers import NGRAM_MODEL, Tagger, train
 
 
@@ -46,4 +46,4 @@ def quick_learner(notes: Sequence[Document], seed: int) -> Tagger | None:
     examples = training_examples(notes)
     if not any(example.spans for example in examples):
         return None
-    return train(proofread(examples), NGRAM_MODEL, seed=seed)
+    return train(denoise(examples), NGRAM_MODEL, seed=seed)

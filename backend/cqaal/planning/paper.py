@@ -17,7 +17,7 @@ from cqaal.quality.neighbours import Vectors, nearest
 NEIGHBOURS = 50
 
 
-def uncertainty(probabilities: Floats) -> Floats:
+def least_confidence(probabilities: Floats) -> Floats:
     """1 − p₁, for each row of (decisions, classes)."""
     return np.asarray(
         1 - probabilities[np.arange(len(probabilities)), probabilities.argmax(axis=1)]
@@ -39,23 +39,23 @@ def margin(probabilities: Floats) -> Floats:
     return np.asarray(probabilities[rows, first] - rest[rows, rest.argmax(axis=1)])
 
 
-def informativeness(uncertainty: Floats, entropy: Floats, margin: Floats) -> Floats:
+def informativeness(least_confidence: Floats, entropy: Floats, margin: Floats) -> Floats:
     """(uncertainty + entropy / log N + 1 − (p₁ − p₂)) / 3."""
-    return (uncertainty + entropy + 1 - margin) / 3
+    return (least_confidence + entropy + 1 - margin) / 3
 
 
 @dataclass(frozen=True, slots=True)
-class Doubt:
+class Uncertainty:
     """How unsure a learner is, by three measures with one number a text."""
 
-    uncertainty: Floats
+    least_confidence: Floats
     entropy: Floats
     informativeness: Floats
 
     @classmethod
     def of_decisions(cls, probabilities: Floats) -> Self:
         """For items that are one class decision each: (items, classes)."""
-        unsure, spread = uncertainty(probabilities), entropy(probabilities)
+        unsure, spread = least_confidence(probabilities), entropy(probabilities)
         return cls(unsure, spread, informativeness(unsure, spread, margin(probabilities)))
 
     @classmethod
@@ -69,7 +69,7 @@ class Doubt:
 
     @property
     def measures(self) -> tuple[Floats, Floats, Floats]:
-        return self.uncertainty, self.entropy, self.informativeness
+        return self.least_confidence, self.entropy, self.informativeness
 
     def take(self, texts: Integers) -> Self:
         return type(self)(*(measure[texts] for measure in self.measures))

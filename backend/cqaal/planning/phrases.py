@@ -34,7 +34,7 @@ def token_codes(characters: Integers, offsets: Integers) -> Integers:
     return np.where(is_number, np.uint64(1), codes)
 
 
-def phrase_matrix(codes: Integers, sizes: Integers, doubt: Floats) -> sparse.csr_array:
+def phrase_matrix(codes: Integers, sizes: Integers, uncertainty: Floats) -> sparse.csr_array:
     """(notes, BUCKETS): the learner's greatest doubt about each phrase in each note.
 
     `codes` and `doubt` run over the tokens of all the notes, and `sizes` counts each note's.
@@ -46,7 +46,7 @@ def phrase_matrix(codes: Integers, sizes: Integers, doubt: Floats) -> sparse.csr
     for length in range(1, max(_LENGTHS) + 1):
         count = max(len(codes) - length + 1, 0)
         hashes = _mixed(hashes[:count] + codes[length - 1 :].astype(np.uint64))
-        total = total[:count] + doubt[length - 1 :]
+        total = total[:count] + uncertainty[length - 1 :]
         if length in _LENGTHS:
             inside = owner[:count] == owner[length - 1 :]
             buckets = (hashes % np.uint64(BUCKETS)).astype(np.int64)

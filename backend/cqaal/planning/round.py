@@ -10,11 +10,11 @@ from cqaal.errors import InputError
 from cqaal.planning.assessment import money_spent
 from cqaal.planning.candidates import market_of, offer_of
 from cqaal.planning.checks import Check, Checks
-from cqaal.planning.context import Desk
+from cqaal.planning.context import PlanningContext
 from cqaal.planning.explanations import explain
-from cqaal.planning.jobs import DEFAULT_STRATEGY, Objective, Plan, Policy, Shortfall, Situation
-from cqaal.planning.pool_features import Survey, survey_pool
-from cqaal.planning.round_budget import Allowance, Choice
+from cqaal.planning.jobs import DEFAULT_STRATEGY, Objective, Plan, PlanningInput, Policy, WaitReason
+from cqaal.planning.pool_features import PoolFeatures, extract_features
+from cqaal.planning.round_budget import Choice, RoundBudget
 from cqaal.planning.strategies.baselines import PUBLISHED, Dealing, choose
 from cqaal.planning.strategies.value import choose_by_value
 from cqaal.planning.team import Team
@@ -28,15 +28,15 @@ _SHARE_MEMORY = 20  # finished jobs for each person, over which turns and shares
 
 
 def plan_round(
-    situation: Situation,
+    inputs: PlanningInput,
     team: Team,
     policy: Policy,
     *,
     spend: float | None = None,
     max_jobs: int | None = None,
     learner: Tagger | None = None,
-    survey: Survey | None = None,
-    top_up: bool = False,
+    features: PoolFeatures | None = None,
+    short_queues: bool = False,
     seed: int = 0,
     progress: Progress = unwatched,
 ) -> Plan:
@@ -48,32 +48,34 @@ def plan_round(
     a note can wait for the right person.
     """
     check_policy(policy)
-    notes = situation.notes
+    notes = inputs.notes
     if not notes or not team.annotators:
-        held = {job.note_id for job in situation.queued}
+        held = {job.note_id for job in inputs.queued}
         waiting = sum(not note.is_labelled and note.id not in held for note in notes)
-        return Plan((), waiting, Shortfall.NOBODY_SUITS if waiting else Shortfall.POOL)
-    survey = (
-        survey.of(notes, learner, progress) if survey else survey_pool(notes, learner, progress)
+        return Plan((), waiting, WaitReason.NOBODY_SUITS if waiting else WaitReason.POOL)
+    features = (
+        features.of(notes, learner, progress)
+        if features
+        else extract_features(notes, learner, progress)
     )
-    desk = Desk(situation, team, policy, survey)
+    context = PlanningContext(inputs, team, policy, features)
 
-    promised = math.fsum(job.estimated_cost for job in situation.queued)
-    budget = math.inf if team.budget is None else team.budget - money_spent(notes, team) - promised
-    money = min(budget, math.inf if spend is None else spend - promised)
+    promised = math.fsum(job.estimated_cost for job in inputs.queued)
+    unspent = math.inf if team.budget is None else team.budget - money_spent(notes, team) - promised
+    money = min(unspent, math.inf if spend is None else spend - promised)
     capacity = [math.inf if p.capacity is None else p.capacity for p in team.annotators]
-    allowance = Allowance(
+    budget = RoundBudget(
         len(capacity),
         jobs=math.inf if max_jobs is None else max_jobs,
         money=money,
-        room=np.array(capacity) - desk.in_queue,
-        dealt=_recent_jobs(desk),
+        free_slots=np.array(capacity) - context.in_queue,
+        assigned=_recent_jobs(context),
         minimum_share=policy.minimum_share,
     )
-    all_money = money if team.budget is None else budget
-    picks = list(_picks(desk, allowance, all_money, top_up, np.random.default_rng(seed)))
-    left = np.setdiff1d(desk.pool, [pick.note for pick in picks])
-    return Plan(tuple(explain(desk, picks)), len(left), _shortfall(desk, allowance, left))
+    all_money = money if team.budget is None else unspent
+    picks = list(_picks(context, budget, all_money, short_queues, np.random.default_rng(seed)))
+    left = np.setdiff1d(context.pool, [pick.note for pick in picks])
+    return Plan(tuple(explain(context, picks)), len(left), _wait_reason(context, budget, left))
 
 
 def check_policy(policy: Policy) -> None:
@@ -84,71 +86,81 @@ def check_policy(policy: Policy) -> None:
             raise InputError(f"the {name.replace('_', ' ')} must be from 0 to 1, not {share}")
 
 
-def _recent_jobs(desk: Desk) -> Floats:
-    recent = desk.situation.history[-_SHARE_MEMORY * len(desk.names) :]
+def _recent_jobs(context: PlanningContext) -> Floats:
+    recent = context.inputs.history[-_SHARE_MEMORY * len(context.names) :]
     finished = Counter(work.annotator for work in recent)
-    return desk.in_queue + np.array([finished[name] for name in desk.names], dtype=np.float64)
+    return context.in_queue + np.array([finished[name] for name in context.names], dtype=np.float64)
 
 
 def _picks(
-    desk: Desk, allowance: Allowance, all_money: float, top_up: bool, rng: np.random.Generator
+    context: PlanningContext,
+    budget: RoundBudget,
+    all_money: float,
+    short_queues: bool,
+    rng: np.random.Generator,
 ) -> Iterator[Choice | Check]:
     """The round's jobs in order, each charged to the allowance as it is drawn."""
-    policy = desk.policy
-    checks = Checks(desk, allowance)
+    policy = context.policy
+    checks = Checks(context, budget)
     yield from checks.requested()
     if policy.strategy == DEFAULT_STRATEGY:
         # What is learned about people pays only if some notes are left to route afterwards.
-        last = _can_finish(desk, allowance)
-        watchful = not last and (len(desk.names) > 1 or policy.quality_floor > 0)
-        if len(desk.pool):
+        last = _can_finish(context, budget)
+        watchful = not last and (len(context.names) > 1 or policy.quality_floor > 0)
+        if len(context.pool):
             yield from checks.opening(all_trusted=False, close_calls=watchful)
             yield from checks.second_chances()
             yield from checks.blanks()
         corpus_money = None
         if policy.objective is Objective.CORPUS:
-            unseen = desk.situation.unseen
-            share = len(desk.pool) / (len(desk.pool) + unseen) if unseen and len(desk.pool) else 1
-            corpus_money = share * (all_money - allowance.spent)
-        roomy = not last and len(desk.pool) >= _NOTES_PER_TRIAL * (~desk.tested).sum()
-        trials = roomy or top_up or not desk.tested.any()
-        market = market_of(desk, corpus_money, trials=trials, can_wait=top_up)
-        choices = choose_by_value(market, allowance, rng)
+            unseen = context.inputs.unseen
+            share = (
+                len(context.pool) / (len(context.pool) + unseen)
+                if unseen and len(context.pool)
+                else 1
+            )
+            corpus_money = share * (all_money - budget.spent)
+        roomy = not last and len(context.pool) >= _NOTES_PER_TRIAL * (~context.tested).sum()
+        trials = roomy or short_queues or not context.tested.any()
+        market = market_of(context, corpus_money, trials=trials, can_wait=short_queues)
+        choices = choose_by_value(market, budget, rng)
     else:
         watchful = False
         needs_skill = PUBLISHED[policy.strategy].dealing in (Dealing.QUALITY_PER_COST, Dealing.BEST)
-        if len(desk.pool) and (needs_skill or policy.quality_floor > 0):
+        if len(context.pool) and (needs_skill or policy.quality_floor > 0):
             yield from checks.opening(all_trusted=True, close_calls=False)
-        chosen = choose(policy.strategy, offer_of(desk, rng), allowance, rng)
-        choices = (choice._replace(note=int(desk.pool[choice.note])) for choice in chosen)
+        chosen = choose(policy.strategy, offer_of(context, rng), budget, rng)
+        choices = (choice._replace(note=int(context.pool[choice.note])) for choice in chosen)
     yield from checks.doubles()
     for choice in choices:
         yield choice
         yield from checks.after_label(choice.note, choice.person, spot_checks=watchful)
 
 
-def _can_finish(desk: Desk, allowance: Allowance) -> bool:
+def _can_finish(context: PlanningContext, budget: RoundBudget) -> bool:
     """Whether this round could hand out the whole pool at the team's usual price."""
-    if len(desk.pool) + desk.situation.unseen > min(allowance.jobs, allowance.room.clip(0).sum()):
+    if len(context.pool) + context.inputs.unseen > min(
+        budget.jobs, budget.free_slots.clip(0).sum()
+    ):
         return False
-    return float(np.median(desk.cost(desk.pool).sum(axis=0))) <= allowance.money * (1 + 1e-6)
+    return float(np.median(context.cost(context.pool).sum(axis=0))) <= budget.money * (1 + 1e-6)
 
 
-def _shortfall(desk: Desk, allowance: Allowance, left: Integers) -> Shortfall:
+def _wait_reason(context: PlanningContext, budget: RoundBudget, left: Integers) -> WaitReason:
     if not len(left):
-        return Shortfall.POOL
-    if allowance.jobs < 1:
-        return Shortfall.ROUND_SIZE
-    if not allowance.is_open:
-        return Shortfall.CAPACITY
+        return WaitReason.POOL
+    if budget.jobs < 1:
+        return WaitReason.ROUND_SIZE
+    if not budget.is_open:
+        return WaitReason.CAPACITY
     # Judged on the shortest notes, which would be the last to be priced out.
-    appraisal = desk.appraise(left[np.argsort(desk.seconds[left])[:500]])
-    good = appraisal.allowed
-    if desk.policy.strategy == DEFAULT_STRATEGY:
-        good = appraisal.as_good_as_the_best() & ~desk.idle
+    estimates = context.estimate(left[np.argsort(context.seconds[left])[:500]])
+    good = estimates.allowed
+    if context.policy.strategy == DEFAULT_STRATEGY:
+        good = estimates.as_good_as_the_best() & ~context.rubber_stamps
     if not good.any():
-        return Shortfall.NOBODY_SUITS
-    too_dear = good & (allowance.room >= 1) & ~allowance.able(appraisal.cost)
+        return WaitReason.NOBODY_SUITS
+    too_dear = good & (budget.free_slots >= 1) & ~budget.able(estimates.cost)
     if too_dear.any():
-        return Shortfall.MONEY
-    return Shortfall.CAPACITY if (allowance.room < 1).any() else Shortfall.NOBODY_SUITS
+        return WaitReason.MONEY
+    return WaitReason.CAPACITY if (budget.free_slots < 1).any() else WaitReason.NOBODY_SUITS

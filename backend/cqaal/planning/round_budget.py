@@ -30,7 +30,7 @@ class Choice(NamedTuple):
     ground: Ground
 
 
-class Allowance:
+class RoundBudget:
     """What a round may still hand out. Strategies draw it down with `charge`.
 
     `room` is how many more jobs each person may take, and `dealt` how many each had lately.
@@ -42,13 +42,15 @@ class Allowance:
         *,
         jobs: float = math.inf,
         money: float = math.inf,
-        room: Floats | None = None,
-        dealt: Floats | None = None,
+        free_slots: Floats | None = None,
+        assigned: Floats | None = None,
         minimum_share: float = 0.0,
     ) -> None:
         self.jobs = jobs
-        self.room = np.full(people, math.inf) if room is None else room.astype(float)
-        self.dealt = np.zeros(people) if dealt is None else dealt.astype(float)
+        self.free_slots = (
+            np.full(people, math.inf) if free_slots is None else free_slots.astype(float)
+        )
+        self.assigned = np.zeros(people) if assigned is None else assigned.astype(float)
         self._minimum_share = minimum_share
         self._limit = money
         self.spent = 0.0
@@ -59,21 +61,21 @@ class Allowance:
 
     @property
     def is_open(self) -> bool:
-        return self.jobs >= 1 and bool((self.room >= 1).any())
+        return self.jobs >= 1 and bool((self.free_slots >= 1).any())
 
     def able(self, cost: Floats) -> Flags:
         """Who can take a job at this cost, for (people,) or (notes, people)."""
-        return (self.room >= 1) & (self.spent + cost <= self._limit) & (self.jobs >= 1)
+        return (self.free_slots >= 1) & (self.spent + cost <= self._limit) & (self.jobs >= 1)
 
     def owed(self, able: Flags) -> int | None:
         """Who among these is furthest below the minimum share, if anyone is."""
         if not self._minimum_share:
             return None
-        behind = able & (self.dealt < self._minimum_share * (self.dealt.sum() + 1))
-        return int(np.where(behind, self.dealt, math.inf).argmin()) if behind.any() else None
+        behind = able & (self.assigned < self._minimum_share * (self.assigned.sum() + 1))
+        return int(np.where(behind, self.assigned, math.inf).argmin()) if behind.any() else None
 
     def charge(self, person: int, cost: float) -> None:
         self.spent += float(cost)
         self.jobs -= 1
-        self.room[person] -= 1
-        self.dealt[person] += 1
+        self.free_slots[person] -= 1
+        self.assigned[person] += 1

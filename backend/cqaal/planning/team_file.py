@@ -125,10 +125,10 @@ def _keys(table: Any, allowed: Sequence[str], place: str) -> dict[str, Any]:
         if key in values:
             raise InputError(f"{place}: {key} is there twice")
         if key not in allowed:
-            hint = f"use {' or '.join(get_close_matches(key, allowed, n=1) or allowed)}"
+            pre_annotation = f"use {' or '.join(get_close_matches(key, allowed, n=1) or allowed)}"
             if key in ("budget", "currency"):
-                hint = "it belongs above the first [[annotator]]"
-            raise InputError(f"{place}: unknown key {typed[:40]!r}; {hint}")
+                pre_annotation = "it belongs above the first [[annotator]]"
+            raise InputError(f"{place}: unknown key {typed[:40]!r}; {pre_annotation}")
         values[key] = value
     return values
 

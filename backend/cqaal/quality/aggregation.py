@@ -8,7 +8,7 @@ import numpy as np
 
 from cqaal.corpus import Document, Spans
 from cqaal.quality.weighted_vote import combine
-from cqaal.quality.work_history import Record, Work
+from cqaal.quality.work_history import Work, WorkHistory
 from cqaal.taggers.interface import Example
 
 WEIGHT_POWER = 6.0
@@ -47,31 +47,31 @@ def training_examples(notes: Sequence[Document], history: Sequence[Work] = ()) -
 def _best_labels(
     notes: Sequence[Document], history: Sequence[Work]
 ) -> Iterator[tuple[Document, Labelling]]:
-    record = Record(notes, history)
+    past = WorkHistory(notes, history)
     tasks_of: defaultdict[int, list[int]] = defaultdict(list)
-    for index in np.flatnonzero(~record.checked).tolist():
-        tasks_of[record.tasks[index].note].append(index)
-    best = float(np.quantile(record.quality[~record.checked], 0.9)) if tasks_of else 1.0
+    for index in np.flatnonzero(~past.checked).tolist():
+        tasks_of[past.tasks[index].note].append(index)
+    best = float(np.quantile(past.quality[~past.checked], 0.9)) if tasks_of else 1.0
     for index, note in enumerate(notes):
         if note.spans is not None:
             yield note, Labelling(note.text, note.spans)
         elif tasks := tasks_of.get(index):
-            task = max(tasks, key=lambda task: record.quality[task])
-            author, quality = record.names[record.person[task]], float(record.quality[task])
+            task = max(tasks, key=lambda task: past.quality[task])
+            author, quality = past.names[past.person[task]], float(past.quality[task])
             weight = max(min(quality / best, 1.0) ** WEIGHT_POWER, _LEAST_WEIGHT)
             yield (
                 note,
-                Labelling(note.text, _combined(record, tasks), weight, None, author, quality),
+                Labelling(note.text, _combined(past, tasks), weight, None, author, quality),
             )
 
 
-def _combined(record: Record, tasks: list[int]) -> Spans:
-    answers = [record.tasks[index].spans for index in tasks]
+def _combined(past: WorkHistory, tasks: list[int]) -> Spans:
+    answers = [past.tasks[index].spans for index in tasks]
     spans = sorted({span for answer in answers for span in answer})
     if len(answers) == 1 or not spans:
         return answers[0]
     marked = np.array([[span in answer for span in spans] for answer in map(set, answers)]).T
-    columns = [record.labels[span.label] for span in spans]
-    edge = record.skill.label_edge.mean[record.person[tasks]][:, columns].T
+    columns = [past.labels[span.label] for span in spans]
+    edge = past.skill.label_edge.mean[past.person[tasks]][:, columns].T
     bounds = np.array([span[:2] for span in spans])
-    return tuple(spans[index] for index in combine(bounds, marked, record.quality[tasks] + edge))
+    return tuple(spans[index] for index in combine(bounds, marked, past.quality[tasks] + edge))

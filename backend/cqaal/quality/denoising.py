@@ -26,18 +26,18 @@ _NOTES_AT_ONCE = 1000
 _DOMINANT = 0.6  # of the notes: without them, too little is left to teach a tagger
 
 
-def proofread_notes(notes: Sequence[Document]) -> list[Document]:
+def denoise_notes(notes: Sequence[Document]) -> list[Document]:
     """Each labelled note, in order, with the `spans` that a tagger should learn.
 
     A held-out note is only merged: it neither teaches a tagger nor is corrected by one.
     """
     labelled = [note for note in notes if note.is_labelled]
     pairs = list(zip(labelled, training_examples(labelled), strict=True))
-    corrected = iter(proofread([example for note, example in pairs if note.role is None]))
+    corrected = iter(denoise([example for note, example in pairs if note.role is None]))
     return [replace(note, spans=(e if note.role else next(corrected)).spans) for note, e in pairs]
 
 
-def proofread(examples: Sequence[Labelling]) -> list[Labelling]:
+def denoise(examples: Sequence[Labelling]) -> list[Labelling]:
     """The examples in order, with the entities that their authors very likely got wrong put right.
 
     Trusted answers stay as they are.

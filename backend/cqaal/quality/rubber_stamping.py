@@ -6,12 +6,14 @@ from scipy.special import betaln, expit, logit
 from cqaal.quality.arrays import Flags, Floats, Integers
 
 _PRIOR = 0.03
-_IDLE_EDITS = 0.02  # how often such a person changes anything
+_STAMPER_S_EDITS = 0.02  # how often such a person changes anything
 _CAREFUL_FIXES = 0.8  # how often anyone else changes a pre-annotation that is known to be wrong
 _BORROWED = 6  # the most tasks' worth of the others' habits that a careful person is held to
 
 
-def chance_of_idling(people: int, person: Integers, edited: Flags, was_wrong: Flags) -> Floats:
+def rubber_stamping_probability(
+    people: int, person: Integers, edited: Flags, was_wrong: Flags
+) -> Floats:
     """(people,): the probability that each accepts whatever they are shown.
 
     Takes recent tasks: whether each differs from its pre-annotation, and whether a trusted answer
@@ -29,5 +31,7 @@ def chance_of_idling(people: int, person: Integers, edited: Flags, was_wrong: Fl
     edit_odds, pass_odds = 0.5 + scale * their_edits, 1 + scale * their_passes
     careful = betaln(edit_odds + edits, pass_odds + passes) - betaln(edit_odds, pass_odds)
     careful += fixes * np.log(_CAREFUL_FIXES) + lapses * np.log1p(-_CAREFUL_FIXES)
-    idle = (edits + fixes) * np.log(_IDLE_EDITS) + (passes + lapses) * np.log1p(-_IDLE_EDITS)
-    return np.asarray(expit(logit(_PRIOR) + idle - careful))
+    rubber_stamps = (edits + fixes) * np.log(_STAMPER_S_EDITS) + (passes + lapses) * np.log1p(
+        -_STAMPER_S_EDITS
+    )
+    return np.asarray(expit(logit(_PRIOR) + rubber_stamps - careful))

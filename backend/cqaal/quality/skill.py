@@ -23,7 +23,7 @@ _AGREEMENT_SLOPE = 0.5  # the part of a difference in skill that shows in agreem
 
 
 @dataclass(frozen=True, slots=True)
-class Tasks:
+class TaskTable:
     """Finished tasks, one row each. The counts are zero where a note has no trusted answer."""
 
     person: Integers
@@ -46,7 +46,7 @@ class Skill:
     label_ease: Floats  # (labels,): how the whole team does on each, against its overall F1
     label_edge: Estimate  # (people, labels): how each person differs beyond that
     at_the_time: Floats  # (tasks,): the annotator's skill around the time of each task
-    tasks: Tasks
+    tasks: TaskTable
     weight: Floats  # (tasks,): the precision of what each says about its annotator at the time
     lead: Floats  # (tasks,): its F1 against the team's, with its note and labels allowed for
     team: float
@@ -65,7 +65,7 @@ def task_precision(entities: Floats, skill: Floats | float = USUAL_SKILL) -> Flo
     return entities / (_entity_variance(skill) + entities * _TASK_SPREAD**2)
 
 
-def estimate_skill(people: int, tasks: Tasks, votes: Votes, say: Floats) -> Skill:
+def estimate_skill(people: int, tasks: TaskTable, votes: Votes, say: Floats) -> Skill:
     """Fit the model in this module's description.
 
     Someone with no `say` is measured, but is no guide to the others, the notes or the labels.
@@ -135,14 +135,14 @@ def _by_person(
     return Estimate((team + edge.mean).clip(0.01, 0.99), edge.spread)
 
 
-def _capped(weight: Floats, tasks: Tasks, people: int) -> Floats:
+def _capped(weight: Floats, tasks: TaskTable, people: int) -> Floats:
     """The weights, with each person's evidence from agreement held to what it can prove."""
     indirect = np.bincount(tasks.person, weight * ~tasks.checked, people)[tasks.person]
     return np.where(tasks.checked, weight, weight / (1 + indirect * _AGREEMENT_SPREAD**2))
 
 
 def _ease(
-    surprise: Floats, weight: Floats, tasks: Tasks, near_check: Floats, team: float
+    surprise: Floats, weight: Floats, tasks: TaskTable, near_check: Floats, team: float
 ) -> Floats:
     """What all of a note's tasks have in common, and what sets agreement apart from checks."""
     indirect = weight * ~tasks.checked * near_check
@@ -153,7 +153,7 @@ def _ease(
     return np.asarray(offset + (common * (counts > 1))[note])
 
 
-def _near_a_check(tasks: Tasks) -> Floats:
+def _near_a_check(tasks: TaskTable) -> Floats:
     """From 0 to 1. Only there can a gap between agreement and checks not be a change of skill."""
     near: Floats = np.zeros(len(tasks.person))
     for person in np.unique(tasks.person[tasks.checked]):
@@ -171,7 +171,7 @@ def _team(skill: Floats, spread: Floats) -> tuple[float, float]:
 
 
 def _at_the_time(
-    lead: Floats, precision: Floats, tasks: Tasks, team: float, between: float
+    lead: Floats, precision: Floats, tasks: TaskTable, team: float, between: float
 ) -> Floats:
     skill = np.zeros(len(lead))
     for person in np.unique(tasks.person):

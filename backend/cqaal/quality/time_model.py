@@ -14,7 +14,7 @@ _STRAY = np.log(2.5)
 
 
 @dataclass(frozen=True, slots=True)
-class Effort:
+class TimeModel:
     seconds_per: Floats  # a task, a character and an entity
     pace: Floats  # (people,): 2 takes twice as long
 

@@ -10,16 +10,16 @@ import numpy as np
 from cqaal.corpus import Document, Spans
 from cqaal.quality.agreement import TRUSTED
 from cqaal.quality.arrays import Flags, Floats, Integers
-from cqaal.quality.rubber_stamping import chance_of_idling
-from cqaal.quality.skill import Skill, Tasks, estimate_skill
-from cqaal.quality.time_model import Effort
+from cqaal.quality.rubber_stamping import rubber_stamping_probability
+from cqaal.quality.skill import Skill, TaskTable, estimate_skill
+from cqaal.quality.time_model import TimeModel
 from cqaal.quality.votes import Ballot, collect_votes
 
 # Only so much is studied, which keeps a round's time flat as a project grows.
 _RECENT_TASKS = 80  # of each person, and as many of their checked ones
 _RECENT_HABITS = 20
 _TRUSTED_VOTERS = 500
-_IDLE_QUALITY = 0.05
+_STAMPED_QUALITY = 0.05
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,7 @@ class Work:
 
 
 @dataclass(frozen=True, slots=True)
-class Task:
+class PastTask:
     """One person's annotation of one note."""
 
     note: int
@@ -46,7 +46,7 @@ class Task:
         return set(self.spans) != set(self.shown or ())
 
 
-class Record:
+class WorkHistory:
     """Every annotation, oldest first, and what can be estimated from them.
 
     People are numbered with the `team` first, then everyone else who has annotated.
@@ -66,7 +66,7 @@ class Record:
             for name, spans in note.annotations.items():
                 when = finished.get((note.id, name), -1)
                 shown = history[when].shown if when >= 0 else None
-                dated.append((when, Task(index, self.people[name], spans, shown)))
+                dated.append((when, PastTask(index, self.people[name], spans, shown)))
         dated.sort(key=lambda pair: pair[0])
         self.tasks = [task for _, task in dated]
         self.person = np.array([task.person for task in self.tasks], dtype=int)
@@ -87,13 +87,16 @@ class Record:
         return {label: column for column, label in enumerate(used)}
 
     @cached_property
-    def idle(self) -> Flags:
+    def rubber_stamps(self) -> Flags:
         """(people,): they seem to submit whatever they are shown."""
         recent = np.flatnonzero(self._tasks_since(slice(None)) < _RECENT_HABITS)
         tasks = [self.tasks[index] for index in recent]
         edited = np.array([task.edited for task in tasks], dtype=bool)
         was_wrong = np.array([self._was_wrong(task) for task in tasks], dtype=bool)
-        return chance_of_idling(len(self.people), self.person[recent], edited, was_wrong) > 0.5
+        return (
+            rubber_stamping_probability(len(self.people), self.person[recent], edited, was_wrong)
+            > 0.5
+        )
 
     @cached_property
     def skill(self) -> Skill:
@@ -116,9 +119,9 @@ class Record:
         # Work from a file has no dates, so none of it is older than the rest.
         age = self._tasks_since(self._dated)[studied]
         notes = np.array([task.note for task in tasks], dtype=int)
-        table = Tasks(self.person[studied], notes, age, self.checked[studied], agreed, marked)
+        table = TaskTable(self.person[studied], notes, age, self.checked[studied], agreed, marked)
         votes = collect_votes(ballots, self.labels)
-        return estimate_skill(len(self.people), table, votes, say=1.0 - self.idle)
+        return estimate_skill(len(self.people), table, votes, say=1.0 - self.rubber_stamps)
 
     @cached_property
     def quality(self) -> Floats:
@@ -128,17 +131,17 @@ class Record:
         for person in np.unique(self.person):
             own, known = np.flatnonzero(self.person == person), self.person[studied] == person
             quality[own] = np.interp(own, studied[known], self.skill.at_the_time[known])
-        for index in np.flatnonzero(self.idle[self.person]):
+        for index in np.flatnonzero(self.rubber_stamps[self.person]):
             if not self.tasks[index].edited:
-                quality[index] = _IDLE_QUALITY
+                quality[index] = _STAMPED_QUALITY
         return quality
 
     @cached_property
-    def effort(self) -> Effort:
+    def time_model(self) -> TimeModel:
         tasks = [self.tasks[index] for index in self._studied]
-        return Effort.fit(len(self.people), self.person[self._studied], *self.timings(tasks))
+        return TimeModel.fit(len(self.people), self.person[self._studied], *self.timings(tasks))
 
-    def timings(self, tasks: Sequence[Task]) -> tuple[Floats, Floats, Floats]:
+    def timings(self, tasks: Sequence[PastTask]) -> tuple[Floats, Floats, Floats]:
         """The tasks' characters, entities and seconds, which are NaN where unknown."""
         rows = [
             (len(note.text), len(task.spans), note.seconds.get(self.names[task.person], math.nan))
@@ -151,7 +154,9 @@ class Record:
     @cached_property
     def entities_per_character(self) -> float:
         labelled = [(self.notes[index], self.notes[index].spans or ()) for index in self.trusted]
-        labelled += [(self.notes[t.note], t.spans) for t in self.tasks if not self.idle[t.person]]
+        labelled += [
+            (self.notes[t.note], t.spans) for t in self.tasks if not self.rubber_stamps[t.person]
+        ]
         characters = sum(len(note.text) for note, _ in labelled)
         # Until notes are labelled: three entities in a hundred characters.
         return (sum(len(spans) for _, spans in labelled) + 3) / (characters + 100)
@@ -173,6 +178,6 @@ class Record:
             since[own] = ones[own].sum() - ones[own].cumsum()
         return since
 
-    def _was_wrong(self, task: Task) -> bool:
+    def _was_wrong(self, task: PastTask) -> bool:
         answer = self.notes[task.note].spans
         return answer is not None and set(answer) != set(task.shown or ())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from cqaal.domain.assignments import OPEN_STATES, Assignment, State
 from cqaal.domain.notes import Note
-from cqaal.services.context import Campaign
+from cqaal.services.context import ProjectContext
 from cqaal.services.overrides import find_assignment, obstacles, takes_second_opinion
 from cqaal.store.paging import Page
 from cqaal.store.reports import AssignmentFilter
@@ -47,26 +47,28 @@ class AssignmentDetail:
         return takes_second_opinion(self.note) and not awaited
 
 
-def list_assignments(campaign: Campaign, wanted: AssignmentFilter, number: int) -> AssignmentList:
-    with campaign.reading() as book:
-        page = book.reports.assignments(wanted, number)
+def list_assignments(
+    context: ProjectContext, wanted: AssignmentFilter, number: int
+) -> AssignmentList:
+    with context.reading() as repo:
+        page = repo.reports.assignments(wanted, number)
         proposal = None
-        if loads := book.reports.loads(State.PROPOSED).values():
+        if loads := repo.reports.loads(State.PROPOSED).values():
             jobs, costs, _, keys = zip(*loads, strict=True)
             proposal = Proposal(sum(jobs), sum(costs), max(keys))
-        notes = book.notes.by_keys({each.note_key for each in page.rows})
-        return AssignmentList(page, notes, list(book.members()), proposal)
+        notes = repo.notes.by_keys({each.note_key for each in page.rows})
+        return AssignmentList(page, notes, list(repo.members()), proposal)
 
 
-def assignment_detail(campaign: Campaign, key: int) -> AssignmentDetail:
-    with campaign.reading() as book:
-        assignment, note = find_assignment(book, key)
+def assignment_detail(context: ProjectContext, key: int) -> AssignmentDetail:
+    with context.reading() as repo:
+        assignment, note = find_assignment(repo, key)
         cosines = dict(assignment.evidence.neighbours)
-        similar = book.notes.by_ids(cosines)
+        similar = repo.notes.by_ids(cosines)
         return AssignmentDetail(
             assignment,
             note,
             [(similar[id_], cosine) for id_, cosine in cosines.items() if id_ in similar],
-            [each for each in book.assignments.of_notes([note.key]) if each.key != key],
-            [name for name, obstacle in obstacles(book, note).items() if obstacle is None],
+            [each for each in repo.assignments.of_notes([note.key]) if each.key != key],
+            [name for name, obstacle in obstacles(repo, note).items() if obstacle is None],
         )

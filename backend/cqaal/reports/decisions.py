@@ -7,8 +7,8 @@ from cqaal.domain.annotations import Annotation
 from cqaal.domain.ledger import amount_due
 from cqaal.domain.notes import Note
 from cqaal.domain.project import Project
-from cqaal.services.context import Campaign
-from cqaal.store.repository import Book
+from cqaal.services.context import ProjectContext
+from cqaal.store.repository import Repository
 
 _KINDS = {
     "text_field": "text field changed, so all is on hold",
@@ -38,26 +38,26 @@ class Decisions:
     withdrawn: Sequence[Note]
 
 
-def read_decisions(campaign: Campaign) -> Decisions:
-    with campaign.reading() as book:
-        missing, extra = book.annotations.missing(), book.annotations.pending()
-        notes = book.notes.by_keys({each.note_key or 0 for each in (*missing, *extra)})
+def read_decisions(context: ProjectContext) -> Decisions:
+    with context.reading() as repo:
+        missing, extra = repo.annotations.missing(), repo.annotations.pending()
+        notes = repo.notes.by_keys({each.note_key or 0 for each in (*missing, *extra)})
         return Decisions(
-            book.project,
+            repo.project,
             [Case(each, notes[each.note_key or 0]) for each in missing],
             [Case(each, notes[each.note_key or 0]) for each in extra],
-            book.notes.troubled(),
+            repo.notes.troubled(),
         )
 
 
-def count_decisions(book: Book) -> dict[str, int]:
+def count_decisions(repo: Repository) -> dict[str, int]:
     """By kind, of the kinds that have any."""
-    project, (missing, extra) = book.project, book.annotations.undecided()
+    project, (missing, extra) = repo.project, repo.annotations.undecided()
     counts = {
         "text_field": int(project.new_text_key is not None),
         "missing": missing,
         "extra": extra,
-        "withdrawn": sum(book.notes.trouble_counts().values()),
+        "withdrawn": sum(repo.notes.trouble_counts().values()),
         "labels": len(project.dropped_labels),
         "links": len(project.new_links),
     }

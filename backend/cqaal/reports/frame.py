@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from cqaal.domain.assignments import State
 from cqaal.domain.project import Project
 from cqaal.reports.decisions import count_decisions
-from cqaal.services.context import Campaign
+from cqaal.services.context import ProjectContext
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,8 +16,8 @@ class Frame:
     to_decide: int
 
 
-def frame_of(campaign: Campaign) -> Frame:
-    with campaign.reading() as book:
-        proposed = sum(load.jobs for load in book.reports.loads(State.PROPOSED).values())
-        to_review = sum(book.reports.doubt_counts().values())
-        return Frame(book.project, proposed, to_review, sum(count_decisions(book).values()))
+def frame_of(context: ProjectContext) -> Frame:
+    with context.reading() as repo:
+        proposed = sum(load.jobs for load in repo.reports.loads(State.PROPOSED).values())
+        to_review = sum(repo.reports.review_counts().values())
+        return Frame(repo.project, proposed, to_review, sum(count_decisions(repo).values()))

@@ -3,37 +3,37 @@
 from cqaal.domain.activity import AuditEntry
 from cqaal.domain.people import Member
 from cqaal.domain.versions import ModelVersion
-from cqaal.services.context import Campaign
+from cqaal.services.context import ProjectContext
 from cqaal.services.gold import GoldSet, gold_set
 from cqaal.store.paging import Page
 from cqaal.store.queries import NoteCounts
 
 
-def model_versions(campaign: Campaign, page: int) -> Page[ModelVersion]:
-    with campaign.reading() as book:
-        return book.reports.versions(page)
+def model_versions(context: ProjectContext, page: int) -> Page[ModelVersion]:
+    with context.reading() as repo:
+        return repo.reports.versions(page)
 
 
-def audit_log(campaign: Campaign, page: int) -> Page[AuditEntry]:
-    with campaign.reading() as book:
-        return book.reports.audit(page)
+def audit_log(context: ProjectContext, page: int) -> Page[AuditEntry]:
+    with context.reading() as repo:
+        return repo.reports.audit(page)
 
 
-def members(campaign: Campaign) -> dict[str, Member]:
-    with campaign.reading() as book:
-        return book.members()
+def members(context: ProjectContext) -> dict[str, Member]:
+    with context.reading() as repo:
+        return repo.members()
 
 
-def note_counts(campaign: Campaign) -> NoteCounts:
-    with campaign.reading() as book:
-        return book.notes.counts()
+def note_counts(context: ProjectContext) -> NoteCounts:
+    with context.reading() as repo:
+        return repo.notes.counts()
 
 
-def term_counts(campaign: Campaign) -> dict[str, int]:
-    with campaign.reading() as book:
-        return book.reports.term_counts()
+def term_counts(context: ProjectContext) -> dict[str, int]:
+    with context.reading() as repo:
+        return repo.reports.term_counts()
 
 
-def gold_progress(campaign: Campaign) -> GoldSet:
-    with campaign.reading() as book:
-        return gold_set(book)
+def gold_progress(context: ProjectContext) -> GoldSet:
+    with context.reading() as repo:
+        return gold_set(repo)

@@ -4,19 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from cqaal.domain.activity import Activity, Lane
+from cqaal.domain.activity import Activity, WorkerKind
 from cqaal.domain.assignments import State
 from cqaal.domain.people import Member
 from cqaal.domain.versions import ModelVersion
 from cqaal.planning.stopping import Advice
 from cqaal.reports.status import Money
-from cqaal.services.context import Campaign
+from cqaal.services.context import ProjectContext
 from cqaal.services.stopping import learning_curve, stopping_advice
 from cqaal.store.queries import NoteCounts, Tally
 from cqaal.store.reports import Load, Spell
 
 PACE_OVER = timedelta(days=14)
-IDLE_AFTER = timedelta(days=1)
+INACTIVE_AFTER = timedelta(days=1)
 SILENT_AFTER = timedelta(minutes=10)
 _FURTHEST_DAYS = 36_500
 
@@ -36,8 +36,8 @@ class Overview:
     versions: Sequence[ModelVersion]  # the learning curve's
     advice: Advice
     finish: Finish | None
-    idle: Mapping[str, datetime | None]  # when each last did anything
-    activities: Mapping[Lane, Activity]
+    inactive: Mapping[str, datetime | None]  # when each last did anything
+    activities: Mapping[WorkerKind, Activity]
     worker_is_silent: bool
 
     def curve(self, label: str | None = None) -> list[tuple[float, float]]:
@@ -50,44 +50,44 @@ class Overview:
         ]
 
 
-def read_overview(campaign: Campaign) -> Overview:
+def read_overview(context: ProjectContext) -> Overview:
     """From sums alone: loading every open assignment, as `read_status` does, is too slow here."""
-    now = campaign.now()
-    with campaign.reading() as book:
-        members, tallies = book.members(), book.annotations.tallies()
-        queues, proposals = book.reports.loads(State.QUEUED), book.reports.loads(State.PROPOSED)
+    now = context.now()
+    with context.reading() as repo:
+        members, tallies = repo.members(), repo.annotations.tallies()
+        queues, proposals = repo.reports.loads(State.QUEUED), repo.reports.loads(State.PROPOSED)
         money = Money(
             spent=sum(tally.amount for tally in tallies.values()),
             committed=sum(load.cost for load in (*queues.values(), *proposals.values())),
-            budget=book.project.options.budget,
+            budget=repo.project.options.budget,
         )
-        notes, activities = book.notes.counts(), book.activities()
+        notes, activities = repo.notes.counts(), repo.activities()
         last_active = {name: tallies.get(name, Tally()).last_active for name in members}
-        heard = max([book.project.connected, *(each.updated for each in activities.values())])
+        heard = max([repo.project.connected, *(each.updated for each in activities.values())])
         return Overview(
             money=money,
             notes=notes,
             has_team=bool(members),
-            versions=learning_curve(book),
-            advice=stopping_advice(book),
-            finish=_finish(notes, money, book.reports.work_since(now - PACE_OVER), now),
-            idle={
+            versions=learning_curve(repo),
+            advice=stopping_advice(repo),
+            finish=_finish(notes, money, repo.reports.work_since(now - PACE_OVER), now),
+            inactive={
                 name: moment
                 for name, moment in last_active.items()
-                if _is_idle(members[name], queues.get(name), moment, now)
+                if _is_inactive(members[name], queues.get(name), moment, now)
             },
             activities=activities,
             worker_is_silent=now - heard > SILENT_AFTER,
         )
 
 
-def _is_idle(
+def _is_inactive(
     member: Member, queue: Load | None, last_active: datetime | None, now: datetime
 ) -> bool:
     left_alone = (
-        queue is not None and now - max(queue.since, last_active or queue.since) > IDLE_AFTER
+        queue is not None and now - max(queue.since, last_active or queue.since) > INACTIVE_AFTER
     )
-    return not member.away and (member.idle or left_alone)
+    return not member.away and (member.inactive or left_alone)
 
 
 def _finish(notes: NoteCounts, money: Money, spell: Spell, now: datetime) -> Finish | None:

@@ -8,9 +8,9 @@ from enum import Enum, auto
 from cqaal.corpus.documents import Span, Spans, without_overlaps
 from cqaal.domain.annotations import Outcome
 from cqaal.domain.assignments import OPEN_STATES
-from cqaal.domain.notes import Doubt, Note
+from cqaal.domain.notes import Note, ReviewReason
 from cqaal.errors import NotFoundError
-from cqaal.services.context import Campaign
+from cqaal.services.context import ProjectContext
 from cqaal.services.overrides import find_note, takes_second_opinion
 from cqaal.services.review import stamp_of
 from cqaal.store.paging import Page
@@ -68,22 +68,28 @@ class Case:
 @dataclass(frozen=True, slots=True)
 class ReviewList:
     page: Page[Note]
-    counts: Mapping[Doubt, int]
+    counts: Mapping[ReviewReason, int]
 
 
-def review_list(campaign: Campaign, doubt: Doubt | None, number: int) -> ReviewList:
-    with campaign.reading() as book:
-        return ReviewList(book.reports.doubted(doubt, number), book.reports.doubt_counts())
+def review_list(
+    context: ProjectContext, review_reason: ReviewReason | None, number: int
+) -> ReviewList:
+    with context.reading() as repo:
+        return ReviewList(
+            repo.reports.to_review(review_reason, number), repo.reports.review_counts()
+        )
 
 
-def review_case(campaign: Campaign, note_key: int, doubt: Doubt | None = None) -> Case:
+def review_case(
+    context: ProjectContext, note_key: int, review_reason: ReviewReason | None = None
+) -> Case:
     """`doubt` is the kind of note that the reviewer is working through."""
-    with campaign.reading() as book:
-        note = find_note(book, note_key)
-        annotations = book.annotations.of_notes([note_key])
-        queued = any(each.state in OPEN_STATES for each in book.assignments.of_notes([note_key]))
-        next_key = book.reports.next_doubted(doubt, note)
-        labels = book.project.label_names
+    with context.reading() as repo:
+        note = find_note(repo, note_key)
+        annotations = repo.annotations.of_notes([note_key])
+        queued = any(each.state in OPEN_STATES for each in repo.assignments.of_notes([note_key]))
+        next_key = repo.reports.next_to_review(review_reason, note)
+        labels = repo.project.label_names
     if not annotations:
         raise NotFoundError(f"nobody has annotated note {note_key}")
 
@@ -97,8 +103,8 @@ def review_case(campaign: Campaign, note_key: int, doubt: Doubt | None = None) -
     ]
     if note.spans is not None:
         opinions.insert(0, Opinion(Voice.TRUSTED, current(note.spans)))
-    if note.doubt is Doubt.LIKELY_MISTAKE and note.hint:
-        opinions.append(Opinion(Voice.MODEL, current(note.hint.spans)))
+    if note.review_reason is ReviewReason.LIKELY_MISTAKE and note.pre_annotation:
+        opinions.append(Opinion(Voice.MODEL, current(note.pre_annotation.spans)))
     places = align([opinion.spans for opinion in opinions])
     awaited = queued or note.wants_second_opinion
     return Case(note, opinions, places, stamp_of(note, annotations), awaited, next_key)

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from cqaal.domain.activity import Activity, Lane
+from cqaal.domain.activity import Activity, WorkerKind
 from cqaal.domain.assignments import State
 from cqaal.domain.people import Member
 from cqaal.domain.project import Project
 from cqaal.domain.versions import ModelVersion
 from cqaal.planning.stopping import Advice
 from cqaal.reports.decisions import count_decisions
-from cqaal.services.context import Campaign
+from cqaal.services.context import ProjectContext
 from cqaal.services.stopping import stopping_advice
 from cqaal.store.queries import NoteCounts, Tally
 
@@ -48,15 +48,15 @@ class Status:
     published: ModelVersion | None
     latest: ModelVersion | None
     advice: Advice
-    activities: Mapping[Lane, Activity]
+    activities: Mapping[WorkerKind, Activity]
     to_decide: Mapping[str, int]
-    is_settled: bool  # the worker has caught up with everything that it has been told
+    is_caught_up: bool  # the worker has caught up with everything that it has been told
 
 
-def read_status(campaign: Campaign) -> Status:
-    with campaign.reading() as book:
-        project, members = book.project, book.members()
-        assignments, tallies = book.assignments.open(), book.annotations.tallies()
+def read_status(context: ProjectContext) -> Status:
+    with context.reading() as repo:
+        project, members = repo.project, repo.members()
+        assignments, tallies = repo.assignments.open(), repo.annotations.tallies()
         queued = [each for each in assignments if each.state is State.QUEUED]
         lengths = Counter(each.annotator for each in queued)
         return Status(
@@ -66,25 +66,25 @@ def read_status(campaign: Campaign) -> Status:
                 committed=math.fsum(each.estimated_cost for each in assignments),
                 budget=project.options.budget,
             ),
-            notes=book.notes.counts(),
+            notes=repo.notes.counts(),
             people=tuple(
                 Person(name, members.get(name), lengths[name], tallies.get(name, Tally()))
                 for name in sorted({*members, *tallies})
             ),
             proposed=len(assignments) - len(queued),
-            published=book.versions.get(project.published) if project.published else None,
-            latest=book.versions.latest(),
-            advice=stopping_advice(book),
-            activities=book.activities(),
-            to_decide=count_decisions(book),
-            is_settled=project.revision == project.planned_revision == project.trained_revision
-            and {each.key for each in queued} == {task.rank for task in book.tasks.assigned()},
+            published=repo.versions.get(project.published) if project.published else None,
+            latest=repo.versions.latest(),
+            advice=stopping_advice(repo),
+            activities=repo.activities(),
+            to_decide=count_decisions(repo),
+            is_caught_up=project.revision == project.planned_revision == project.trained_revision
+            and {each.key for each in queued} == {task.rank for task in repo.tasks.assigned()},
         )
 
 
-def queue_links(campaign: Campaign) -> dict[str, str]:
+def queue_links(context: ProjectContext) -> dict[str, str]:
     """Each annotator's link, once their view exists."""
-    with campaign.reading() as book:
-        views = {name: each.view_id for name, each in book.members().items() if each.view_id}
-    link = campaign.services.studio().queue_link
-    return {name: link(campaign.project_id, view_id) for name, view_id in views.items()}
+    with context.reading() as repo:
+        views = {name: each.view_id for name, each in repo.members().items() if each.view_id}
+    link = context.services.label_studio().queue_link
+    return {name: link(context.project_id, view_id) for name, view_id in views.items()}

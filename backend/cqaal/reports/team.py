@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from cqaal.domain.people import Member
 from cqaal.domain.team_report import Ability, TeamReport
-from cqaal.services.context import Campaign
+from cqaal.services.context import ProjectContext
 from cqaal.store.queries import Tally
 from cqaal.store.reports import Labour
 
@@ -28,10 +28,10 @@ class Colleague:
         return self.tally.amount / self.tally.submitted if self.tally.submitted else None
 
 
-def read_team(campaign: Campaign) -> tuple[list[Colleague], TeamReport | None]:
-    with campaign.reading() as book:
-        members, tallies = book.members(), book.annotations.tallies()
-        labour, report = book.reports.labour(), book.reports.team()
+def read_team(context: ProjectContext) -> tuple[list[Colleague], TeamReport | None]:
+    with context.reading() as repo:
+        members, tallies = repo.members(), repo.annotations.tallies()
+        labour, report = repo.reports.labour(), repo.reports.team()
     colleagues = [
         Colleague(
             name,

@@ -4,11 +4,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from cqaal.domain.activity import Activity, Lane, Step
+from cqaal.domain.activity import Activity, Step, WorkerKind
 from cqaal.errors import StorageError
 from cqaal.logs import describe
 from cqaal.progress import Progress
-from cqaal.services.context import Campaign
+from cqaal.services.context import ProjectContext
 
 _SECONDS_BETWEEN_REPORTS = 1.0
 
@@ -16,9 +16,9 @@ _SECONDS_BETWEEN_REPORTS = 1.0
 class Reporter:
     """Writes at most once a second, so a quick step costs no transaction."""
 
-    def __init__(self, campaign: Campaign, lane: Lane) -> None:
-        self._campaign = campaign
-        self._lane = lane
+    def __init__(self, context: ProjectContext, kind: WorkerKind) -> None:
+        self._context = context
+        self._kind = kind
         self._last_report = time.monotonic()
 
     def begin(self, step: Step) -> Progress:
@@ -32,11 +32,11 @@ class Reporter:
 
     @contextmanager
     def activity(self) -> Iterator[Activity]:
-        now = self._campaign.now()
-        with self._campaign.writing() as book:
-            activity = book.activities().get(self._lane)
+        now = self._context.now()
+        with self._context.writing() as repo:
+            activity = repo.activities().get(self._kind)
             if activity is None:
-                book.add(activity := Activity(lane=self._lane, updated=now))
+                repo.add(activity := Activity(kind=self._kind, updated=now))
             activity.updated = now
             yield activity
         self._last_report = time.monotonic()
@@ -47,9 +47,9 @@ class Reporter:
 
 
 @contextmanager
-def reporting(campaign: Campaign, lane: Lane) -> Iterator[Reporter]:
+def reporting(context: ProjectContext, kind: WorkerKind) -> Iterator[Reporter]:
     """One run of a lane. A failure is put on record, and raised again."""
-    reporter = Reporter(campaign, lane)
+    reporter = Reporter(context, kind)
     try:
         yield reporter
     except Exception as error:

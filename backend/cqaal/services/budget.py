@@ -7,9 +7,9 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from cqaal.domain.assignments import Assignment, State
-from cqaal.services.context import Campaign
-from cqaal.services.planning_input import read_situation
-from cqaal.store.repository import Book
+from cqaal.services.context import ProjectContext
+from cqaal.services.planning_input import read_planning_input
+from cqaal.store.repository import Repository
 
 if TYPE_CHECKING:
     from cqaal.planning.assessment import Prices
@@ -19,32 +19,32 @@ _SLOWEST = 2.0  # money is kept free for hourly work to take this many times its
 _ROUNDING = 1e-9
 
 
-def money_left(book: Book) -> float:
+def money_left(repo: Repository) -> float:
     """The budget, less what is spent."""
-    budget = book.project.options.budget
-    return math.inf if budget is None else budget - book.annotations.spent() + _ROUNDING
+    budget = repo.project.options.budget
+    return math.inf if budget is None else budget - repo.annotations.spent() + _ROUNDING
 
 
-def review_queues(campaign: Campaign) -> None:
+def review_queues(context: ProjectContext) -> None:
     """Price the open assignments again, and take back what the budget no longer covers."""
-    with campaign.reading() as book:
-        prices = read_prices(book) if book.assignments.open() else None
+    with context.reading() as repo:
+        prices = read_prices(repo) if repo.assignments.open() else None
     if prices:
-        with campaign.writing() as book:
-            reprice(book, prices)
-            trim(book, campaign.now())
+        with context.writing() as repo:
+            reprice(repo, prices)
+            trim(repo, context.now())
 
 
-def read_prices(book: Book) -> "Prices":
+def read_prices(repo: Repository) -> "Prices":
     from cqaal.planning.assessment import Prices
 
-    return Prices(read_situation(book))
+    return Prices(read_planning_input(repo))
 
 
-def reprice(book: Book, prices: "Prices") -> None:
+def reprice(repo: Repository, prices: "Prices") -> None:
     """Follow rates and pace. The planner's estimate knows more of the note, so it is scaled."""
-    assignments, members = book.assignments.open(), book.members()
-    notes = book.notes.by_keys({each.note_key for each in assignments})
+    assignments, members = repo.assignments.open(), repo.members()
+    notes = repo.notes.by_keys({each.note_key for each in assignments})
     for each in assignments:
         if member := members.get(each.annotator):
             terms = member.annotator()
@@ -55,34 +55,34 @@ def reprice(book: Book, prices: "Prices") -> None:
                 each.estimated_cost, each.usual_cost = scale * usual, usual
 
 
-def trim(book: Book, now: datetime) -> None:
+def trim(repo: Repository, now: datetime) -> None:
     """Take back the ends of the queues, and at the budget's end their first tasks too."""
-    assignments = book.assignments.open()
-    covered = set(_Commitments(book, ()).take(assignments, most=math.inf))
+    assignments = repo.assignments.open()
+    covered = set(_Commitments(repo, ()).take(assignments, most=math.inf))
     for assignment in assignments:
         if assignment not in covered:
             assignment.close(State.RELEASED, now)
 
 
-def affordable(book: Book, planned: Sequence[Assignment]) -> list[Assignment]:
+def affordable(repo: Repository, planned: Sequence[Assignment]) -> list[Assignment]:
     """Those that may be added to the queues, in their order."""
-    budget, spent = book.project.options.budget, book.annotations.spent()
+    budget, spent = repo.project.options.budget, repo.annotations.spent()
     if budget is None:
         return list(planned)
-    assignments = book.assignments.open()
+    assignments = repo.assignments.open()
     most = max(PILOT_SHARE * budget, spent)
-    taken = _Commitments(book, assignments).take(planned, most, is_pilot=not spent)
+    taken = _Commitments(repo, assignments).take(planned, most, is_pilot=not spent)
     if planned and not (taken or assignments):  # one note costs more than a whole pilot
         cheapest = min(planned, key=lambda each: each.estimated_cost)
-        taken = _Commitments(book, ()).take([cheapest], math.inf)
+        taken = _Commitments(repo, ()).take([cheapest], math.inf)
     return sorted(taken, key=planned.index)
 
 
 class _Commitments:
-    def __init__(self, book: Book, assignments: Sequence[Assignment]) -> None:
-        self._left = money_left(book)
+    def __init__(self, repo: Repository, assignments: Sequence[Assignment]) -> None:
+        self._left = money_left(repo)
         self._hourly = {
-            name for name, member in book.members().items() if member.annotator().per_task is None
+            name for name, member in repo.members().items() if member.annotator().per_task is None
         }
         self._lengths = Counter(each.annotator for each in assignments)
         self._estimated = math.fsum(each.estimated_cost for each in assignments)

@@ -7,79 +7,81 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 
-from cqaal.domain.activity import AuditEntry, Lane
-from cqaal.errors import StudioError
-from cqaal.labelstudio.client import LabelStudio
-from cqaal.labelstudio.project import StudioProject
+from cqaal.domain.activity import AuditEntry, WorkerKind
+from cqaal.errors import LabelStudioError
+from cqaal.labelstudio.client import LabelStudioClient
+from cqaal.labelstudio.project import LabelStudioProject
 from cqaal.store.database import Database
-from cqaal.store.job_queue import HueyChores
-from cqaal.store.model_registry import ModelFolders
-from cqaal.store.repository import Book
+from cqaal.store.job_queue import JobQueue
+from cqaal.store.model_registry import ModelRegistry
+from cqaal.store.repository import Repository
 
-STUDIO = "Label Studio"  # the audit log's actor, for what a sync finds
-_CLAIM_POLL_SECONDS = 0.1
+LABEL_STUDIO = "Label Studio"  # the audit log's actor, for what a sync finds
+_LOCK_POLL_SECONDS = 0.1
 
 
 @dataclass(frozen=True, slots=True)
 class Services:
     store: Database
-    studio: Callable[[], LabelStudio]  # late, since a manager may enter its address after the start
-    models: ModelFolders
-    chores: HueyChores
+    label_studio: Callable[
+        [], LabelStudioClient
+    ]  # late, since a manager may enter its address after the start
+    models: ModelRegistry
+    job_queue: JobQueue
     models_kept: int = 5
     now: Callable[[], datetime] = partial(datetime.now, UTC)
 
-    def campaign(self, project_id: int) -> "Campaign":
-        return Campaign(self, project_id)
+    def context(self, project_id: int) -> "ProjectContext":
+        return ProjectContext(self, project_id)
 
 
 @dataclass(frozen=True, slots=True)
-class Campaign:
+class ProjectContext:
     services: Services
     project_id: int
 
     def now(self) -> datetime:
         return self.services.now()
 
-    def reading(self) -> AbstractContextManager[Book]:
+    def reading(self) -> AbstractContextManager[Repository]:
         return self.services.store.reading(self.project_id)
 
-    def writing(self) -> AbstractContextManager[Book]:
+    def writing(self) -> AbstractContextManager[Repository]:
         return self.services.store.writing(self.project_id)
 
     @contextmanager
-    def changing(self) -> Iterator[Book]:
+    def changing(self) -> Iterator[Repository]:
         """A write that plans and fits must take into account. It wakes the worker."""
-        with self.writing() as book:
-            yield book
-            book.project.revision += 1
-        self.wake(Lane.QUEUES)
+        with self.writing() as repo:
+            yield repo
+            repo.project.revision += 1
+        self.enqueue(WorkerKind.QUEUES)
 
     @contextmanager
-    def in_place_of_the_worker(self, lane: Lane) -> Iterator[None]:
+    def in_place_of_the_worker(self, kind: WorkerKind) -> Iterator[None]:
         """Wait for the lane's run to end, and keep the next from starting."""
         while True:
-            with self.services.store.claim(self.project_id, lane) as claimed:
-                if claimed:
+            with self.services.store.lock(self.project_id, kind) as locked:
+                if locked:
                     yield
                     return
-            time.sleep(_CLAIM_POLL_SECONDS)
+            time.sleep(_LOCK_POLL_SECONDS)
 
-    def audit(self, book: Book, actor: str, action: str, **detail: object) -> None:
-        book.add(AuditEntry(moment=self.now(), actor=actor, action=action, detail=detail))
+    def audit(self, repo: Repository, actor: str, action: str, **detail: object) -> None:
+        repo.add(AuditEntry(moment=self.now(), actor=actor, action=action, detail=detail))
 
-    def wake(self, lane: Lane) -> None:
-        self.services.chores.request(lane, self.project_id)
+    def enqueue(self, kind: WorkerKind) -> None:
+        self.services.job_queue.request(kind, self.project_id)
 
-    def workspace(self) -> StudioProject:
+    def ls_project(self) -> LabelStudioProject:
         """The project in Label Studio, read afresh."""
-        with self.reading() as book:
-            created = book.project.created
-        workspace = self.services.studio().open(self.project_id)
-        if workspace.overview.created != created:
+        with self.reading() as repo:
+            created = repo.project.created
+        ls_project = self.services.label_studio().open(self.project_id)
+        if ls_project.overview.created != created:
             # Syncing with a stranger would mix its notes with ours.
-            raise StudioError(
+            raise LabelStudioError(
                 f"Label Studio's project {self.project_id} is not the one that was connected; "
                 "check LABEL_STUDIO_URL"
             )
-        return workspace
+        return ls_project

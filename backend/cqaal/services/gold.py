@@ -9,14 +9,14 @@ from cqaal.domain.notes import Note, Role
 from cqaal.domain.people import Member
 from cqaal.domain.refusals import Obstacle, RefusalError
 from cqaal.planning.assessment import Prices
-from cqaal.planning.jobs import Policy, Situation
+from cqaal.planning.jobs import PlanningInput, Policy
 from cqaal.planning.round import plan_round
 from cqaal.planning.team import Annotator, Team
-from cqaal.services.context import Campaign
+from cqaal.services.context import ProjectContext
 from cqaal.services.overrides import check_budget
-from cqaal.services.planning_input import read_situation
+from cqaal.services.planning_input import read_planning_input
 from cqaal.services.releasing import release_unwanted
-from cqaal.store.repository import Book
+from cqaal.store.repository import Repository
 
 LARGEST_DRAW = 500
 _SHORTLIST = 2000
@@ -32,8 +32,8 @@ class GoldSet:
     withdrawn: Sequence[Note]  # before anybody labelled them
 
 
-def gold_set(book: Book) -> GoldSet:
-    notes = book.notes.with_role(Role.GOLD)
+def gold_set(repo: Repository) -> GoldSet:
+    notes = repo.notes.with_role(Role.GOLD)
     left = [note for note in notes if note.spans is None]
     return GoldSet(
         labelling=[note for note in left if note.opinions < 2 and not note.held],
@@ -43,44 +43,44 @@ def gold_set(book: Book) -> GoldSet:
     )
 
 
-def draw_gold(campaign: Campaign, actor: str, count: int, first: str, second: str) -> None:
+def draw_gold(context: ProjectContext, actor: str, count: int, first: str, second: str) -> None:
     """Put a varied sample into both people's queues, whatever their capacities."""
     if first == second:
         raise RefusalError(Obstacle.SAME_PERSON)
-    with campaign.reading() as book:
-        prices = Prices(read_situation(book))
-    with campaign.changing() as book:
-        people = [_present(book, name) for name in (first, second)]
-        notes = _sample(book, count, people)
+    with context.reading() as repo:
+        prices = Prices(read_planning_input(repo))
+    with context.changing() as repo:
+        people = [_present(repo, name) for name in (first, second)]
+        notes = _sample(repo, count, people)
         jobs = [
             Assignment(
                 note_key=note.key,
                 annotator=member.name,
-                round=book.project.round,
+                round=repo.project.round,
                 estimated_cost=prices.of(note.text, member.annotator()),
                 reason=f"{actor} drew this note for the gold set.",
                 assigned_by=actor,
-                created=campaign.now(),
+                created=context.now(),
             )
             for note in notes
             for member in people
         ]
         for note in notes:
-            note.role, note.hint, note.hinted_by = Role.GOLD, None, None
-        book.notes.set_relatives_aside()
-        release_unwanted(book, campaign.now())
-        check_budget(book, sum(job.estimated_cost for job in jobs))
-        book.add(*jobs)
-        campaign.audit(book, actor, "draw-gold", count=count, first=first, second=second)
+            note.role, note.pre_annotation, note.pre_annotated_by = Role.GOLD, None, None
+        repo.notes.set_relatives_aside()
+        release_unwanted(repo, context.now())
+        check_budget(repo, sum(job.estimated_cost for job in jobs))
+        repo.add(*jobs)
+        context.audit(repo, actor, "draw-gold", count=count, first=first, second=second)
 
 
-def split_gold(campaign: Campaign, actor: str, evaluation_share: float) -> tuple[int, int]:
+def split_gold(context: ProjectContext, actor: str, evaluation_share: float) -> tuple[int, int]:
     """Divide the settled notes by patient. Returns the sizes of calibration and evaluation.
 
     Withdrawn notes go back to the pool, and the others stay in the gold set for a later split.
     """
-    with campaign.changing() as book:
-        gold = gold_set(book)
+    with context.changing() as repo:
+        gold = gold_set(repo)
         by_id = {note.id: note for note in gold.settled}
         shares = (1 - evaluation_share, evaluation_share)
         parts = split_by_group([_document(note) for note in gold.settled], shares)
@@ -91,26 +91,26 @@ def split_gold(campaign: Campaign, actor: str, evaluation_share: float) -> tuple
                 by_id[document.id].role = role
         for note in gold.withdrawn:
             note.role = Role.POOL
-        book.notes.set_relatives_aside()
+        repo.notes.set_relatives_aside()
         calibration, evaluation = map(len, parts)
-        campaign.audit(book, actor, "split-gold", calibration=calibration, evaluation=evaluation)
+        context.audit(repo, actor, "split-gold", calibration=calibration, evaluation=evaluation)
     return calibration, evaluation
 
 
-def _present(book: Book, name: str) -> Member:
-    member = book.members().get(name)
+def _present(repo: Repository, name: str) -> Member:
+    member = repo.members().get(name)
     if member is None or member.away:
         raise RefusalError(Obstacle.UNAVAILABLE)
     return member
 
 
-def _sample(book: Book, count: int, people: Sequence[Member]) -> list[Note]:
+def _sample(repo: Repository, count: int, people: Sequence[Member]) -> list[Note]:
     """A patient's other notes get set aside, so patients with paid work on them come last."""
     chosen: dict[str, Note] = {}
     for touched_patients in (False, True):
         shortlist = {
             note.digest: note
-            for note in book.reports.untouched(_SHORTLIST, touched_patients=touched_patients)
+            for note in repo.reports.untouched(_SHORTLIST, touched_patients=touched_patients)
             if note.digest not in chosen and all(note.allows(member.name) for member in people)
         }
         sample = _varied(list(shortlist.values()), count - len(chosen))
@@ -122,8 +122,8 @@ def _sample(book: Book, count: int, people: Sequence[Member]) -> list[Note]:
 
 def _varied(notes: Sequence[Note], count: int) -> list[Note]:
     """What a round with no model picks, where every note costs the same."""
-    situation = Situation([_document(note) for note in notes])
-    plan = plan_round(situation, Team((Annotator("anyone", per_task=1),)), Policy(), max_jobs=count)
+    inputs = PlanningInput([_document(note) for note in notes])
+    plan = plan_round(inputs, Team((Annotator("anyone", per_task=1),)), Policy(), max_jobs=count)
     by_id = {note.id: note for note in notes}
     return [by_id[job.note_id] for job in plan.jobs]
 

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from cqaal.services.context import Campaign
+from cqaal.services.context import ProjectContext
 from cqaal.services.erasing import find_notes
 
 
-def note_history(campaign: Campaign, actor: str, note_id: str) -> dict[str, Any]:
+def note_history(context: ProjectContext, actor: str, note_id: str) -> dict[str, Any]:
     """Each list is oldest first. Raw results quote the note, so this counts as an export."""
-    with campaign.writing() as book:
-        (note,) = find_notes(book, [note_id])
-        names = {each.key: each.annotator for each in book.annotations.of_notes([note.key])}
-        campaign.audit(book, actor, "export-history", note=note.id)
+    with context.writing() as repo:
+        (note,) = find_notes(repo, [note_id])
+        names = {each.key: each.annotator for each in repo.annotations.of_notes([note.key])}
+        context.audit(repo, actor, "export-history", note=note.id)
         answers = [
             {
                 "time": each.moment.isoformat(),
@@ -19,7 +19,7 @@ def note_history(campaign: Campaign, actor: str, note_id: str) -> dict[str, Any]
                 "by": each.actor,
                 "spans": each.spans,
             }
-            for each in book.notes.answers(note.key)
+            for each in repo.notes.answers(note.key)
         ]
         submissions = [
             {
@@ -29,6 +29,6 @@ def note_history(campaign: Campaign, actor: str, note_id: str) -> dict[str, Any]
                 "seconds": each.seconds,
                 "result": each.result,
             }
-            for each in book.annotations.submissions([note.key])
+            for each in repo.annotations.submissions([note.key])
         ]
     return {"id": note.id, "answers": answers, "submissions": submissions}

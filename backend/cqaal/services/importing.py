@@ -15,13 +15,13 @@ from cqaal.domain.review import reassess
 from cqaal.domain.text import digest_of, is_storable
 from cqaal.domain.trust import set_answer
 from cqaal.errors import InputError
-from cqaal.services.context import Campaign
+from cqaal.services.context import ProjectContext
 from cqaal.services.setup import label_spellings
-from cqaal.store.repository import Book
+from cqaal.store.repository import Repository
 
 
 @dataclass(slots=True)
-class Intake:
+class ImportResult:
     """What an import changed."""
 
     added: int = 0
@@ -35,13 +35,13 @@ class Intake:
 
 
 def import_notes(
-    campaign: Campaign,
+    context: ProjectContext,
     actor: str,
     documents: Iterable[Document],
     *,
     evaluation: bool = False,
     on_conflict: OnConflict = OnConflict.REFUSE,
-) -> Intake:
+) -> ImportResult:
     """Add what is new. `evaluation` keeps these notes for scoring: never learned, never hinted.
 
     `on_conflict` decides about a note that has another answer or role here. An annotation never
@@ -49,35 +49,35 @@ def import_notes(
     """
     # Read to the end before other writers are kept waiting.
     documents = [replace(d, role=Holdout.EVALUATION) if evaluation else d for d in documents]
-    intake, conflicts = Intake(), Conflicts(on_conflict)
-    with campaign.changing() as book:
-        documents = _under_known_ids(book, documents)
-        notes, new_ids = _find_or_add(book, documents)
-        intake.added, intake.known = len(new_ids), len(documents) - len(new_ids)
-        intake.set_aside = _set_roles(book, documents, notes, new_ids, conflicts)
-        _add_answers(book, actor, documents, notes, campaign.now(), intake, conflicts)
+    result, conflicts = ImportResult(), Conflicts(on_conflict)
+    with context.changing() as repo:
+        documents = _under_known_ids(repo, documents)
+        notes, new_ids = _find_or_add(repo, documents)
+        result.added, result.known = len(new_ids), len(documents) - len(new_ids)
+        result.set_aside = _set_roles(repo, documents, notes, new_ids, conflicts)
+        _add_answers(repo, actor, documents, notes, context.now(), result, conflicts)
         conflicts.check()
         if conflicts.file_wins:
-            intake.answers_replaced, intake.roles_changed = (
+            result.answers_replaced, result.roles_changed = (
                 len(conflicts.answers),
                 len(conflicts.roles),
             )
         else:
-            intake.kept = len({*conflicts.answers, *conflicts.roles})
+            result.kept = len({*conflicts.answers, *conflicts.roles})
         usual = ("added", "known", "trusted", "annotations")
-        counts = {name: n for name, n in asdict(intake).items() if n or name in usual}
-        campaign.audit(book, actor, "import", **counts, evaluation=evaluation)
-    return intake
+        counts = {name: n for name, n in asdict(result).items() if n or name in usual}
+        context.audit(repo, actor, "import", **counts, evaluation=evaluation)
+    return result
 
 
-def _under_known_ids(book: Book, documents: list[Document]) -> list[Document]:
+def _under_known_ids(repo: Repository, documents: list[Document]) -> list[Document]:
     """A note with no id is named by its text and patient, and may have come before without one."""
     earlier_ids = {
         each.id: content_id(each.text, None)
         for each in documents
         if each.group is not None and each.id == content_id(each.text, each.group)
     }
-    known = book.notes.by_ids({*earlier_ids, *earlier_ids.values()})
+    known = repo.notes.by_ids({*earlier_ids, *earlier_ids.values()})
     taken, found = {each.id for each in documents}, []
     for each in documents:
         note = None if each.id in known else known.get(earlier_ids.get(each.id, ""))
@@ -89,12 +89,12 @@ def _under_known_ids(book: Book, documents: list[Document]) -> list[Document]:
     return found
 
 
-def _find_or_add(book: Book, documents: list[Document]) -> tuple[list[Note], set[str]]:
+def _find_or_add(repo: Repository, documents: list[Document]) -> tuple[list[Note], set[str]]:
     """A note for each document, and the ids of the new ones."""
-    by_id = book.notes.by_ids({document.id for document in documents})
+    by_id = repo.notes.by_ids({document.id for document in documents})
     new_texts = {digest_of(document.text) for document in documents if document.id not in by_id}
     from_studio = defaultdict(list)
-    for note in book.notes.by_digests(new_texts):
+    for note in repo.notes.by_digests(new_texts):
         if not note.imported and note.id not in by_id:
             from_studio[note.text].append(note)
     added = []
@@ -107,7 +107,7 @@ def _find_or_add(book: Book, documents: list[Document]) -> tuple[list[Note], set
             by_id[document.id] = Note(id=document.id, text=document.text)
             added.append(by_id[document.id])
         _describe(by_id[document.id], document)
-    book.add(*added)
+    repo.add(*added)
     return [by_id[document.id] for document in documents], {note.id for note in added}
 
 
@@ -132,14 +132,14 @@ def _describe(note: Note, document: Document) -> None:
 
 
 def _set_roles(
-    book: Book,
+    repo: Repository,
     documents: list[Document],
     notes: list[Note],
     new_ids: set[str],
     conflicts: Conflicts,
 ) -> int:
     """Returns how many notes this has set aside. A file that states no role changes none."""
-    aside_before = {note.key for note in book.notes.with_role(Role.RELATED)}
+    aside_before = {note.key for note in repo.notes.with_role(Role.RELATED)}
     stated_aside = []
     for document, note in zip(documents, notes, strict=True):
         role = None if document.role is holdout_of(note) else document.role
@@ -154,27 +154,27 @@ def _set_roles(
             hold_out(note, role)
         if role is Holdout.SET_ASIDE:
             stated_aside.append(note)
-    book.notes.set_relatives_aside()
+    repo.notes.set_relatives_aside()
     for note in stated_aside:
         if note.role is Role.POOL:  # its held-out relative is not in this project
             note.role, note.held = Role.RELATED, True
-    return len({note.key for note in book.notes.with_role(Role.RELATED)} - aside_before)
+    return len({note.key for note in repo.notes.with_role(Role.RELATED)} - aside_before)
 
 
 def _add_answers(
-    book: Book,
+    repo: Repository,
     actor: str,
     documents: list[Document],
     notes: list[Note],
     now: datetime,
-    intake: Intake,
+    result: ImportResult,
     conflicts: Conflicts,
 ) -> None:
-    spellings = label_spellings(book.project)
+    spellings = label_spellings(repo.project)
     # A change of role can put a note up for review, or take it off.
     pairs = zip(documents, notes, strict=True)
     answered = [(each, note) for each, note in pairs if each.is_labelled or note.opinions]
-    known = book.annotations.by_note([note.key for _, note in answered])
+    known = repo.annotations.by_note([note.key for _, note in answered])
     added: list[Annotation] = []
     history: list[Answer] = []
     for document, note in answered:
@@ -198,8 +198,8 @@ def _add_answers(
                 known[note.key].append(annotation)
                 added.append(annotation)
         reassess(note, known[note.key])
-    book.add(*added, *history)
-    intake.trusted, intake.annotations = len(history), len(added)
+    repo.add(*added, *history)
+    result.trusted, result.annotations = len(history), len(added)
 
 
 def _overrules(answer: Spans, note: Note, annotations: list[Annotation]) -> bool:

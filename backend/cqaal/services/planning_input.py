@@ -8,16 +8,16 @@ from cqaal.domain.annotations import Annotation, Outcome
 from cqaal.domain.assignments import State
 from cqaal.domain.notes import Note, Role
 from cqaal.domain.project import Project
-from cqaal.planning.jobs import Situation
+from cqaal.planning.jobs import PlanningInput
 from cqaal.quality.work_history import Work
-from cqaal.store.repository import Book
+from cqaal.store.repository import Repository
 
 # Skill and pace are judged on recent work, so a top-up stays quick however long a project runs.
 RECENT_ANNOTATIONS = 3000
 
 
 @dataclass(frozen=True, slots=True)
-class Dossier:
+class AnnotatedNotes:
     """Some notes, with what people said about them."""
 
     project: Project
@@ -25,8 +25,8 @@ class Dossier:
     annotations: dict[int, list[Annotation]]
 
     @classmethod
-    def of(cls, book: Book, notes: Sequence[Note]) -> "Dossier":
-        return cls(book.project, notes, book.annotations.by_note([note.key for note in notes]))
+    def of(cls, repo: Repository, notes: Sequence[Note]) -> "AnnotatedNotes":
+        return cls(repo.project, notes, repo.annotations.by_note([note.key for note in notes]))
 
     def submitted(self, note: Note) -> list[Annotation]:
         return [each for each in self.annotations[note.key] if each.outcome is Outcome.SUBMITTED]
@@ -67,35 +67,35 @@ class Dossier:
         return [Work(note_id, each.annotator, each.shown) for each, note_id in work]
 
 
-def read_situation(book: Book, pool: Iterable[Note] = ()) -> Situation:
+def read_planning_input(repo: Repository, pool: Iterable[Note] = ()) -> PlanningInput:
     """The labelled and queued notes that may be learned from, and as much pool as is given."""
-    queued = book.assignments.open()
-    queued_notes = book.notes.by_keys({assignment.note_key for assignment in queued})
-    candidates = [*book.notes.labelled(RECENT_ANNOTATIONS), *queued_notes.values(), *pool]
+    queued = repo.assignments.open()
+    queued_notes = repo.notes.by_keys({assignment.note_key for assignment in queued})
+    candidates = [*repo.notes.labelled(RECENT_ANNOTATIONS), *queued_notes.values(), *pool]
     notes = {note.key: note for note in candidates if note.role is Role.POOL}
-    dossier = Dossier.of(book, list(notes.values()))
-    return Situation(
-        notes=dossier.documents(),
-        history=dossier.history(),
+    annotated = AnnotatedNotes.of(repo, list(notes.values()))
+    return PlanningInput(
+        notes=annotated.documents(),
+        history=annotated.history(),
         queued=[each.job(notes[each.note_key].id) for each in queued if each.note_key in notes],
-        skipped={notes[key].id: names for key, names in barred(book, dossier).items()},
+        skipped={notes[key].id: names for key, names in barred(repo, annotated).items()},
         second_opinions={note.id for note in notes.values() if note.wants_second_opinion},
     )
 
 
-def barred(book: Book, dossier: Dossier) -> dict[int, set[str]]:
+def barred(repo: Repository, annotated: AnnotatedNotes) -> dict[int, set[str]]:
     """By note key, the people who must not get it: they have seen it, or it was taken from them."""
-    members = book.members()
-    idle = {name for name, member in members.items() if member.idle}
-    if all(member.idle or member.away for member in members.values()):
-        idle = set()  # there is nobody better to give it to
-    names: dict[int, set[str]] = {note.key: set(members) for note in dossier.notes if note.held}
-    for key, annotations in dossier.annotations.items():
+    members = repo.members()
+    inactive = {name for name, member in members.items() if member.inactive}
+    if all(member.inactive or member.away for member in members.values()):
+        inactive = set()  # there is nobody better to give it to
+    names: dict[int, set[str]] = {note.key: set(members) for note in annotated.notes if note.held}
+    for key, annotations in annotated.annotations.items():
         for annotation in annotations:
             if annotation.outcome in (Outcome.SKIPPED, Outcome.UNPLANNED):
                 names.setdefault(key, set()).add(annotation.annotator)
-    for assignment in book.assignments.of_notes(dossier.annotations):
-        left_alone = assignment.state is State.ABANDONED and assignment.annotator in idle
+    for assignment in repo.assignments.of_notes(annotated.annotations):
+        left_alone = assignment.state is State.ABANDONED and assignment.annotator in inactive
         if left_alone or assignment.state is State.OVERRULED:
             names.setdefault(assignment.note_key, set()).add(assignment.annotator)
     return names

@@ -7,85 +7,85 @@ from cqaal.domain.annotations import Outcome
 from cqaal.domain.assignments import State
 from cqaal.domain.notes import Note, Task, Trouble
 from cqaal.labelstudio.api import TaskRefusedError
-from cqaal.labelstudio.project import StudioProject
-from cqaal.labelstudio.state import Placement
-from cqaal.services.context import Campaign
+from cqaal.labelstudio.project import LabelStudioProject
+from cqaal.labelstudio.state import TaskSpec
+from cqaal.services.context import ProjectContext
 from cqaal.services.releasing import release_unwanted
 from cqaal.services.sync.copies import forget_tasks
-from cqaal.store.repository import Book
+from cqaal.store.repository import Repository
 
 _TASKS_IN_ONE_IMPORT = 500
 _MOST_REFUSED = 50  # by then the fault is the label config's, and the whole pool would follow
 
 
-def repair_views(campaign: Campaign, workspace: StudioProject) -> None:
+def repair_views(context: ProjectContext, ls_project: LabelStudioProject) -> None:
     """Anyone can change or delete a view, and merely sorting the grid breaks one."""
-    with campaign.reading() as book:
-        known = {name: member.view_id for name, member in book.members().items()}
-    repaired = workspace.repair_views(known)
+    with context.reading() as repo:
+        known = {name: member.view_id for name, member in repo.members().items()}
+    repaired = ls_project.repair_views(known)
     if repaired != known:
-        with campaign.writing() as book:
-            for name, member in book.members().items():
+        with context.writing() as repo:
+            for name, member in repo.members().items():
                 if member.view_id not in (None, repaired.get(name, member.view_id)):
-                    book.project.new_links = tuple(sorted({*book.project.new_links, name}))
+                    repo.project.new_links = tuple(sorted({*repo.project.new_links, name}))
                 member.view_id = repaired.get(name, member.view_id)
 
 
-def write_queues(campaign: Campaign, workspace: StudioProject) -> None:
+def write_queues(context: ProjectContext, ls_project: LabelStudioProject) -> None:
     """A task that is written but not yet recorded is found again by the next sync."""
-    with campaign.reading() as book:
-        new, moves = _differences(book)
-    for task, placement in moves.items():
-        if workspace.place(task.id, task.created, placement):
-            with campaign.writing() as book:
-                _record(book, book.tasks.by_ids([task.id])[task.id], placement)
+    with context.reading() as repo:
+        new, moves = _differences(repo)
+    for task, spec in moves.items():
+        if ls_project.place(task.id, task.created, spec):
+            with context.writing() as repo:
+                _record(repo, repo.tasks.by_ids([task.id])[task.id], spec)
     for start in range(0, len(new), _TASKS_IN_ONE_IMPORT):
-        _create(campaign, workspace, new[start : start + _TASKS_IN_ONE_IMPORT])
+        _create(context, ls_project, new[start : start + _TASKS_IN_ONE_IMPORT])
 
 
 def _create(
-    campaign: Campaign, workspace: StudioProject, wanted: Sequence[tuple[Note, Placement]]
+    context: ProjectContext, ls_project: LabelStudioProject, wanted: Sequence[tuple[Note, TaskSpec]]
 ) -> None:
     """Label Studio takes all or none, so a refused batch is halved until the culprits are alone."""
     try:
-        task_ids = workspace.create_tasks(wanted)
+        task_ids = ls_project.create_tasks(wanted)
     except TaskRefusedError:
         if len(wanted) > 1:
-            _create(campaign, workspace, wanted[: len(wanted) // 2])
-            _create(campaign, workspace, wanted[len(wanted) // 2 :])
-        elif not _withdraw_refused(campaign, wanted[0][0].key):
+            _create(context, ls_project, wanted[: len(wanted) // 2])
+            _create(context, ls_project, wanted[len(wanted) // 2 :])
+        elif not _withdraw_refused(context, wanted[0][0].key):
             raise
         return
-    with campaign.writing() as book:
+    with context.writing() as repo:
         # These ids are free again if Label Studio was restored a moment ago.
-        forget_tasks(book, list(book.tasks.by_ids(task_ids).values()))
-        for task_id, (note, placement) in zip(task_ids, wanted, strict=True):
+        forget_tasks(repo, list(repo.tasks.by_ids(task_ids).values()))
+        for task_id, (note, spec) in zip(task_ids, wanted, strict=True):
             task = Task(id=task_id, note_key=note.key)
-            book.add(task)
-            _record(book, task, placement)
+            repo.add(task)
+            _record(repo, task, spec)
 
 
-def _withdraw_refused(campaign: Campaign, note_key: int) -> bool:
-    with campaign.changing() as book:
-        if book.notes.trouble_counts().get(Trouble.REFUSED, 0) >= _MOST_REFUSED:
+def _withdraw_refused(context: ProjectContext, note_key: int) -> bool:
+    with context.changing() as repo:
+        if repo.notes.trouble_counts().get(Trouble.REFUSED, 0) >= _MOST_REFUSED:
             return False
-        note = book.notes.by_keys([note_key])[note_key]
+        note = repo.notes.by_keys([note_key])[note_key]
         note.held, note.trouble = True, Trouble.REFUSED
-        release_unwanted(book, campaign.now())
+        release_unwanted(repo, context.now())
     return True
 
 
-def _differences(book: Book) -> tuple[list[tuple[Note, Placement]], dict[Task, Placement]]:
+def _differences(repo: Repository) -> tuple[list[tuple[Note, TaskSpec]], dict[Task, TaskSpec]]:
     """The tasks to make, and the tasks to move."""
-    queued = [each for each in book.assignments.open() if each.state is State.QUEUED]
+    queued = [each for each in repo.assignments.open() if each.state is State.QUEUED]
     keys = {each.note_key for each in queued}
-    notes = book.notes.by_keys(keys)
+    notes = repo.notes.by_keys(keys)
     copies = defaultdict(list)
-    for task in book.tasks.of_notes(keys):
+    for task in repo.tasks.of_notes(keys):
         copies[task.note_key].append(task)
     seen = {
         (each.task_id, each.annotator)
-        for each in book.annotations.of_notes(keys)
+        for each in repo.annotations.of_notes(keys)
         if each.outcome is Outcome.SKIPPED
     }
     own = {
@@ -104,17 +104,17 @@ def _differences(book: Book) -> tuple[list[tuple[Note, Placement]], dict[Task, P
             if not (task.submissions or task in in_use or (task.id, assignment.annotator) in seen)
         )
         chosen = own.get(assignment.key) or next(spare, None)
-        placement = Placement(assignment.annotator, assignment.key)
+        spec = TaskSpec(assignment.annotator, assignment.key)
         if chosen is None:
-            new.append((notes[assignment.note_key], placement))
+            new.append((notes[assignment.note_key], spec))
             continue
         in_use.add(chosen)
-        if assignment.key not in own or Placement(chosen.assignee, chosen.rank) != placement:
-            moves[chosen] = placement
-    return new, {task: Placement() for task in book.tasks.assigned() if task not in in_use} | moves
+        if assignment.key not in own or TaskSpec(chosen.assignee, chosen.rank) != spec:
+            moves[chosen] = spec
+    return new, {task: TaskSpec() for task in repo.tasks.assigned() if task not in in_use} | moves
 
 
-def _record(book: Book, task: Task, placement: Placement) -> None:
-    task.assignee, task.rank, task.updated = placement.assignee, placement.rank, None
-    if placement.rank is not None and (assignment := book.assignments.get(placement.rank)):
+def _record(repo: Repository, task: Task, spec: TaskSpec) -> None:
+    task.assignee, task.rank, task.updated = spec.assignee, spec.rank, None
+    if spec.rank is not None and (assignment := repo.assignments.get(spec.rank)):
         assignment.task_id = task.id

@@ -4,16 +4,16 @@ from datetime import datetime, timedelta
 
 from cqaal.domain.assignments import State
 from cqaal.domain.notes import Role
-from cqaal.labelstudio.project import StudioProject
+from cqaal.labelstudio.project import LabelStudioProject
 from cqaal.planning.jobs import Purpose
-from cqaal.services.context import Campaign
-from cqaal.store.repository import Book
+from cqaal.services.context import ProjectContext
+from cqaal.store.repository import Repository
 
 
-def release_unwanted(book: Book, now: datetime) -> None:
+def release_unwanted(repo: Repository, now: datetime) -> None:
     """Take back the notes that were set aside, withdrawn or answered after being queued."""
-    assignments = book.assignments.open()
-    notes = book.notes.by_keys({each.note_key for each in assignments})
+    assignments = repo.assignments.open()
+    notes = repo.notes.by_keys({each.note_key for each in assignments})
     for assignment in assignments:
         note = notes[assignment.note_key]
         is_a_check = note.role is Role.POOL and assignment.purpose is Purpose.CALIBRATION
@@ -27,35 +27,35 @@ def release_unwanted(book: Book, now: datetime) -> None:
             assignment.close(State.RELEASED, now)
 
 
-def release_stranded(campaign: Campaign, workspace: StudioProject) -> None:
+def release_stranded(context: ProjectContext, ls_project: LabelStudioProject) -> None:
     """A task with a draft stays where it is, unless its annotator has left the team."""
-    with campaign.reading() as book:
-        stranded = _stranded(book, campaign.now())
-        members = book.members()
-        candidates = [each for each in book.assignments.open() if each.key in stranded]
-    drafted = workspace.drafted(
+    with context.reading() as repo:
+        stranded = _stranded(repo, context.now())
+        members = repo.members()
+        candidates = [each for each in repo.assignments.open() if each.key in stranded]
+    drafted = ls_project.drafted(
         [each.task_id for each in candidates if each.task_id and each.annotator in members]
     )
     released = {each.key for each in candidates if each.task_id not in drafted}
     if not released:
         return
-    with campaign.writing() as book:
-        members = book.members()
-        for assignment in book.assignments.open():
+    with context.writing() as repo:
+        members = repo.members()
+        for assignment in repo.assignments.open():
             if assignment.key in released:
-                assignment.close(stranded[assignment.key], campaign.now())
+                assignment.close(stranded[assignment.key], context.now())
                 if assignment.state is State.ABANDONED and assignment.annotator in members:
-                    members[assignment.annotator].idle = True
-        book.project.revision += 1
+                    members[assignment.annotator].inactive = True
+        repo.project.revision += 1
 
 
-def _stranded(book: Book, now: datetime) -> dict[int, State]:
+def _stranded(repo: Repository, now: datetime) -> dict[int, State]:
     """How each stranded assignment should end, by its key."""
-    members = book.members()
-    long_ago = now - timedelta(hours=book.project.options.abandon_after_hours)
-    assignments = book.assignments.open()
+    members = repo.members()
+    long_ago = now - timedelta(hours=repo.project.options.abandon_after_hours)
+    assignments = repo.assignments.open()
     old = [each for each in assignments if each.state is State.QUEUED and each.created < long_ago]
-    tallies = book.annotations.tallies() if old else {}
+    tallies = repo.annotations.tallies() if old else {}
     active = {name for name, tally in tallies.items() if (tally.last_active or now) >= long_ago}
     return {each.key: State.ABANDONED for each in old if each.annotator not in active} | {
         each.key: State.RELEASED

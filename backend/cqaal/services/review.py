@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from cqaal.corpus import Spans
 from cqaal.corpus.documents import Span, trimmed, without_overlaps
 from cqaal.domain.annotations import Annotation
-from cqaal.domain.notes import Doubt, Note, Role, Source
+from cqaal.domain.notes import Note, ReviewReason, Role, Source
 from cqaal.domain.refusals import Obstacle, RefusalError
 from cqaal.domain.review import reassess
 from cqaal.domain.text import digest_of
 from cqaal.domain.trust import set_answer
-from cqaal.services.context import Campaign
+from cqaal.services.context import ProjectContext
 from cqaal.services.overrides import find_note
-from cqaal.store.repository import Book
+from cqaal.store.repository import Repository
 
 
 def stamp_of(note: Note, annotations: Iterable[Annotation]) -> str:
@@ -20,22 +20,22 @@ def stamp_of(note: Note, annotations: Iterable[Annotation]) -> str:
     return digest_of(repr((note.spans, [(each.spans, each.flagged) for each in annotations])))
 
 
-def settle(
-    campaign: Campaign, actor: str, note_key: int, spans: Sequence[Span], stamp: str
+def adjudicate(
+    context: ProjectContext, actor: str, note_key: int, spans: Sequence[Span], stamp: str
 ) -> None:
     """`stamp` is that of the note as the reviewer saw it, so nobody overwrites unseen work."""
-    with campaign.changing() as book:
-        note = find_note(book, note_key)
-        annotations = book.annotations.of_notes([note_key])
-        answer = _checked(spans, note.text, book.project.label_names)
+    with context.changing() as repo:
+        note = find_note(repo, note_key)
+        annotations = repo.annotations.of_notes([note_key])
+        answer = _checked(spans, note.text, repo.project.label_names)
         if stamp != stamp_of(note, annotations):
             raise RefusalError(Obstacle.CHANGED_MEANWHILE)
         # Label Studio's clock may be ahead of ours, and a flag counts until it is older than this.
-        moment = max([campaign.now(), *(each.updated for each in annotations)])
-        book.add(set_answer(note, answer, Source.REVIEW, actor, moment))
+        moment = max([context.now(), *(each.updated for each in annotations)])
+        repo.add(set_answer(note, answer, Source.REVIEW, actor, moment))
         note.wants_second_opinion = False
         reassess(note, annotations)
-        campaign.audit(book, actor, "settle", note=note.id, count=len(answer))
+        context.audit(repo, actor, "settle", note=note.id, count=len(answer))
 
 
 def _checked(spans: Sequence[Span], text: str, labels: Sequence[str]) -> Spans:
@@ -47,14 +47,14 @@ def _checked(spans: Sequence[Span], text: str, labels: Sequence[str]) -> Spans:
     return answer
 
 
-def send_evaluation_notes_to_review(book: Book) -> None:
+def send_evaluation_notes_to_review(repo: Repository) -> None:
     """Those that were labelled before they had this role are not up for review yet."""
     notes = [
         note
-        for note in book.notes.with_role(Role.EVALUATION)
+        for note in repo.notes.with_role(Role.EVALUATION)
         if note.spans is None and note.opinions
-        if note.doubt not in (Doubt.EVALUATION, Doubt.FLAGGED)
+        if note.review_reason not in (ReviewReason.EVALUATION, ReviewReason.FLAGGED)
     ]
-    annotations = book.annotations.by_note([note.key for note in notes])
+    annotations = repo.annotations.by_note([note.key for note in notes])
     for note in notes:
         reassess(note, annotations[note.key])

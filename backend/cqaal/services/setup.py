@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from datetime import datetime
 from typing import Any
 
-from cqaal.domain.activity import Lane
+from cqaal.domain.activity import WorkerKind
 from cqaal.domain.options import Options
 from cqaal.domain.people import Member, Rate
 from cqaal.domain.project import Project
@@ -14,9 +14,9 @@ from cqaal.errors import InputError, NotFoundError
 from cqaal.labelstudio.state import Account
 from cqaal.planning.team import Annotator, Team
 from cqaal.services.budget import review_queues, trim
-from cqaal.services.context import Campaign, Services
+from cqaal.services.context import ProjectContext, Services
 from cqaal.services.sync.people import follow_accounts
-from cqaal.store.repository import Book
+from cqaal.store.repository import Repository
 from cqaal.taggers.interface import MODEL_NAMES
 
 DEFAULT_TITLE = "Clinical notes"
@@ -27,11 +27,11 @@ def find_or_create_project(services: Services, title: str | None, label_config: 
     """The project with this title, or with none given the connected one: a rerun makes no other."""
     if title is None and services.store.projects():
         return only_project(services)
-    studio, title = services.studio(), title or DEFAULT_TITLE
-    found = [project_id for project_id, known in studio.projects().items() if known == title]
+    label_studio, title = services.label_studio(), title or DEFAULT_TITLE
+    found = [project_id for project_id, known in label_studio.projects().items() if known == title]
     if len(found) > 1:
         raise InputError(f"projects {', '.join(map(str, found))} share that title; give an id")
-    return found[0] if found else studio.create_project(title, label_config)
+    return found[0] if found else label_studio.create_project(title, label_config)
 
 
 def connected_ids(services: Services) -> list[int]:
@@ -48,11 +48,11 @@ def only_project(services: Services) -> int:
     return project_id
 
 
-def connect(services: Services, project_id: int, actor: str) -> Campaign:
+def connect(services: Services, project_id: int, actor: str) -> ProjectContext:
     """Take on a Label Studio project. Connecting it again changes nothing."""
-    campaign = services.campaign(project_id)
+    context = services.context(project_id)
     if all(project.id != project_id for project in services.store.projects()):
-        overview = services.studio().open(project_id).overview
+        overview = services.label_studio().open(project_id).overview
         services.store.add_project(
             Project(
                 id=project_id,
@@ -63,95 +63,99 @@ def connect(services: Services, project_id: int, actor: str) -> Campaign:
                 text_key=overview.text_key,
             )
         )
-        with campaign.changing() as book:
-            campaign.audit(book, actor, "connect")
-    return campaign
+        with context.changing() as repo:
+            context.audit(repo, actor, "connect")
+    return context
 
 
-def disconnect(campaign: Campaign) -> None:
+def disconnect(context: ProjectContext) -> None:
     """Erase the project's records and models here. Label Studio keeps its own."""
-    with campaign.in_place_of_the_worker(Lane.TRAINING):  # or a fit would save its model after us
-        campaign.services.store.remove_project(campaign.project_id)
-        campaign.services.models.keep_only(campaign.project_id, ())
+    with context.in_place_of_the_worker(
+        WorkerKind.TRAINING
+    ):  # or a fit would save its model after us
+        context.services.store.remove_project(context.project_id)
+        context.services.models.keep_only(context.project_id, ())
 
 
-def attach_backend(campaign: Campaign) -> None:
+def attach_backend(context: ProjectContext) -> None:
     """Have Label Studio call us. Until this works, the worker keeps trying."""
-    with campaign.writing() as book:
-        book.project.attached = False
-    campaign.workspace().attach_backend()
-    with campaign.writing() as book:
-        book.project.attached = True
+    with context.writing() as repo:
+        repo.project.attached = False
+    context.ls_project().attach_backend()
+    with context.writing() as repo:
+        repo.project.attached = True
 
 
 def check_users(services: Services, names: list[str]) -> None:
-    emails = {account.email for account in services.studio().accounts()}
+    emails = {account.email for account in services.label_studio().accounts()}
     _require_known(names, emails)
 
 
-def set_team(campaign: Campaign, actor: str, team: Team) -> None:
+def set_team(context: ProjectContext, actor: str, team: Team) -> None:
     """Make these people the whole team. A budget or currency that is not given stays as it was."""
-    accounts = campaign.services.studio().accounts()
-    with campaign.changing() as book:
-        annotators = _as_known(campaign, book, accounts, team.annotators)
-        members = book.members()
+    accounts = context.services.label_studio().accounts()
+    with context.changing() as repo:
+        annotators = _as_known(context, repo, accounts, team.annotators)
+        members = repo.members()
         for name in members.keys() - {annotator.name for annotator in annotators}:
-            book.remove([members[name]])
-            campaign.audit(book, actor, "remove-member", name=name)
+            repo.remove([members[name]])
+            context.audit(repo, actor, "remove-member", name=name)
         for annotator in annotators:
-            _put_member(campaign, book, actor, annotator, away=None)
+            _put_member(context, repo, actor, annotator, away=None)
         given = {"budget": team.budget, "currency": team.currency or None}
-        _put_options(campaign, book, actor, {k: v for k, v in given.items() if v is not None})
-    review_queues(campaign)
+        _put_options(context, repo, actor, {k: v for k, v in given.items() if v is not None})
+    review_queues(context)
 
 
-def set_member(campaign: Campaign, actor: str, annotator: Annotator, *, away: bool = False) -> None:
+def set_member(
+    context: ProjectContext, actor: str, annotator: Annotator, *, away: bool = False
+) -> None:
     """Add a person or change their terms. A new rate applies to work done from now on."""
     annotator = replace(annotator, name=annotator.name.lower())
-    with campaign.reading() as book:
-        is_new = annotator.name not in book.members()
-    accounts = campaign.services.studio().accounts() if is_new else []
-    with campaign.changing() as book:
+    with context.reading() as repo:
+        is_new = annotator.name not in repo.members()
+    accounts = context.services.label_studio().accounts() if is_new else []
+    with context.changing() as repo:
         if is_new:
-            (annotator,) = _as_known(campaign, book, accounts, [annotator])
-        _put_member(campaign, book, actor, annotator, away)
-    review_queues(campaign)
+            (annotator,) = _as_known(context, repo, accounts, [annotator])
+        _put_member(context, repo, actor, annotator, away)
+    review_queues(context)
 
 
-def remove_member(campaign: Campaign, actor: str, name: str) -> None:
+def remove_member(context: ProjectContext, actor: str, name: str) -> None:
     """Their labels and pay stay on record, and their queue goes back to the pool."""
-    with campaign.changing() as book:
-        member = book.members().get(name.lower())
+    with context.changing() as repo:
+        member = repo.members().get(name.lower())
         if member is None:
             raise NotFoundError(f"{name} is not in this project's team")
-        book.remove([member])
-        campaign.audit(book, actor, "remove-member", name=member.name)
+        repo.remove([member])
+        context.audit(repo, actor, "remove-member", name=member.name)
 
 
-def set_options(campaign: Campaign, actor: str, **changes: Any) -> None:
+def set_options(context: ProjectContext, actor: str, **changes: Any) -> None:
     """Change the named fields of the project's `Options`."""
-    with campaign.changing() as book:
-        _put_options(campaign, book, actor, changes)
-        trim(book, campaign.now())
+    with context.changing() as repo:
+        _put_options(context, repo, actor, changes)
+        trim(repo, context.now())
 
 
-def set_terms(campaign: Campaign, actor: str, terms: Mapping[str, str]) -> None:
+def set_terms(context: ProjectContext, actor: str, terms: Mapping[str, str]) -> None:
     """Replace the term list, which maps each term to a label."""
-    with campaign.changing() as book:
-        spellings = {name.casefold(): to for name, to in label_spellings(book.project).items()}
+    with context.changing() as repo:
+        spellings = {name.casefold(): to for name, to in label_spellings(repo.project).items()}
         if unknown := sorted({name for name in terms.values() if name.casefold() not in spellings}):
             raise InputError(
                 f"the term list uses the label {unknown[0]!r}, but the project has only "
-                f"{', '.join(book.project.label_names)}"
+                f"{', '.join(repo.project.label_names)}"
             )
-        book.terms.replace({term: spellings[name.casefold()] for term, name in terms.items()})
-        campaign.audit(book, actor, "set-terms", count=len(terms))
+        repo.terms.replace({term: spellings[name.casefold()] for term, name in terms.items()})
+        context.audit(repo, actor, "set-terms", count=len(terms))
 
 
-def set_guidelines(campaign: Campaign, actor: str, text: str) -> None:
-    campaign.workspace().set_guidelines(text)
-    with campaign.writing() as book:
-        campaign.audit(book, actor, "set-guidelines")
+def set_guidelines(context: ProjectContext, actor: str, text: str) -> None:
+    context.ls_project().set_guidelines(text)
+    with context.writing() as repo:
+        context.audit(repo, actor, "set-guidelines")
 
 
 def label_spellings(project: Project) -> dict[str, str]:
@@ -162,10 +166,13 @@ def label_spellings(project: Project) -> dict[str, str]:
 
 
 def _as_known(
-    campaign: Campaign, book: Book, accounts: Sequence[Account], annotators: Sequence[Annotator]
+    context: ProjectContext,
+    repo: Repository,
+    accounts: Sequence[Account],
+    annotators: Sequence[Annotator],
 ) -> list[Annotator]:
     """Each under the name that the project has for the account with that e-mail."""
-    by_id = follow_accounts(campaign, book, accounts)
+    by_id = follow_accounts(context, repo, accounts)
     names = {account.email: by_id[account.id] for account in accounts}
     _require_known([annotator.name for annotator in annotators], names)
     return [replace(annotator, name=names[annotator.name.lower()]) for annotator in annotators]
@@ -180,20 +187,20 @@ def _require_known(names: Sequence[str], emails: Collection[str]) -> None:
 
 
 def _put_member(
-    campaign: Campaign, book: Book, actor: str, annotator: Annotator, away: bool | None
+    context: ProjectContext, repo: Repository, actor: str, annotator: Annotator, away: bool | None
 ) -> None:
-    rate = _checked_rate(annotator, campaign.now())
-    member = book.members().get(annotator.name)
+    rate = _checked_rate(annotator, context.now())
+    member = repo.members().get(annotator.name)
     if member is None:
         member = Member(name=annotator.name, rates=(rate,))
-        book.add(member)
+        repo.add(member)
     elif member.annotator() == annotator and away in (None, member.away):
         return
     if replace(member.rates[-1], since=rate.since) != rate:
         member.rates = (*member.rates, rate)
     member.capacity = annotator.capacity
     member.away = member.away if away is None else away
-    campaign.audit(book, actor, "set-member", **asdict(annotator), away=member.away)
+    context.audit(repo, actor, "set-member", **asdict(annotator), away=member.away)
 
 
 def _checked_rate(annotator: Annotator, now: datetime) -> Rate:
@@ -205,14 +212,16 @@ def _checked_rate(annotator: Annotator, now: datetime) -> Rate:
     return Rate(now, annotator.hourly_rate, annotator.per_task)
 
 
-def _put_options(campaign: Campaign, book: Book, actor: str, changes: Mapping[str, Any]) -> None:
-    before = book.project.options
+def _put_options(
+    context: ProjectContext, repo: Repository, actor: str, changes: Mapping[str, Any]
+) -> None:
+    before = repo.project.options
     after = replace(before, **changes)
     _check_options(after)
-    book.project.options = after
+    repo.project.options = after
     old, new = _flat(before), _flat(after)
     if changed := {name: value for name, value in new.items() if value != old[name]}:
-        campaign.audit(book, actor, "set-options", **changed)
+        context.audit(repo, actor, "set-options", **changed)
 
 
 def _flat(options: Options) -> dict[str, Any]:

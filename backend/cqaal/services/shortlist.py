@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from cqaal.planning.paper import Doubt
+from cqaal.planning.paper import Uncertainty
 from cqaal.planning.strategies.baselines import PUBLISHED
 from cqaal.progress import Progress, unwatched
-from cqaal.services.context import Campaign
+from cqaal.services.context import ProjectContext
 from cqaal.services.pre_annotation import version_of
 from cqaal.taggers import Tagger
 
@@ -16,27 +16,27 @@ _BATCH = 1000
 _GROWTH_BEFORE_SCORING_AGAIN = 1.5
 
 
-def score_pool(campaign: Campaign, progress: Progress = unwatched) -> None:
+def score_pool(context: ProjectContext, progress: Progress = unwatched) -> None:
     """Each batch is saved as it is done, so a restart goes on where this stopped."""
-    with campaign.reading() as book:
-        name = version_of(campaign.services, book.project)
-        strategy, version = book.project.options.policy.strategy, book.versions.get(name)
+    with context.reading() as repo:
+        name = version_of(context.services, repo.project)
+        strategy, version = repo.project.options.policy.strategy, repo.versions.get(name)
         growth = math.log1p(version.notes if version else 0) / math.log(
             _GROWTH_BEFORE_SCORING_AGAIN
         )
         stage = f"{strategy} {int(growth)}"
-        keys = book.notes.unscored(stage) if book.notes.counts().waiting > SHORTLIST else []
-    learner = campaign.services.models.load(campaign.project_id, name).learner if keys else None
+        keys = repo.notes.unscored(stage) if repo.notes.counts().waiting > SHORTLIST else []
+    learner = context.services.models.load(context.project_id, name).learner if keys else None
     if learner is None:
         return
     for start in range(0, len(keys), _BATCH):
         progress(start, len(keys))
-        with campaign.reading() as book:
-            notes = book.notes.by_keys(keys[start : start + _BATCH])
+        with context.reading() as repo:
+            notes = repo.notes.by_keys(keys[start : start + _BATCH])
         texts = [note.text for note in notes.values()]
         priorities = _priorities(strategy, learner, texts, np.random.default_rng(keys[start]))
-        with campaign.writing() as book:
-            book.notes.set_priorities(stage, dict(zip(notes, priorities, strict=True)))
+        with context.writing() as repo:
+            repo.notes.set_priorities(stage, dict(zip(notes, priorities, strict=True)))
 
 
 def _priorities(
@@ -46,9 +46,11 @@ def _priorities(
     chance = random.random(len(texts))
     if published and published.measure is None:
         return list(chance.tolist())
-    doubt = Doubt.of_texts(prediction.marginals for prediction in learner.predict(texts))
+    uncertainty = Uncertainty.of_texts(
+        prediction.marginals for prediction in learner.predict(texts)
+    )
     if published and published.measure:
-        return list(published.measure(doubt).tolist())
+        return list(published.measure(uncertainty).tolist())
     # The default strategy weighs a note against the rest of the pool, so it needs a sample, not
     # just the top: this draws one in proportion to doubt (Efraimidis and Spirakis, 2006).
-    return list((chance ** (1 / (1 + 100 * doubt.informativeness))).tolist())
+    return list((chance ** (1 / (1 + 100 * uncertainty.informativeness))).tolist())

@@ -7,23 +7,23 @@ from cqaal.domain.team_report import Ability, Level, TeamReport
 from cqaal.planning.assessment import Assessment, assess_team
 from cqaal.planning.team import Team
 from cqaal.quality.pairwise import Answer, Comparison
-from cqaal.services.context import Campaign
-from cqaal.services.planning_input import Dossier, read_situation
-from cqaal.store.repository import Book
+from cqaal.services.context import ProjectContext
+from cqaal.services.planning_input import AnnotatedNotes, read_planning_input
+from cqaal.store.repository import Repository
 
 _COMPARED_NOTES = 2000
 _CONFUSIONS = 10
 
 
-def refresh_team_report(campaign: Campaign) -> None:
+def refresh_team_report(context: ProjectContext) -> None:
     """Work out skill, agreement and confusions, and keep them for the pages."""
-    with campaign.reading() as book:
-        team = Team(tuple(member.annotator() for member in book.members().values()))
-        situation = read_situation(book)
-        comparison = _compare(book)
-    assessments = assess_team(situation, team) if team.annotators and situation.history else []
+    with context.reading() as repo:
+        team = Team(tuple(member.annotator() for member in repo.members().values()))
+        inputs = read_planning_input(repo)
+        comparison = _compare(repo)
+    assessments = assess_team(inputs, team) if team.annotators and inputs.history else []
     report = TeamReport(
-        campaign.now(),
+        context.now(),
         {
             each.name: _ability(each)
             for each in assessments
@@ -32,8 +32,8 @@ def refresh_team_report(campaign: Campaign) -> None:
         comparison.pairs(),
         comparison.confusions(_CONFUSIONS),
     )
-    with campaign.writing() as book:
-        book.reports.keep_team(report)
+    with context.writing() as repo:
+        repo.reports.keep_team(report)
 
 
 def _ability(assessment: Assessment) -> Ability:
@@ -44,17 +44,17 @@ def _ability(assessment: Assessment) -> Ability:
     )
 
 
-def _compare(book: Book) -> Comparison:
+def _compare(repo: Repository) -> Comparison:
     def answer(spans: Spans, moment: datetime) -> Answer:
-        used = {span.label for span in spans}.intersection(book.project.label_names)
-        return Answer(spans, book.project.labels_at(moment) | used)
+        used = {span.label for span in spans}.intersection(repo.project.label_names)
+        return Answer(spans, repo.project.labels_at(moment) | used)
 
-    notes = list(book.notes.by_keys(book.reports.compared_notes(_COMPARED_NOTES)).values())
-    dossier = Dossier.of(book, notes)
-    comparison = Comparison(book.project.label_names)
+    notes = list(repo.notes.by_keys(repo.reports.compared_notes(_COMPARED_NOTES)).values())
+    annotated = AnnotatedNotes.of(repo, notes)
+    comparison = Comparison(repo.project.label_names)
     for note in notes:
         answers = {
-            each.annotator: answer(each.spans, each.updated) for each in dossier.submitted(note)
+            each.annotator: answer(each.spans, each.updated) for each in annotated.submitted(note)
         }
         trusted = answer(note.spans or (), note.trusted_at) if note.trusted_at else None
         comparison.add(note.key, note.text, answers, trusted)

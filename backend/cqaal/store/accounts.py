@@ -15,7 +15,7 @@ Sessions = Callable[[], AbstractContextManager[Session]]
 _ACCOUNTS_LOCK = 0x6371_0100
 
 
-class SqlRegister:
+class AccountQueries:
     """The accounts, inside one transaction."""
 
     def __init__(self, session: Session) -> None:
@@ -45,20 +45,20 @@ class SqlRegister:
         self._session.execute(delete(tickets).where(tickets.c.expires <= now))
 
 
-class SqlAccounts:
+class AccountStore:
     def __init__(self, snapshot: Sessions, transaction: Sessions) -> None:
         self._snapshot = snapshot
         self._transaction = transaction
 
     @contextmanager
-    def reading(self) -> Iterator[SqlRegister]:
+    def reading(self) -> Iterator[AccountQueries]:
         with self._snapshot() as session:
-            yield SqlRegister(session)
+            yield AccountQueries(session)
 
     @contextmanager
-    def writing(self) -> Iterator[SqlRegister]:
+    def writing(self) -> Iterator[AccountQueries]:
         """Writers take turns."""
         with self._transaction() as session:
             if session.get_bind().dialect.name == "postgresql":  # SQLite has one writer anyway
                 session.execute(select(func.pg_advisory_xact_lock(_ACCOUNTS_LOCK)))
-            yield SqlRegister(session)
+            yield AccountQueries(session)

@@ -7,11 +7,11 @@ from pathlib import Path
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from cqaal.domain.activity import Lane
+from cqaal.domain.activity import WorkerKind
 from cqaal.domain.project import Project
 from cqaal.errors import NotFoundError
 from cqaal.store import tables
-from cqaal.store.accounts import SqlAccounts
+from cqaal.store.accounts import AccountStore
 from cqaal.store.engines import (
     empty_journal,
     explained_failures,
@@ -19,9 +19,9 @@ from cqaal.store.engines import (
     for_writing,
     open_engine,
 )
-from cqaal.store.locks import AdvisoryClaims, FileClaims
+from cqaal.store.locks import AdvisoryLocks, FileLocks
 from cqaal.store.queries import ERASED
-from cqaal.store.repository import Book
+from cqaal.store.repository import Repository
 from cqaal.store.upgrade import upgrade
 
 
@@ -32,11 +32,11 @@ class Database:
         self.engine = open_engine(url)
         self._reader = for_reading(self.engine)
         self._writer = for_writing(self.engine)
-        self.accounts = SqlAccounts(self.snapshot, self.transaction)
-        self._claims = (
-            FileClaims(Path(self.engine.url.database or ""))
+        self.accounts = AccountStore(self.snapshot, self.transaction)
+        self._locks = (
+            FileLocks(Path(self.engine.url.database or ""))
             if self.engine.dialect.name == "sqlite"
-            else AdvisoryClaims(self.engine)
+            else AdvisoryLocks(self.engine)
         )
         with explained_failures():
             upgrade(self.engine)
@@ -50,7 +50,7 @@ class Database:
     def transaction(self) -> Iterator[Session]:
         with explained_failures(), Session(self._writer, expire_on_commit=False) as session:
             yield session
-            self._claims.confirm()
+            self._locks.confirm()
             session.commit()
             if session.info.get(ERASED):
                 empty_journal(self.engine)
@@ -66,31 +66,31 @@ class Database:
     def remove_project(self, project_id: int) -> None:
         """Erase it with all its records."""
         with self.transaction() as session:
-            session.delete(_open_book(session, project_id, lock=True).project)
+            session.delete(_open_repository(session, project_id, lock=True).project)
             session.info[ERASED] = True
 
     @contextmanager
-    def reading(self, project_id: int) -> Iterator[Book]:
+    def reading(self, project_id: int) -> Iterator[Repository]:
         """A consistent view that waits for nobody and saves nothing."""
         with self.snapshot() as session:
-            yield _open_book(session, project_id, lock=False)
+            yield _open_repository(session, project_id, lock=False)
 
     @contextmanager
-    def writing(self, project_id: int) -> Iterator[Book]:
+    def writing(self, project_id: int) -> Iterator[Repository]:
         """A transaction that commits unless it fails. A project's writers take turns."""
         with self.transaction() as session:
-            yield _open_book(session, project_id, lock=True)
+            yield _open_repository(session, project_id, lock=True)
 
     @contextmanager
-    def claim(self, project_id: int, lane: Lane) -> Iterator[bool]:
+    def lock(self, project_id: int, kind: WorkerKind) -> Iterator[bool]:
         """Try to become the lane's only worker. A claim ends when its process does."""
-        with explained_failures(), self._claims.claim(project_id, lane) as claimed:
-            yield claimed
+        with explained_failures(), self._locks.lock(project_id, kind) as locked:
+            yield locked
 
 
-def _open_book(session: Session, project_id: int, *, lock: bool) -> Book:
+def _open_repository(session: Session, project_id: int, *, lock: bool) -> Repository:
     storable = 0 < project_id < 2**31
     project = session.get(Project, project_id, with_for_update=lock or None) if storable else None
     if project is None:
         raise NotFoundError(f"project {project_id} is not connected; see `cqaal connect`")
-    return Book(session, project)
+    return Repository(session, project)

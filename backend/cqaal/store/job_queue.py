@@ -9,7 +9,7 @@ from huey import Huey, RedisHuey, SqliteHuey
 from huey.registry import Message
 from huey.serializer import Serializer
 
-from cqaal.domain.activity import Lane
+from cqaal.domain.activity import WorkerKind
 from cqaal.errors import InputError, StorageError
 
 log = logging.getLogger(__name__)
@@ -26,32 +26,33 @@ class _Json(Serializer):  # type: ignore[misc]
         return json.dumps([message.id, message.name, message.args]).encode()
 
     def _deserialize(self, data: bytes) -> Any:
-        task_id, name, arguments = json.loads(data)
+        task_id, _, arguments = json.loads(data)
+        name = f"{__name__}.{run_cycle.__name__}"  # there is only one, whatever it was called
         return Message(task_id, name, retries=0, args=tuple(arguments), kwargs={})
 
 
-def tend(project_id: int) -> int:
+def run_cycle(project_id: int) -> int:
     """The one kind of task. The worker merges a burst of them before it does the work."""
     return project_id
 
 
-class HueyChores:
+class JobQueue:
     """A lost request only waits for the timer, so none fails its caller."""
 
     def __init__(self, file: Path, redis_url: str | None = None) -> None:
-        self.queues = {lane: _open(f"cqaal{lane}", file, redis_url) for lane in Lane}
-        self._senders = {lane: huey.task()(tend) for lane, huey in self.queues.items()}
+        self.queues = {kind: _open(f"cqaal{kind}", file, redis_url) for kind in WorkerKind}
+        self._senders = {kind: huey.task()(run_cycle) for kind, huey in self.queues.items()}
 
-    def request(self, lane: Lane, project_id: int) -> None:
+    def request(self, kind: WorkerKind, project_id: int) -> None:
         """Ask a worker to look at the project soon. A lost request only waits for the timer."""
         try:
-            self._senders[lane](project_id)
+            self._senders[kind](project_id)
         except Exception as error:
             log.warning("the job queue took no request: %s", error)
 
-    def take(self, lane: Lane) -> list[int]:
+    def take(self, kind: WorkerKind) -> list[int]:
         """The projects that have been asked for since the last call, each once."""
-        huey, asked = self.queues[lane], list[int]()
+        huey, asked = self.queues[kind], list[int]()
         try:
             while len(asked) < _MOST_TAKEN_AT_ONCE and (task := huey.dequeue()):
                 asked.append(huey.execute(task))

@@ -9,30 +9,30 @@ from filelock import FileLock, Timeout
 from sqlalchemy import Connection, Engine, func, select
 from sqlalchemy.exc import DBAPIError
 
-from cqaal.domain.activity import Lane
+from cqaal.domain.activity import WorkerKind
 from cqaal.errors import StorageError
 
-_LANE_LOCKS = {Lane.QUEUES: 0x6371_0001, Lane.TRAINING: 0x6371_0002}
+_WORKER_LOCKS = {WorkerKind.QUEUES: 0x6371_0001, WorkerKind.TRAINING: 0x6371_0002}
 
 
-class FileClaims:
+class FileLocks:
     """For SQLite, whose users all share one machine."""
 
     def __init__(self, database: Path) -> None:
         self._database = database
 
     @contextmanager
-    def claim(self, project_id: int, lane: Lane) -> Iterator[bool]:
-        lock = FileLock(f"{self._database}.{project_id}.{lane}.lock")
+    def lock(self, project_id: int, kind: WorkerKind) -> Iterator[bool]:
+        file = FileLock(f"{self._database}.{project_id}.{kind}.lock")
         try:
-            lock.acquire(blocking=False)
+            file.acquire(blocking=False)
         except Timeout:
             yield False
             return
         try:
             yield True
         finally:
-            lock.release()
+            file.release()
 
     def confirm(self) -> None:
         """A file lock cannot be lost."""
@@ -45,7 +45,7 @@ class _Held(threading.local):
         self.connections: list[Connection] = []
 
 
-class AdvisoryClaims:
+class AdvisoryLocks:
     """For PostgreSQL: a claim is an advisory lock, held by a connection of its own."""
 
     def __init__(self, engine: Engine) -> None:
@@ -53,11 +53,11 @@ class AdvisoryClaims:
         self._held = _Held()
 
     @contextmanager
-    def claim(self, project_id: int, lane: Lane) -> Iterator[bool]:
-        lock = (_LANE_LOCKS[lane], project_id)
+    def lock(self, project_id: int, kind: WorkerKind) -> Iterator[bool]:
+        key = (_WORKER_LOCKS[kind], project_id)
         with self._engine.connect() as connection:
             self._require_own_session(connection)
-            if not connection.scalar(select(func.pg_try_advisory_lock(*lock))):
+            if not connection.scalar(select(func.pg_try_advisory_lock(*key))):
                 yield False
                 return
             held = self._held.connections
@@ -68,7 +68,7 @@ class AdvisoryClaims:
                 held.remove(connection)
                 if not connection.invalidated:
                     with suppress(DBAPIError):  # a lost connection has let go already
-                        connection.execute(select(func.pg_advisory_unlock(*lock)))
+                        connection.execute(select(func.pg_advisory_unlock(*key)))
 
     def confirm(self) -> None:
         """Fail if the server has restarted: another worker may hold our claims by now."""

@@ -14,7 +14,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from cqaal.domain.model_set import UNTRAINED, Lineage, ModelSet
-from cqaal.domain.pre_annotation import Hint
+from cqaal.domain.pre_annotation import PreAnnotation
 from cqaal.errors import InputError, StorageError
 from cqaal.taggers import Dictionary, Tagger, load_tagger
 from cqaal.taggers.files import read_versioned, write_versioned
@@ -26,13 +26,13 @@ _MANIFEST, _LEARNER, _PRE_ANNOTATOR = "version.json", "learner", "pre-annotator"
 @dataclass(frozen=True, slots=True)
 class _Manifest:
     lineage: Lineage
-    blind: dict[str, Hint]
+    blind: dict[str, PreAnnotation]  # the stored name of `ModelSet.out_of_fold`
 
 
 _manifests = TypeAdapter(_Manifest)
 
 
-class ModelFolders:
+class ModelRegistry:
     """Keeps each project's last version in memory."""
 
     def __init__(self, root: Path, starter: Path | None = None) -> None:
@@ -69,7 +69,7 @@ class ModelFolders:
                 if tagger is not None:
                     self._save_tagger(project_id, tagger, draft / name)
             models.dictionary.save(draft)
-            manifest = _Manifest(models.lineage, dict(models.blind))
+            manifest = _Manifest(models.lineage, dict(models.out_of_fold))
             write_versioned(
                 draft / _MANIFEST, FORMAT, _manifests.dump_python(manifest, mode="json")
             )

@@ -68,7 +68,7 @@ def _batched(values: Collection[V]) -> Iterator[list[V]]:
     return (listed[start : start + _BATCH] for start in range(0, len(listed), _BATCH))
 
 
-class _Shelf(Generic[R]):
+class _Queries(Generic[R]):
     record: type[R]
     table: ClassVar[Table]
 
@@ -94,7 +94,7 @@ class _Shelf(Generic[R]):
         ]
 
 
-class SqlNotes(_Shelf[Note]):
+class NoteQueries(_Queries[Note]):
     record = Note
     table = tables.notes
 
@@ -222,7 +222,7 @@ class SqlNotes(_Shelf[Note]):
         return notes.c.key.in_(select(assignments.c.note_key).where(is_open))
 
 
-class SqlTasks(_Shelf[Task]):
+class TaskQueries(_Queries[Task]):
     record = Task
     table = tables.tasks
 
@@ -263,16 +263,16 @@ class SqlTasks(_Shelf[Task]):
         """The tasks that stand in somebody's queue in Label Studio."""
         return self._list(self._query(tasks.c.rank.is_not(None), tasks.c.submissions == 0))
 
-    def want_hints(self, ids: Collection[int]) -> None:
+    def want_predictions(self, ids: Collection[int]) -> None:
         for batch in _batched(ids):
             wanted = update(tasks).where(self._ours, tasks.c.id.in_(batch))
-            self._session.execute(wanted.values(wants_hint=True))
+            self._session.execute(wanted.values(wants_prediction=True))
 
-    def wanting_hints(self) -> list[Task]:
-        return self._list(self._query(tasks.c.wants_hint).order_by(tasks.c.id))
+    def wanting_predictions(self) -> list[Task]:
+        return self._list(self._query(tasks.c.wants_prediction).order_by(tasks.c.id))
 
 
-class SqlAnnotations(_Shelf[Annotation]):
+class AnnotationQueries(_Queries[Annotation]):
     record = Annotation
     table = tables.annotations
 
@@ -364,7 +364,7 @@ class SqlAnnotations(_Shelf[Annotation]):
         return self._session.scalar(select(func.sum(annotations.c.amount)).where(self._ours)) or 0.0
 
 
-class SqlAssignments(_Shelf[Assignment]):
+class AssignmentQueries(_Queries[Assignment]):
     record = Assignment
     table = tables.assignments
 
@@ -381,7 +381,7 @@ class SqlAssignments(_Shelf[Assignment]):
         return sorted(found, key=lambda assignment: assignment.key)
 
 
-class SqlVersions(_Shelf[ModelVersion]):
+class VersionQueries(_Queries[ModelVersion]):
     record = ModelVersion
     table = tables.model_versions
 
@@ -396,7 +396,7 @@ class SqlVersions(_Shelf[ModelVersion]):
         return self._list(self._query(~model_versions.c.pruned).order_by(model_versions.c.key))
 
 
-class SqlTerms:
+class TermQueries:
     def __init__(self, session: Session, project_id: int) -> None:
         self._session = session
         self._project_id = project_id

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from cqaal.domain.activity import AuditEntry
 from cqaal.domain.annotations import Outcome
 from cqaal.domain.assignments import OPEN_STATES, Assignment, State
-from cqaal.domain.notes import Doubt, Note, Role
+from cqaal.domain.notes import Note, ReviewReason, Role
 from cqaal.domain.team_report import TeamReport
 from cqaal.domain.versions import ModelVersion
 from cqaal.planning.jobs import Purpose
@@ -21,7 +21,7 @@ from cqaal.store.tables import annotations, assignments, audit_entries, model_ve
 
 R = TypeVar("R")
 
-_WORST_FIRST = (notes.c.doubt_weight.desc(), notes.c.key.desc())
+_WORST_FIRST = (notes.c.review_weight.desc(), notes.c.key.desc())
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +61,7 @@ class Spell(NamedTuple):
     began: datetime | None
 
 
-class SqlReports:
+class ReportQueries:
     """One project's."""
 
     def __init__(self, session: Session, project_id: int) -> None:
@@ -110,25 +110,29 @@ class SqlReports:
         rows = self._session.execute(query.group_by(name))
         return {row[0]: Load(*row[1:]) for row in rows}
 
-    def doubted(self, doubt: Doubt | None, page: int) -> Page[Note]:
+    def to_review(self, review_reason: ReviewReason | None, page: int) -> Page[Note]:
         """The worst first."""
-        return self._page(Note, notes, [self._ours(notes), _doubted(doubt)], _WORST_FIRST, page)
+        return self._page(
+            Note, notes, [self._ours(notes), _up_for_review(review_reason)], _WORST_FIRST, page
+        )
 
-    def doubt_counts(self) -> dict[Doubt, int]:
-        query = select(notes.c.doubt, func.count()).where(self._ours(notes), _doubted(None))
-        return dict(self._session.execute(query.group_by(notes.c.doubt)).all())
+    def review_counts(self) -> dict[ReviewReason, int]:
+        query = select(notes.c.review_reason, func.count()).where(
+            self._ours(notes), _up_for_review(None)
+        )
+        return dict(self._session.execute(query.group_by(notes.c.review_reason)).all())
 
-    def next_doubted(self, doubt: Doubt | None, after: Note) -> int | None:
+    def next_to_review(self, review_reason: ReviewReason | None, after: Note) -> int | None:
         """The key of the note that follows in the list, or else of the first other one."""
         others = (
             select(notes.c.key)
-            .where(self._ours(notes), _doubted(doubt), notes.c.key != after.key)
+            .where(self._ours(notes), _up_for_review(review_reason), notes.c.key != after.key)
             .order_by(*_WORST_FIRST)
             .limit(1)
         )
         later = or_(
-            notes.c.doubt_weight < after.doubt_weight,
-            and_(notes.c.doubt_weight == after.doubt_weight, notes.c.key < after.key),
+            notes.c.review_weight < after.review_weight,
+            and_(notes.c.review_weight == after.review_weight, notes.c.key < after.key),
         )
         key: int | None = self._session.scalar(others.where(later)) or self._session.scalar(others)
         return key
@@ -249,5 +253,9 @@ class SqlReports:
         return [found[key] for key in keys]
 
 
-def _doubted(doubt: Doubt | None) -> ColumnElement[bool]:
-    return notes.c.doubt.is_not(None) if doubt is None else notes.c.doubt == doubt
+def _up_for_review(review_reason: ReviewReason | None) -> ColumnElement[bool]:
+    return (
+        notes.c.review_reason.is_not(None)
+        if review_reason is None
+        else notes.c.review_reason == review_reason
+    )

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from cqaal.domain.activity import Activity, AuditEntry, Lane
+from cqaal.domain.activity import Activity, AuditEntry, WorkerKind
 from cqaal.domain.annotations import Annotation, RawSubmission
 from cqaal.domain.assignments import Assignment
 from cqaal.domain.ledger import Payment
@@ -14,7 +14,7 @@ from cqaal.domain.people import Member, User
 from cqaal.domain.project import Project
 from cqaal.domain.versions import ModelVersion
 from cqaal.store import queries, tables
-from cqaal.store.reports import SqlReports
+from cqaal.store.reports import ReportQueries
 
 Record = (
     Member
@@ -33,19 +33,19 @@ Record = (
 )
 
 
-class Book:
+class Repository:
     """One project's records, inside one transaction. They can still be read after it."""
 
     def __init__(self, session: Session, project: Project) -> None:
         self._session = session
         self.project = project
-        self.notes = queries.SqlNotes(session, project.id)
-        self.tasks = queries.SqlTasks(session, project.id)
-        self.annotations = queries.SqlAnnotations(session, project.id)
-        self.assignments = queries.SqlAssignments(session, project.id)
-        self.versions = queries.SqlVersions(session, project.id)
-        self.reports = SqlReports(session, project.id)
-        self.terms = queries.SqlTerms(session, project.id)
+        self.notes = queries.NoteQueries(session, project.id)
+        self.tasks = queries.TaskQueries(session, project.id)
+        self.annotations = queries.AnnotationQueries(session, project.id)
+        self.assignments = queries.AssignmentQueries(session, project.id)
+        self.versions = queries.VersionQueries(session, project.id)
+        self.reports = ReportQueries(session, project.id)
+        self.terms = queries.TermQueries(session, project.id)
 
     def members(self) -> dict[str, Member]:
         query = select(Member).filter_by(project_id=self.project.id).order_by(tables.members.c.name)
@@ -70,9 +70,9 @@ class Book:
         for note in self._session.scalars(restricted):
             note.eligible = tuple(new if name == old else name for name in note.eligible or ())
 
-    def activities(self) -> dict[Lane, Activity]:
+    def activities(self) -> dict[WorkerKind, Activity]:
         query = select(Activity).filter_by(project_id=self.project.id)
-        return {activity.lane: activity for activity in self._session.scalars(query)}
+        return {activity.kind: activity for activity in self._session.scalars(query)}
 
     def add(self, *records: Record) -> None:
         """Store new records under this project, which gives them their keys."""

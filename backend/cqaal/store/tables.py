@@ -19,15 +19,15 @@ from sqlalchemy import (
 from sqlalchemy.orm import registry
 
 from cqaal.corpus import Scores, Spans
-from cqaal.domain.activity import Activity, AuditEntry, Lane, Step
+from cqaal.domain.activity import Activity, AuditEntry, Step, WorkerKind
 from cqaal.domain.annotations import Annotation, Outcome, Presence, RawSubmission
 from cqaal.domain.assignments import Assignment, State
 from cqaal.domain.labels import Label, Rename
 from cqaal.domain.ledger import Payment
-from cqaal.domain.notes import Answer, Doubt, Erasure, Note, Role, Source, Task, Trouble
+from cqaal.domain.notes import Answer, Erasure, Note, ReviewReason, Role, Source, Task, Trouble
 from cqaal.domain.options import Options
 from cqaal.domain.people import Member, Rate, User
-from cqaal.domain.pre_annotation import Hint
+from cqaal.domain.pre_annotation import PreAnnotation
 from cqaal.domain.project import Project
 from cqaal.domain.versions import ModelVersion, Scoring
 from cqaal.planning.jobs import Evidence, Purpose
@@ -44,8 +44,9 @@ metadata = MetaData(
 mappings = registry(metadata=metadata)
 
 
-def required(name: str, kind: Any) -> Column[Any]:
-    return Column(name, kind, nullable=False)
+def required(name: str, kind: Any, key: str | None = None) -> Column[Any]:
+    """`key` is the attribute, where that differs from the stored name."""
+    return Column(name, kind, nullable=False, key=key)
 
 
 def project_id(*, primary_key: bool = False) -> Column[int]:
@@ -108,7 +109,7 @@ members = Table(
     required("rates", Shaped(tuple[Rate, ...])),
     Column("capacity", Integer),
     required("away", Boolean),
-    required("idle", Boolean),
+    required("idle", Boolean, key="inactive"),
     Column("view_id", Integer),
 )
 
@@ -126,21 +127,21 @@ notes = _keyed(
     Column("trusted_at", Moment),
     Column("trusted_source", choice(Source)),
     required("opinions", Integer),
-    Column("doubt", choice(Doubt)),
-    required("doubt_weight", Double),
+    Column("doubt", choice(ReviewReason), key="review_reason"),
+    required("doubt_weight", Double, key="review_weight"),
     required("priority", Double),
     Column("scored_by", Text),
-    Column("hinted_by", Text),
+    Column("hinted_by", Text, key="pre_annotated_by"),
     Column("eligible", Shaped(tuple[str, ...])),
     Column("spans", Shaped(Spans)),
-    Column("hint", Shaped(Hint)),
+    Column("hint", Shaped(PreAnnotation), key="pre_annotation"),
     required("extra", Shaped(Mapping[str, Any])),
     required("task_data", Shaped(Mapping[str, Any])),
     required("text", Text),
     UniqueConstraint("project_id", "id"),
     Index(None, "project_id", "digest"),
     Index(None, "project_id", "role", "opinions", "trusted_at", "held"),
-    Index(None, "project_id", "doubt", "doubt_weight"),
+    Index(None, "project_id", "review_reason", "review_weight"),
     Index(None, "project_id", "held"),
     Index(None, "project_id", "trouble"),
 )
@@ -164,7 +165,7 @@ tasks = Table(
     Column("rank", Integer),
     required("submissions", Integer),
     required("skips", Integer),
-    required("wants_hint", Boolean),
+    required("wants_hint", Boolean, key="wants_prediction"),
     Column("created", Moment),
     Column("updated", Moment),
     required("erased", Boolean),
@@ -293,7 +294,7 @@ activities = Table(
     "activities",
     metadata,
     project_id(primary_key=True),
-    Column("lane", choice(Lane), primary_key=True),
+    Column("lane", choice(WorkerKind), key="kind", primary_key=True),
     required("step", choice(Step)),
     required("done", Integer),
     required("total", Integer),

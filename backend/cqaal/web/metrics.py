@@ -20,7 +20,7 @@ from cqaal.errors import StorageError
 from cqaal.services.context import Services
 from cqaal.settings import Settings
 from cqaal.store.database import Database
-from cqaal.store.repository import Book
+from cqaal.store.repository import Repository
 from cqaal.store.request_tables import (
     RequestKind,
     RequestTotal,
@@ -123,8 +123,8 @@ class _Collector:
         try:
             yield _histogram(read_requests(self._database))
             for project in self._store.projects():
-                with self._store.reading(project.id) as book:
-                    samples += _project_samples(book)
+                with self._store.reading(project.id) as repo:
+                    samples += _project_samples(repo)
         except StorageError:
             samples.append(("database_up", (), 0))
         else:
@@ -152,22 +152,22 @@ def _histogram(totals: RequestTotals) -> Metric:
     return family
 
 
-def _project_samples(book: Book) -> Iterator[Sample]:
+def _project_samples(repo: Repository) -> Iterator[Sample]:
     """Totals alone: no names, since pay and pace are personal data."""
-    project, number = book.project, str(book.project.id)
-    tallies = book.annotations.tallies().values()
-    for state, count in asdict(book.notes.counts()).items():
+    project, number = repo.project, str(repo.project.id)
+    tallies = repo.annotations.tallies().values()
+    for state, count in asdict(repo.notes.counts()).items():
         yield "notes", (number, state), count
-    yield "open_assignments", (number,), len(book.assignments.open())
+    yield "open_assignments", (number,), len(repo.assignments.open())
     yield "annotations", (number, "submitted"), sum(tally.submitted for tally in tallies)
     yield "annotations", (number, "skipped"), sum(tally.skipped for tally in tallies)
     yield "spent", (number,), sum(tally.amount for tally in tallies)
     yield "round", (number,), project.round
     if project.synced_to:
         yield "synced_timestamp_seconds", (number,), project.synced_to.timestamp()
-    for lane, activity in book.activities().items():
-        yield "lane_timestamp_seconds", (number, lane), activity.updated.timestamp()
-        yield "lane_failing", (number, lane), activity.error is not None
-    if project.published and (model := book.versions.get(project.published)):
+    for kind, activity in repo.activities().items():
+        yield "lane_timestamp_seconds", (number, kind), activity.updated.timestamp()
+        yield "lane_failing", (number, kind), activity.error is not None
+    if project.published and (model := repo.versions.get(project.published)):
         yield "model_timestamp_seconds", (number,), model.created.timestamp()
         yield "model_training_seconds", (number,), model.seconds

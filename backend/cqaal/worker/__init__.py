@@ -1,5 +1,5 @@
 """The background worker: one process for each lane."""
 
-from cqaal.worker.processes import running_lanes
+from cqaal.worker.processes import running_workers
 
-__all__ = ["running_lanes"]
+__all__ = ["running_workers"]

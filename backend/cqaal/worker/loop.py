@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from cqaal.domain.activity import Lane
+from cqaal.domain.activity import WorkerKind
 from cqaal.errors import CqaalError
-from cqaal.services.context import Campaign, Services
-from cqaal.services.cycles import tend_models, tend_queues
+from cqaal.services.context import ProjectContext, Services
+from cqaal.services.cycles import run_assignment_cycle, run_training_cycle
 
 log = logging.getLogger(__name__)
 
@@ -17,13 +17,15 @@ _REST_SECONDS = 0.5  # after a run, so that a burst of events gathers into one
 _RETRY_SECONDS = 5.0
 
 
-class LaneWorker:
-    def __init__(self, services: Services, lane: Lane, timer_seconds: float) -> None:
+class Worker:
+    def __init__(self, services: Services, kind: WorkerKind, timer_seconds: float) -> None:
         self._services = services
-        self._lane = lane
+        self._kind = kind
         self._timer_seconds = timer_seconds
-        self._work: Callable[[Campaign], None] = (
-            partial(tend_queues, surveys={}) if lane is Lane.QUEUES else tend_models
+        self._work: Callable[[ProjectContext], None] = (
+            partial(run_assignment_cycle, feature_cache={})
+            if kind is WorkerKind.QUEUES
+            else run_training_cycle
         )
         self._next_sweep = 0.0
         self._put_off: list[int] = []  # projects that another worker had claimed
@@ -54,7 +56,7 @@ class LaneWorker:
 
     def _requests(self) -> list[int]:
         try:
-            asked = self._services.chores.take(self._lane)
+            asked = self._services.job_queue.take(self._kind)
         except CqaalError as error:
             self._failed("queue", error)
             return []
@@ -63,9 +65,9 @@ class LaneWorker:
 
     def _tend(self, project_id: int, *, was_asked: bool) -> None:
         try:
-            with self._services.store.claim(project_id, self._lane) as claimed:
-                if claimed:
-                    self._work(self._services.campaign(project_id))
+            with self._services.store.lock(project_id, self._kind) as locked:
+                if locked:
+                    self._work(self._services.context(project_id))
                 elif was_asked:  # the other's run may have begun before the news
                     self._put_off.append(project_id)
         except Exception as error:
@@ -77,7 +79,7 @@ class LaneWorker:
         """An outage is logged once, not at every try."""
         if self._last_failure.get(subject) != repr(error):
             self._last_failure[subject] = repr(error)
-            extra = {"lane": self._lane, "subject": subject}
+            extra = {"lane": self._kind, "subject": subject}
             if isinstance(error, CqaalError):
                 log.error("%s", error, extra=extra)
             else:

@@ -9,29 +9,29 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from multiprocessing.process import BaseProcess
 
-from cqaal.domain.activity import Lane
+from cqaal.domain.activity import WorkerKind
 from cqaal.logs import configure_logging
 from cqaal.settings import Settings
 from cqaal.taggers.cores import usable_cores, use_every_core
 
 log = logging.getLogger(__name__)
 
-_NICENESS = {Lane.QUEUES: 5, Lane.TRAINING: 15}  # annotators come before training
+_NICENESS = {WorkerKind.QUEUES: 5, WorkerKind.TRAINING: 15}  # annotators come before training
 _WATCH_SECONDS = 2.0
 
 
 @contextmanager
-def running_lanes(settings: Settings) -> Iterator[None]:
+def running_workers(settings: Settings) -> Iterator[None]:
     """Keep both lanes alive meanwhile. They are built to be killed, so stopping is immediate."""
-    processes = {lane: _start(settings, lane) for lane in Lane}
+    processes = {kind: _start(settings, kind) for kind in WorkerKind}
     stopping = threading.Event()
 
     def watch() -> None:
         while not stopping.wait(_WATCH_SECONDS):
-            for lane, process in processes.items():
+            for kind, process in processes.items():
                 if process.exitcode is not None:
-                    log.warning("restarting", extra={"lane": lane, "exit_code": process.exitcode})
-                    processes[lane] = _start(settings, lane)
+                    log.warning("restarting", extra={"lane": kind, "exit_code": process.exitcode})
+                    processes[kind] = _start(settings, kind)
 
     watcher = threading.Thread(target=watch, name="lane-watcher", daemon=True)
     watcher.start()
@@ -45,30 +45,30 @@ def running_lanes(settings: Settings) -> Iterator[None]:
             process.join()
 
 
-def _start(settings: Settings, lane: Lane) -> BaseProcess:
+def _start(settings: Settings, kind: WorkerKind) -> BaseProcess:
     context = multiprocessing.get_context("spawn")
-    process = context.Process(target=_run, args=(settings, lane), name=f"cqaal {lane}")
+    process = context.Process(target=_run, args=(settings, kind), name=f"cqaal {kind}")
     process.start()
     return process
 
 
-def _run(settings: Settings, lane: Lane) -> None:
+def _run(settings: Settings, kind: WorkerKind) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which stops us
-    os.nice(_NICENESS[lane])
+    os.nice(_NICENESS[kind])
     threading.Thread(target=_end_with_parent, daemon=True).start()
     configure_logging(settings)
     # One core is left for the annotators.
-    spare_cores = max(usable_cores() - 1, 1) if lane is Lane.TRAINING else 1
+    spare_cores = max(usable_cores() - 1, 1) if kind is WorkerKind.TRAINING else 1
     os.environ.setdefault("OMP_NUM_THREADS", str(spare_cores))
 
     from cqaal.services.wiring import build_services
-    from cqaal.worker.loop import LaneWorker
+    from cqaal.worker.loop import Worker
 
     try:
         use_every_core()
-        LaneWorker(build_services(settings), lane, settings.sync_seconds).run_forever()
+        Worker(build_services(settings), kind, settings.sync_seconds).run_forever()
     except Exception:
-        log.exception("the worker stopped", extra={"lane": lane})
+        log.exception("the worker stopped", extra={"lane": kind})
 
 
 def _end_with_parent() -> None:

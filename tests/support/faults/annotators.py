@@ -6,7 +6,7 @@ from collections import defaultdict
 from cqaal.demo.processes import wait_for
 from cqaal.demo.workbench import Workbench
 from cqaal.domain.labels import renamed
-from cqaal.errors import StudioError
+from cqaal.errors import LabelStudioError
 from tests.support.faults.ledger import first_name
 from tests.support.faults.rig import PATIENCE_SECONDS
 
@@ -28,22 +28,22 @@ class Annotators:
 
     def look_again(self):
         """At the label config, forgetting ids, which may now be another annotation's."""
-        campaign = self._rig.campaign
-        names = {first_name(each.name): each.name for each in campaign.workspace().overview.labels}
+        context = self._rig.context
+        names = {first_name(each.name): each.name for each in context.ls_project().overview.labels}
         self._answers = {note.text: renamed(note.spans, names) for note in self._rig.notes}
         self._finished = []
         self._benches = wait_for(self._open_links, "the links", PATIENCE_SECONDS)
 
     def _open_links(self):
         """Deleting every task deletes the views too, and the worker must make new ones."""
-        campaign = self._rig.campaign
-        with campaign.reading() as book:
-            ids = {name: member.view_id for name, member in book.members().items()}
-        views = self._rig.studio.client.api.get("api/dm/views/", project=campaign.project_id)
+        context = self._rig.context
+        with context.reading() as repo:
+            ids = {name: member.view_id for name, member in repo.members().items()}
+        views = self._rig.studio.client.api.get("api/dm/views/", project=context.project_id)
         if ids != {view["data"]["title"]: view["id"] for view in views}:
             return time.sleep(1)
         return {
-            name: Workbench(api, campaign.project_id, ids[name]) for name, api in self._apis.items()
+            name: Workbench(api, context.project_id, ids[name]) for name, api in self._apis.items()
         }
 
     def act(self):
@@ -54,7 +54,7 @@ class Annotators:
         (action,) = self._random.choices(list(actions), list(actions.values()))
         try:
             return action()
-        except StudioError:
+        except LabelStudioError:
             return False
 
     def _submit(self, times=1):

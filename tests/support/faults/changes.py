@@ -6,8 +6,8 @@ from itertools import count
 import psycopg
 
 from cqaal.demo.processes import wait_for
-from cqaal.domain.activity import Lane
-from cqaal.services.decisions import settle_dropped_label
+from cqaal.domain.activity import WorkerKind
+from cqaal.services.decisions import decide_dropped_label
 from tests.support.faults.ledger import both_sides, first_name
 from tests.support.faults.rig import PATIENCE_SECONDS
 
@@ -15,7 +15,7 @@ from tests.support.faults.rig import PATIENCE_SECONDS
 class Changes:
     def __init__(self, rig, annotators, random, recover):
         self._rig, self._annotators, self._random, self._recover = rig, annotators, random, recover
-        self._studio, self._project_id = rig.studio.client, rig.campaign.project_id
+        self._studio, self._project_id = rig.studio.client, rig.context.project_id
         self._numbers = count()
         self._backups = []
         self._back_up()
@@ -63,14 +63,14 @@ class Changes:
 
     def answer_questions(self):
         """A rename of a label that no annotation there has leaves no trace, so she is asked."""
-        with self._rig.campaign.reading() as book:
-            dropped, labels = book.project.dropped_labels, book.project.label_names
+        with self._rig.context.reading() as repo:
+            dropped, labels = repo.project.dropped_labels, repo.project.label_names
         for old in dropped:
             (new,) = [name for name in labels if first_name(name) == first_name(old)]
-            settle_dropped_label(self._rig.campaign, "test", old, new)
+            decide_dropped_label(self._rig.context, "test", old, new)
 
     def _named(self, first):
-        labels = self._rig.campaign.workspace().overview.labels
+        labels = self._rig.context.ls_project().overview.labels
         return [label.name for label in labels if first_name(label.name) == first]
 
     def _back_up(self):
@@ -78,7 +78,7 @@ class Changes:
 
         def has_caught_up():
             ours, theirs = both_sides(self._rig, self._annotators)
-            self._rig.campaign.wake(Lane.QUEUES)
+            self._rig.context.enqueue(WorkerKind.QUEUES)
             return ours.answers == theirs.answers or time.sleep(1)
 
         wait_for(has_caught_up, "the sync", PATIENCE_SECONDS)

@@ -24,7 +24,7 @@ def in_label_studio(rig):
     studio = rig.studio.client
     emails = {user["id"]: user["email"] for user in studio.api.get("api/users/")}
     side = Side({}, {}, Counter())
-    for task in studio.tasks(rig.campaign.project_id):
+    for task in studio.tasks(rig.context.project_id):
         text = side.texts[task["id"]] = task["data"]["text"]
         for mark in task["annotations"]:
             values = [region["value"] for region in mark["result"]]
@@ -41,10 +41,10 @@ def in_label_studio(rig):
 
 
 def in_our_store(rig):
-    with rig.campaign.reading() as book:
-        texts = stored_texts(book)
-        tasks = book.tasks.by_ids(book.tasks.times()).values()
-        annotations, assignments = book.annotations.of_notes(texts), book.assignments.open()
+    with rig.context.reading() as repo:
+        texts = stored_texts(repo)
+        tasks = repo.tasks.by_ids(repo.tasks.times()).values()
+        annotations, assignments = repo.annotations.of_notes(texts), repo.assignments.open()
     return Side(
         {task.id: texts.get(task.note_key) for task in tasks},
         {
@@ -67,5 +67,5 @@ def both_sides(rig, annotators):
     return sides
 
 
-def stored_texts(book):
-    return {note.key: note.text for batch in book.notes.batches() for note in batch}
+def stored_texts(repo):
+    return {note.key: note.text for batch in repo.notes.batches() for note in batch}

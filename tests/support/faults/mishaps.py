@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 import psutil
 
 from cqaal.demo.processes import wait_for
-from cqaal.domain.activity import Lane
+from cqaal.domain.activity import WorkerKind
 from tests.support.faults.changes import Changes
 from tests.support.faults.ledger import in_label_studio, in_our_store
 from tests.support.faults.relay import ACKNOWLEDGED
@@ -29,7 +29,7 @@ class Mishaps:
         # Each with its share of a long run.
         self._outages = {
             self.kill_worker: 2,
-            self.kill_worker_lane: 3,
+            self.kill_worker_process: 3,
             self.kill_server: 4,
             self.kill_label_studio: 1,
             self.stop_postgresql: 3,
@@ -73,9 +73,9 @@ class Mishaps:
     def kill_worker(self):
         self._random.choice(self._rig.workers).kill()
 
-    def kill_worker_lane(self):
-        lanes = [lane for worker in self._rig.workers for lane in worker.lanes()]
-        kill(*sorted(lanes, key=lambda lane: self._random.random())[:1])
+    def kill_worker_process(self):
+        processes = [kind for worker in self._rig.workers for kind in worker.processes()]
+        kill(*sorted(processes, key=lambda kind: self._random.random())[:1])
 
     def kill_server(self):
         self._rig.server.kill()
@@ -106,18 +106,18 @@ class Mishaps:
 
     def kill_worker_at_write(self):
         """After Label Studio has stored a task, and before the worker hears of it."""
-        self._cut_next_write(lambda: self._rig.kill_lane(Lane.QUEUES))
+        self._cut_next_write(lambda: self._rig.kill_kind(WorkerKind.QUEUES))
 
     def kill_worker_saving_model(self):
-        folder = self._rig.settings.home / "models" / str(self._rig.campaign.project_id)
+        folder = self._rig.settings.home / "models" / str(self._rig.context.project_id)
         earlier = set(folder.glob(".draft-*"))
         self._act_until(lambda: set(folder.glob(".draft-*")) - earlier, pause=30)
-        self._rig.kill_lane(Lane.TRAINING)
+        self._rig.kill_kind(WorkerKind.TRAINING)
 
     def fill_disk(self):
         """No file can grow past a limit, so some writes fail whole and some half-way."""
         rig, limit = self._rig, self._random.choice([0, 2**12, 2**16])
-        writers = [rig.server.process, *(lane for w in rig.workers for lane in w.lanes())]
+        writers = [rig.server.process, *(kind for w in rig.workers for kind in w.processes())]
         logged = len(rig.log.read_text())
         _limit_files(writers, limit)
         self._act_until(lambda: _tells_of_failed_write(rig.log.read_text()[logged:]), pause=30)
@@ -137,12 +137,12 @@ class Mishaps:
     def _recover(self):
         """The campaign must go on by itself: a worker finishes a round, and people have work."""
         self._rig.heal()
-        since = self._rig.campaign.now()
+        since = self._rig.context.now()
 
         def has_run():
-            with self._rig.campaign.reading() as book:
-                last = book.activities().get(Lane.QUEUES)
-            are_up = all(len(worker.lanes()) == len(Lane) for worker in self._rig.workers)
+            with self._rig.context.reading() as repo:
+                last = repo.activities().get(WorkerKind.QUEUES)
+            are_up = all(len(worker.processes()) == len(WorkerKind) for worker in self._rig.workers)
             return are_up and last and last.updated > since and not last.error
 
         def has_same_queues():

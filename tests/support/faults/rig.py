@@ -15,10 +15,10 @@ import pytest
 from cqaal.corpus import Document
 from cqaal.corpus.invented import invented_notes
 from cqaal.demo.processes import LocalServer, free_port, wait_for
-from cqaal.domain.activity import Lane
+from cqaal.domain.activity import WorkerKind
 from cqaal.planning.team import Annotator, Team
 from cqaal.services import setup
-from cqaal.services.context import Campaign
+from cqaal.services.context import ProjectContext
 from cqaal.services.importing import import_notes
 from cqaal.services.queues import repair_views
 from cqaal.services.wiring import build_services
@@ -46,7 +46,7 @@ class Program:
             self.process = psutil.Popen(self._command, env=self._env, stderr=subprocess.PIPE)
             threading.Thread(target=self._keep, args=[self.process.stderr], daemon=True).start()
 
-    def lanes(self):
+    def processes(self):
         """A worker's two processes."""
         with suppress(psutil.Error):
             return [p for p in self.process.children() if "spawn_main" in " ".join(p.cmdline())]
@@ -87,7 +87,7 @@ class Rig:
     to_studio: Relay
     to_backend: Relay
     log: Path
-    campaign: Campaign
+    context: ProjectContext
     notes: list[Document]
     team: dict  # each annotator's terms, by their login
     seen: dict = field(default_factory=dict)  # every answer that Label Studio was found to hold
@@ -103,14 +103,16 @@ class Rig:
             self.studio.server.start()
         wait_for(self._server_answers, "the server")
 
-    def kill_lane(self, lane):
+    def kill_kind(self, kind):
         """In every worker. Training is the lane that runs at the lower priority."""
         for worker in self.workers:
             with suppress(psutil.Error):
                 kill(
-                    *sorted(worker.lanes(), key=psutil.Process.nice, reverse=lane is Lane.TRAINING)[
-                        :1
-                    ]
+                    *sorted(
+                        worker.processes(),
+                        key=psutil.Process.nice,
+                        reverse=kind is WorkerKind.TRAINING,
+                    )[:1]
                 )
 
     def _server_answers(self):
@@ -143,15 +145,15 @@ def running_rig(studio, home, *, shared, notes, seed):
         workers = [Program(["worker"], relayed, log) for _ in range(2 if shared else 1)]
         for program in (server, *workers):
             stack.callback(program.kill)
-        campaign = _begin_campaign(settings, studio.client, notes, seed)
-        rig = Rig(studio, redis, settings, server, workers, to_studio, to_backend, log, *campaign)
+        context = _begin_project(settings, studio.client, notes, seed)
+        rig = Rig(studio, redis, settings, server, workers, to_studio, to_backend, log, *context)
         rig.heal()
-        setup.attach_backend(rig.campaign)
+        setup.attach_backend(rig.context)
         yield rig
 
 
-def _begin_campaign(settings, studio, count, seed):
-    campaign = setup.connect(build_services(settings), studio.new_project(), "test")
+def _begin_project(settings, studio, count, seed):
+    context = setup.connect(build_services(settings), studio.new_project(), "test")
     distinct = {note.text: note for note in invented_notes(TRUSTED + HELD_OUT + count, "zh", seed)}
     notes = [
         replace(note, text=note.text + AWKWARD_ENDINGS[number % len(AWKWARD_ENDINGS)], group=None)
@@ -162,12 +164,12 @@ def _begin_campaign(settings, studio, count, seed):
         notes[HELD_OUT:][:TRUSTED],
         notes[HELD_OUT:][TRUSTED:],
     )
-    import_notes(campaign, "test", held_out, evaluation=True)
-    import_notes(campaign, "test", [*trusted, *(replace(note, spans=None) for note in pool)])
+    import_notes(context, "test", held_out, evaluation=True)
+    import_notes(context, "test", [*trusted, *(replace(note, spans=None) for note in pool)])
     prices = {"ana": {"per_task": 1.0}, "bo": {"per_task": 1.25}, "cai": {"hourly_rate": 120}}
     logins = {name: studio.new_user(name) for name in prices}
     team = {login: Annotator(login.email, **prices[name]) for name, login in logins.items()}
-    setup.set_team(campaign, "test", Team(tuple(team.values())))
-    setup.set_options(campaign, "test", queue_length=4)
-    repair_views(campaign, campaign.workspace())
-    return campaign, notes, team
+    setup.set_team(context, "test", Team(tuple(team.values())))
+    setup.set_options(context, "test", queue_length=4)
+    repair_views(context, context.ls_project())
+    return context, notes, team

@@ -38,9 +38,9 @@ def file_of(tmp_path):
 
 
 def state(live):
-    with live.campaign.reading() as book:
-        notes = [note for batch in book.notes.batches() for note in batch]
-        opinions = book.annotations.by_note([note.key for note in notes])
+    with live.context.reading() as repo:
+        notes = [note for batch in repo.notes.batches() for note in batch]
+        opinions = repo.annotations.by_note([note.key for note in notes])
     return {
         note.text: (note.role, note.spans, {e.annotator: e.spans for e in opinions[note.key]})
         for note in notes
@@ -79,8 +79,8 @@ def test_another_answer_is_refused_until_confirmed_and_the_old_one_is_kept(
 
     cqaal("import", file, "--on-conflict", "replace")
     note = live.note("n1")
-    with live.campaign.reading() as book:
-        history = [(each.source, each.spans) for each in book.notes.answers(note.key)]
+    with live.context.reading() as repo:
+        history = [(each.source, each.spans) for each in repo.notes.answers(note.key)]
     assert note.spans == tuple(map(tuple, spans))
     assert history == [("import", COUGH), ("import", note.spans)]
 
@@ -137,7 +137,7 @@ def test_notes_with_no_ids_are_recognised_once_their_patients_are_named(live, cq
 def test_roles_and_unsettled_merges_come_back_as_what_they_were(live, cqaal, format, tmp_path):
     live.hire(ANA, BO)
     live.add([Document("gold", "Wheeze", group="p0")])
-    draw_gold(live.campaign, "test", 1, ANA, BO)
+    draw_gold(live.context, "test", 1, ANA, BO)
     live.add([Document("evaluation", "Wet cough", COUGH, group="p1")], evaluation=True)
     live.add(
         [
@@ -150,7 +150,7 @@ def test_roles_and_unsettled_merges_come_back_as_what_they_were(live, cqaal, for
         ]
     )
     cqaal("export", "--all", "--merge", "--to", format, "--out", tmp_path / "out")
-    other = LiveProject(live.settings, live.studio)
+    other = LiveProject(live.settings, live.label_studio)
 
     cqaal("import", tmp_path / "out", "--project", other.id)
 
@@ -163,7 +163,5 @@ def test_an_export_is_audited(live, cqaal):
     cqaal("export", "--to", "conll")
     with pytest.raises(InputError):
         cqaal("export", "--to", "brat")
-    entries = [
-        (e.actor, e.detail) for e in audit_log(live.campaign, 1).rows if e.action == "export"
-    ]
+    entries = [(e.actor, e.detail) for e in audit_log(live.context, 1).rows if e.action == "export"]
     assert entries == [("command line", {"format": "conll", "count": 1})]

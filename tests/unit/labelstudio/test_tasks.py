@@ -4,7 +4,7 @@ from cqaal.corpus import Span
 from cqaal.domain.notes import Note
 from cqaal.labelstudio.label_config import parse_label_config, ready_config
 from cqaal.labelstudio.results import read_spans
-from cqaal.labelstudio.state import Placement
+from cqaal.labelstudio.state import TaskSpec
 from cqaal.labelstudio.tasks import new_task, queue_keys, read_task
 from cqaal.labelstudio.views import is_intact, queue_view
 
@@ -95,11 +95,11 @@ def test_what_was_shown_is_the_named_prediction_or_else_the_last_before_the_answ
 
 
 def test_ranks_sort_as_text_and_a_placement_reads_back():
-    ranks = [queue_keys(Placement("ana", rank))["cqaal_rank"] for rank in (2, 10, 100)]
+    ranks = [queue_keys(TaskSpec("ana", rank))["cqaal_rank"] for rank in (2, 10, 100)]
     assert ranks == sorted(ranks)
     note = Note(id="n1", text=TEXT, extra={"private": 1})
     note.key = 7
-    task = new_task(note, Placement("ana", 10), CONFIG)
+    task = new_task(note, TaskSpec("ana", 10), CONFIG)
     state = read_task({"id": 1, "annotations": [], **TIMES, **task}, CONFIG)
     assert (state.note_key, state.text, state.assignee, state.rank) == (7, TEXT, "ana", 10)
     assert state.data == {}

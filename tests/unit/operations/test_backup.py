@@ -32,12 +32,12 @@ def new(tmp_path):
 
 
 @pytest.fixture
-def campaign(old):
+def context(old):
     return used_installation(old)
 
 
 @pytest.fixture
-def file(tmp_path, old, campaign):
+def file(tmp_path, old, context):
     back_up(old, tmp_path / "backup.zip")
     return tmp_path / "backup.zip"
 
@@ -55,14 +55,14 @@ def mark_as_newer(database):
         connection.execute("UPDATE alembic_version SET version_num = '9999'")
 
 
-def test_a_restore_brings_back_records_models_and_secrets(old, new, campaign, file):
+def test_a_restore_brings_back_records_models_and_secrets(old, new, context, file):
     new.reveal("secret")  # as a first start would; Label Studio knows only the old one
 
     assert restore(new, file) == Contents(projects=1, notes=3, annotations=1, models=1)
 
     services = build_services(new)
-    assert all_rows(services) == all_rows(campaign.services)
-    assert services.models.load(PROJECT, "v1-first").hints(["a fever"])[0].spans
+    assert all_rows(services) == all_rows(context.services)
+    assert services.models.load(PROJECT, "v1-first").pre_annotate(["a fever"])[0].spans
     assert new.reveal("secret") == old.reveal("secret")
 
 
@@ -73,13 +73,13 @@ def test_only_its_owner_can_read_a_backup_and_no_draft_is_left(file, new):
     assert not list(file.parent.rglob(".cqaal-*"))
 
 
-def test_a_backup_goes_through_a_pipe(old, new, campaign):
+def test_a_backup_goes_through_a_pipe(old, new, context):
     saved = CliRunner().invoke(app, ["backup", "-"], env={"CQAAL_HOME": str(old.home)})
     CliRunner().invoke(app, ["restore", "-"], saved.stdout_bytes, {"CQAAL_HOME": str(new.home)})
-    assert all_rows(build_services(new)) == all_rows(campaign.services)
+    assert all_rows(build_services(new)) == all_rows(context.services)
 
 
-def test_a_backup_redirected_to_a_file_is_private_too(old, campaign, tmp_path):
+def test_a_backup_redirected_to_a_file_is_private_too(old, context, tmp_path):
     file = tmp_path / "redirected.zip"
     with file.open("wb") as stream:
         file.chmod(0o644)
@@ -89,12 +89,12 @@ def test_a_backup_redirected_to_a_file_is_private_too(old, campaign, tmp_path):
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
 
 
-def test_a_model_pruned_during_a_backup_makes_it_start_again(old, new, campaign, monkeypatch):
+def test_a_model_pruned_during_a_backup_makes_it_start_again(old, new, context, monkeypatch):
     copy_model = backup._copy_model
 
     def publish_first(source, target):
         if source.name == "v1-first":
-            publish(campaign, "v2-second")
+            publish(context, "v2-second")
         copy_model(source, target)
 
     monkeypatch.setattr(backup, "_copy_model", publish_first)
@@ -104,10 +104,10 @@ def test_a_model_pruned_during_a_backup_makes_it_start_again(old, new, campaign,
     services = build_services(new)
     (project,) = services.store.projects()
     assert project.published == "v2-second"
-    assert services.models.load(PROJECT, project.published).hints(["a fever"])[0].spans
+    assert services.models.load(PROJECT, project.published).pre_annotate(["a fever"])[0].spans
 
 
-def test_a_lost_model_does_not_stop_the_labels_from_being_saved(old, campaign):
+def test_a_lost_model_does_not_stop_the_labels_from_being_saved(old, context):
     shutil.rmtree(old.home / "models")
     saved = back_up(old, io.BytesIO())
     assert (saved.notes, saved.annotations, saved.models) == (3, 1, 0)
@@ -127,12 +127,12 @@ def test_a_wrong_home_gives_no_empty_backup(new, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_restore_replaces_nothing_in_use(old, campaign, file):
-    publish(campaign, "v2-second")
-    before = all_rows(campaign.services)
+def test_a_restore_replaces_nothing_in_use(old, context, file):
+    publish(context, "v2-second")
+    before = all_rows(context.services)
     with pytest.raises(InputError, match="replaces nothing"):
         restore(old, file)
-    assert all_rows(campaign.services) == before
+    assert all_rows(context.services) == before
     assert [path.name for path in old.home.glob("models/*/*")] == ["v2-second"]
 
 
@@ -156,7 +156,7 @@ def test_a_backup_from_a_newer_release_is_refused(old, new, file, tmp_path):
         restore(new, rewritten(file, "cqaal.db", (tmp_path / "cqaal.db").read_bytes()))
 
 
-def test_a_database_from_a_newer_release_is_not_half_saved(old, campaign):
+def test_a_database_from_a_newer_release_is_not_half_saved(old, context):
     mark_as_newer(old.home / "cqaal.db")
     with pytest.raises(StorageError, match="newer cqaal"):
         back_up(old, io.BytesIO())

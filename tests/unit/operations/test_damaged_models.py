@@ -15,7 +15,7 @@ from tests.support.projects import NOTES
 def damaged(request, live):
     """A file of the published model, whose last byte is wrong."""
     live.add(NOTES[:10])
-    live.settle()
+    live.catch_up()
     path = live.services.models.folder(live.id, live.status.project.published) / request.param
     content = path.read_bytes()
     path.write_bytes(content[:-1] + bytes([content[-1] ^ 1]))

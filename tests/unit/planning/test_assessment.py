@@ -82,7 +82,7 @@ def test_someone_who_only_presses_submit_is_noticed_benched_and_not_learned_from
     found = project.assessed()
     assert (found["ana"].accepts_everything, found["idle"].accepts_everything) == (False, True)
     assert set(labelling(project.plan(max_jobs=10))) == {"ana"}
-    weights = [e.weight for e in training_examples(project.situation.notes, project.history)]
+    weights = [e.weight for e in training_examples(project.inputs.notes, project.history)]
     assert max(weights[1::2]) < 0.1 * min(weights[::2])
 
 
@@ -129,7 +129,7 @@ def test_pace_is_learned_despite_missing_times_and_tabs_left_open(odd):
     project = Project(person("quick", pace=0.5), person("slow", pace=2)).calibrated()
     for key in project.ids[:3]:
         project.notes[key] = replace(project.notes[key], seconds=odd)
-    note, prices = answers()[50], Prices(project.situation)
+    note, prices = answers()[50], Prices(project.inputs)
     usual = usual_seconds(len(note.text), len(note.spans))
     for each in project.people.values():
         cost = prices.of(note.text, each.terms)
@@ -151,13 +151,13 @@ def test_one_skilled_person_outvotes_two_careless_ones_who_agree():
     ).calibrated()
     right, wrong = (Span(0, 2, "symptom"),), (Span(0, 1, "body"), Span(4, 6, "exam"))
     disputed = Document("d", "头晕三天未愈", annotations={"x": wrong, "y": wrong, "good": right})
-    assert merge_annotations([*project.situation.notes, disputed])[-1].spans == right
+    assert merge_annotations([*project.inputs.notes, disputed])[-1].spans == right
 
 
 def test_merging_equals_beats_each_of_them_and_keeps_trusted_answers():
     people = [person(name, errors=Errors(0.1, 0.05, 0.05, 0.05)) for name in "abc"]
     project = Project(*people, trusted=5).calibrated(60)
-    merged = merge_annotations(project.situation.notes)
+    merged = merge_annotations(project.inputs.notes)
     assert [note.id for note in merged] == project.ids[:60]
     assert [note.spans for note in merged[:5]] == [note.spans for note in answers()[:5]]
     f1 = score_spans([n.spans for n in answers()[:60]], [n.spans for n in merged]).overall.f1
@@ -168,7 +168,7 @@ def test_only_labelled_notes_are_trained_on_and_doubtful_ones_weigh_less():
     project = Project(person("good"), person("poor", errors=CARELESS)).calibrated()
     project.work("good", *project.ids[20:25]).work("poor", *project.ids[25:30])
     empty = Document("empty", "无", annotations={"good": ()})
-    examples = training_examples([*project.situation.notes, empty], project.history)
+    examples = training_examples([*project.inputs.notes, empty], project.history)
     assert len(examples) == 23
     assert examples[-1].spans == ()
     assert examples[0].weight >= examples[12].weight > 3 * examples[17].weight > 0

@@ -10,10 +10,10 @@ from hypothesis import strategies as some
 from cqaal.corpus import Document
 from cqaal.errors import InputError
 from cqaal.planning.assessment import money_spent
-from cqaal.planning.jobs import Job, Objective, Policy, Purpose, Shortfall, Situation
+from cqaal.planning.jobs import Job, Objective, PlanningInput, Policy, Purpose, WaitReason
 from cqaal.planning.round import STRATEGIES, plan_round
 from cqaal.planning.team import Annotator, Team
-from tests.support.planning import answers, labelling, learner, notes_with, survey, team_of
+from tests.support.planning import answers, features, labelling, learner, notes_with, team_of
 
 TEAM = team_of("ana", "bo")
 NAMES = ("ana", "bo", "cy")
@@ -22,9 +22,9 @@ NAMES = ("ana", "bo", "cy")
 @pytest.fixture(params=STRATEGIES)
 def plan(request):
     def planned(notes, team=TEAM, *, queued=(), skipped=None, asked=(), double_share=0, **limits):
-        situation = Situation(notes, (), queued, skipped or {}, set(asked))
+        inputs = PlanningInput(notes, (), queued, skipped or {}, set(asked))
         policy = Policy(request.param, double_share=double_share)
-        return plan_round(situation, team, policy, **{"learner": learner()} | limits)
+        return plan_round(inputs, team, policy, **{"learner": learner()} | limits)
 
     return planned
 
@@ -33,7 +33,7 @@ def test_the_same_seed_gives_the_same_plan(plan):
     first, second = (plan(notes_with(3, 20), max_jobs=8, seed=5) for _ in range(2))
     assert first == second
     assert len(first.jobs) == 8
-    assert first.shortfall is Shortfall.ROUND_SIZE
+    assert first.wait_reason is WaitReason.ROUND_SIZE
 
 
 @pytest.mark.parametrize("trusted", [0, 1, 19])
@@ -42,15 +42,15 @@ def test_every_unlabelled_note_gets_one_owner(plan, trusted):
     planned = plan(notes)
     labelled = [job.note_id for job in planned.jobs if job.purpose is Purpose.LABEL]
     assert sorted(labelled) == [note.id for note in notes[trusted:]]
-    assert (planned.waiting, planned.shortfall) == (0, Shortfall.POOL)
+    assert (planned.waiting, planned.wait_reason) == (0, WaitReason.POOL)
 
 
 def test_nothing_is_planned_without_notes_people_or_money(plan):
     notes = notes_with(0, 20)
     assert plan([]).jobs == plan(answers(20)).jobs == ()
-    assert plan(notes, Team(())).shortfall is Shortfall.NOBODY_SUITS
+    assert plan(notes, Team(())).wait_reason is WaitReason.NOBODY_SUITS
     broke = plan(notes, spend=0)
-    assert (broke.jobs, broke.waiting, broke.shortfall) == ((), 20, Shortfall.MONEY)
+    assert (broke.jobs, broke.waiting, broke.wait_reason) == ((), 20, WaitReason.MONEY)
 
 
 def test_odd_notes_and_volunteers_are_planned_for(plan):
@@ -60,11 +60,11 @@ def test_odd_notes_and_volunteers_are_planned_for(plan):
 
 
 @pytest.mark.parametrize("top_up", [False, True])
-def test_unequal_capacities_hold_and_the_plan_says_why_the_rest_wait(plan, top_up):
+def test_unequal_capacities_hold_and_the_plan_says_why_the_rest_wait(plan, short_queues):
     team = Team((Annotator("ana", 60, capacity=2), Annotator("bo", 60, capacity=5)))
-    planned = plan(notes_with(0, 10), team, top_up=top_up)
+    planned = plan(notes_with(0, 10), team, short_queues=short_queues)
     assert labelling(planned) == {"ana": 2, "bo": 5}
-    assert (planned.waiting, planned.shortfall) == (3, Shortfall.CAPACITY)
+    assert (planned.waiting, planned.wait_reason) == (3, WaitReason.CAPACITY)
 
 
 def test_a_second_opinion_goes_to_someone_else_and_only_once(plan):
@@ -89,7 +89,7 @@ def test_untouched_skipped_and_submitted_empty_are_three_states(plan):
     owners = {job.note_id: job.annotator for job in plan(notes, skipped={"B": {"ana"}}).jobs}
     assert owners.keys() == {"A", "B"}
     assert owners["B"] == "bo"
-    assert plan(notes, skipped={"B": {"ana", "bo"}}).shortfall is Shortfall.NOBODY_SUITS
+    assert plan(notes, skipped={"B": {"ana", "bo"}}).wait_reason is WaitReason.NOBODY_SUITS
 
 
 def test_a_job_explains_itself_without_quoting_the_note(plan):
@@ -110,7 +110,7 @@ def test_the_asked_share_of_notes_is_labelled_twice(plan):
 @pytest.mark.parametrize("policy", [Policy("best"), Policy(quality_floor=80)])
 def test_a_policy_that_makes_no_sense_is_refused(policy):
     with pytest.raises(InputError, match=r"'best': use value, cqaal|from 0 to 1, not 80"):
-        plan_round(Situation([]), TEAM, policy)
+        plan_round(PlanningInput([]), TEAM, policy)
 
 
 @some.composite
@@ -144,7 +144,7 @@ def rounds(draw):
     money = some.none() | some.floats(0, 20)
     asked = {note.id for note in draw(some.lists(some.sampled_from(notes), max_size=2))}
     return (
-        Situation(notes, (), queued, skipped, asked),
+        PlanningInput(notes, (), queued, skipped, asked),
         Team(people, draw(money)),
         policy,
         draw(money),
@@ -153,27 +153,25 @@ def rounds(draw):
 
 @settings(max_examples=80)
 @given(rounds(), some.none() | some.integers(0, 6), some.booleans())
-def test_no_limit_is_ever_passed(case, max_jobs, top_up):
-    situation, team, policy, spend = case
-    limits = {"spend": spend, "max_jobs": max_jobs, "top_up": top_up}
-    jobs = plan_round(situation, team, policy, learner=learner(), survey=survey(), **limits).jobs
-    held = [*situation.queued, *jobs]
+def test_no_limit_is_ever_passed(case, max_jobs, short_queues):
+    inputs, team, policy, spend = case
+    limits = {"spend": spend, "max_jobs": max_jobs, "top_up": short_queues}
+    jobs = plan_round(inputs, team, policy, learner=learner(), features=features(), **limits).jobs
+    held = [*inputs.queued, *jobs]
     cost = sum(job.estimated_cost for job in held)
     if jobs:
         assert spend is None or cost <= spend + 1e-9
-        assert (
-            team.budget is None or cost + money_spent(situation.notes, team) <= team.budget + 1e-9
-        )
+        assert team.budget is None or cost + money_spent(inputs.notes, team) <= team.budget + 1e-9
     assert max_jobs is None or len(jobs) <= max_jobs
     assert len({(job.note_id, job.annotator) for job in held}) == len(held)
-    notes = {note.id: note for note in situation.notes}
+    notes = {note.id: note for note in inputs.notes}
     capacity = {annotator.name: annotator.capacity for annotator in team.annotators}
-    has_trusted = any(note.spans is not None for note in situation.notes)
+    has_trusted = any(note.spans is not None for note in inputs.notes)
     for job in jobs:
         note, name = notes[job.note_id], job.annotator
         assert capacity[name] is None or sum(j.annotator == name for j in held) <= capacity[name]
         assert note.allows(name)
-        assert name not in {*note.annotations, *situation.skipped[note.id]}
+        assert name not in {*note.annotations, *inputs.skipped[note.id]}
         if job.purpose is Purpose.LABEL:
             assert not note.is_labelled
         if job.purpose is Purpose.CALIBRATION:
@@ -188,8 +186,10 @@ def test_everyone_gets_the_minimum_share_whatever_their_rate(strategy, share, co
     team = Team(tuple(Annotator(name, 10 ** (n + 1)) for n, name in enumerate(NAMES)))
     policy, known = (
         Policy(strategy, minimum_share=share),
-        {"learner": learner(), "survey": survey()},
+        {"learner": learner(), "survey": features()},
     )
-    dealt = labelling(plan_round(Situation(notes_with()), team, policy, max_jobs=count, **known))
-    assert dealt.total() == count
-    assert min(dealt[name] for name in NAMES) >= int(share * count)
+    assigned = labelling(
+        plan_round(PlanningInput(notes_with()), team, policy, max_jobs=count, **known)
+    )
+    assert assigned.total() == count
+    assert min(assigned[name] for name in NAMES) >= int(share * count)

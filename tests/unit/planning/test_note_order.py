@@ -6,30 +6,34 @@ from scipy import sparse
 
 from cqaal.planning.coverage import Coverage
 from cqaal.planning.phrases import BUCKETS, Phrases
-from cqaal.planning.round_budget import Allowance
-from cqaal.planning.strategies.value import Appraisal, Market, choose_by_value
+from cqaal.planning.round_budget import RoundBudget
+from cqaal.planning.strategies.value import Estimates, Market, choose_by_value
 
 
 def first_of(*notes):
     """Each note is its doubt, the F1 to expect on it, and the F1 of the labels that it has."""
-    doubt, quality, existing = np.array(notes).T
+    uncertainty, quality, existing = np.array(notes).T
     rows, nothing = np.arange(len(notes)), np.array([], dtype=int)
-    phrases = Phrases.stacked([sparse.csr_array((doubt, (rows, rows)), (len(rows), BUCKETS))])
+    phrases = Phrases.stacked([sparse.csr_array((uncertainty, (rows, rows)), (len(rows), BUCKETS))])
 
-    def appraise(some):
-        ones, idle = np.ones((len(some), 1)), np.array([False])
+    def estimate(some):
+        ones, rubber_stamps = np.ones((len(some), 1)), np.array([False])
         ease = np.zeros(len(some))
-        return Appraisal(quality[some, None], 0 * ones, ones, ones > 0, idle, ease, existing[some])
+        return Estimates(
+            quality[some, None], 0 * ones, ones, ones > 0, rubber_stamps, ease, existing[some]
+        )
 
     coverage = Coverage(phrases, nothing, nothing, nothing)
-    market = Market(rows, np.ones(len(rows)), rows < 0, coverage, appraise, np.array([np.inf]))
-    allowance = Allowance(1, jobs=1, money=np.inf, room=np.array([np.inf]), dealt=np.zeros(1))
-    return next(choose_by_value(market, allowance, np.random.default_rng(0))).note
+    market = Market(rows, np.ones(len(rows)), rows < 0, coverage, estimate, np.array([np.inf]))
+    budget = RoundBudget(
+        1, jobs=1, money=np.inf, free_slots=np.array([np.inf]), assigned=np.zeros(1)
+    )
+    return next(choose_by_value(market, budget, np.random.default_rng(0))).note
 
 
 @pytest.mark.parametrize(("doubt", "first"), [(0.55, 0), (0.75, 1)])
-def test_a_hard_note_comes_first_if_it_teaches_clearly_more(doubt, first):
-    assert first_of((0.5, 0.95, 0), (doubt, 0.85, 0)) == first
+def test_a_hard_note_comes_first_if_it_teaches_clearly_more(uncertainty, first):
+    assert first_of((0.5, 0.95, 0), (uncertainty, 0.85, 0)) == first
 
 
 @pytest.mark.parametrize(("existing", "first"), [(0.93, 0), (0.75, 1)])

@@ -6,8 +6,8 @@ from pytest import approx  # noqa: PT013
 from scipy import sparse
 
 from cqaal.planning import paper
-from cqaal.planning.paper import Doubt
-from cqaal.planning.round_budget import Allowance
+from cqaal.planning.paper import Uncertainty
+from cqaal.planning.round_budget import RoundBudget
 from cqaal.planning.strategies.baselines import Offer, select
 from cqaal.quality.neighbours import nearest
 
@@ -16,7 +16,7 @@ TOKENS = np.array([SPLIT, SURE, EVEN])
 
 
 def test_uncertainty_is_one_less_the_largest_probability():
-    assert paper.uncertainty(TOKENS) == approx([0.5, 0, 0.75])
+    assert paper.least_confidence(TOKENS) == approx([0.5, 0, 0.75])
 
 
 def test_entropy_is_divided_by_that_of_even_odds():
@@ -30,17 +30,17 @@ def test_margin_is_the_gap_between_the_two_largest():
 
 def test_informativeness_is_the_mean_of_the_three():
     # (0.5 + 0.75 + 0.75) / 3, 0, and (0.75 + 1 + 1) / 3
-    assert Doubt.of_decisions(TOKENS).informativeness == approx([2 / 3, 0, 11 / 12])
+    assert Uncertainty.of_decisions(TOKENS).informativeness == approx([2 / 3, 0, 11 / 12])
 
 
 def test_a_single_class_leaves_no_doubt():
-    assert Doubt.of_decisions(np.ones((2, 1))).informativeness == approx([0, 0])
+    assert Uncertainty.of_decisions(np.ones((2, 1))).informativeness == approx([0, 0])
 
 
 def test_a_text_gets_the_mean_of_its_tokens_and_an_empty_one_nothing():
-    doubt = Doubt.of_texts([TOKENS[:2], TOKENS[:0], TOKENS[2:]])
-    assert doubt.informativeness == approx([1 / 3, 0, 11 / 12])
-    assert doubt.uncertainty == approx([0.25, 0, 0.75])
+    uncertainty = Uncertainty.of_texts([TOKENS[:2], TOKENS[:0], TOKENS[2:]])
+    assert uncertainty.informativeness == approx([1 / 3, 0, 11 / 12])
+    assert uncertainty.least_confidence == approx([0.25, 0, 0.75])
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array, sparse.csr_matrix])
@@ -71,20 +71,20 @@ def test_costs_rise_with_f1():
 
 def offer(quality):
     informativeness = np.array([0.6, 0.3, 0.9])
-    doubt = Doubt(np.array([0.1, 0.9, 0.1]), np.array([0.2, 0.1, 0.3]), informativeness)
-    return Offer(doubt, np.array([1.0, 1.5]), np.array([0.6, 0.8]), np.array(quality))
+    uncertainty = Uncertainty(np.array([0.1, 0.9, 0.1]), np.array([0.2, 0.1, 0.3]), informativeness)
+    return Offer(uncertainty, np.array([1.0, 1.5]), np.array([0.6, 0.8]), np.array(quality))
 
 
 WORKED = offer([[0.5, 1.0], [0.5, 0.5], [0.1, 0.1]])
 
 
 def pairs(name, given=WORKED, **limits):
-    chosen = select(name, given, Allowance(2, **limits), np.random.default_rng(0))
+    chosen = select(name, given, RoundBudget(2, **limits), np.random.default_rng(0))
     return [(choice.note, choice.person) for choice in chosen]
 
 
 def test_effectiveness_is_informativeness_times_quality_over_cost():
-    scores = paper.effectiveness(WORKED.doubt.informativeness, WORKED.quality, WORKED.price)
+    scores = paper.effectiveness(WORKED.uncertainty.informativeness, WORKED.quality, WORKED.price)
     assert scores == approx(np.array([[0.3, 0.4], [0.15, 0.1], [0.09, 0.06]]))
 
 
@@ -111,10 +111,10 @@ def test_random_notes_go_to_the_best_the_cheapest_or_each_in_turn(name, people):
 
 
 def test_with_no_quality_the_more_informative_note_goes_to_the_cheaper_labeller():
-    chosen = select("cqaal", offer(np.zeros((3, 2))), Allowance(2), np.random.default_rng(0))
+    chosen = select("cqaal", offer(np.zeros((3, 2))), RoundBudget(2), np.random.default_rng(0))
     assert [(c.note, c.person, c.tied) for c in chosen] == [(n, 0, True) for n in (2, 0, 1)]
 
 
 def test_a_note_whose_best_person_is_full_competes_with_its_next_best_score():
     given = offer([[0.9, 0.0], [0.5, 0.6], [0.5, 0.1]])  # E: 0.54 0, 0.15 0.12, 0.45 0.06
-    assert pairs("cqaal", given, room=np.array([1, 5])) == [(0, 0), (1, 1), (2, 1)]
+    assert pairs("cqaal", given, free_slots=np.array([1, 5])) == [(0, 0), (1, 1), (2, 1)]

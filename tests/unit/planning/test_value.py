@@ -8,8 +8,8 @@ import pytest
 
 from cqaal.corpus import Document
 from cqaal.corpus.invented import invented_notes
-from cqaal.planning.jobs import Cause, Job, Objective, Policy, Purpose, Shortfall, Situation
-from cqaal.planning.pool_features import survey_pool
+from cqaal.planning.jobs import Job, Objective, PlanningInput, Policy, Purpose, Reason, WaitReason
+from cqaal.planning.pool_features import extract_features
 from cqaal.planning.round import plan_round
 from cqaal.planning.team import Annotator, Team
 from cqaal.simulated_annotators import Errors
@@ -41,8 +41,8 @@ DISTINCT = [
 
 
 def plan_for(notes, queued=(), team=None, strategy="value", **limits):
-    situation = Situation(notes, queued=queued)
-    return plan_round(situation, team or team_of("ana"), Policy(strategy), **limits)
+    inputs = PlanningInput(notes, queued=queued)
+    return plan_round(inputs, team or team_of("ana"), Policy(strategy), **limits)
 
 
 def lookalikes_in(jobs):
@@ -100,11 +100,13 @@ def test_with_no_model_the_first_batch_is_varied_and_marked_as_a_cold_start(stra
 
 def test_a_model_is_used_before_there_is_any_label():
     notes = notes_with(0, 100)
-    survey = survey_pool(notes, learner())
-    doubt = dict(zip(survey.ids, survey.doubt.entropy, strict=True))
+    features = extract_features(notes, learner())
+    uncertainty = dict(zip(features.ids, features.uncertainty.entropy, strict=True))
     guided, cold = (plan_for(notes, max_jobs=10, learner=each).jobs for each in (learner(), None))
     assert not any(job.evidence.cold_start for job in guided)
-    assert sum(doubt[job.note_id] for job in guided) > sum(doubt[job.note_id] for job in cold)
+    assert sum(uncertainty[job.note_id] for job in guided) > sum(
+        uncertainty[job.note_id] for job in cold
+    )
 
 
 def test_a_survey_is_reused_reading_only_the_new_notes():
@@ -116,17 +118,17 @@ def test_a_survey_is_reused_reading_only_the_new_notes():
             return learner().predict(texts)
 
     notes, counting = notes_with(0, 30), Counting()
-    stale = survey_pool(notes[:25], learner())
-    reused = plan_for(notes[5:], max_jobs=5, learner=counting, survey=stale)
+    stale = extract_features(notes[:25], learner())
+    reused = plan_for(notes[5:], max_jobs=5, learner=counting, features=stale)
     fresh = plan_for(notes[5:], max_jobs=5, learner=learner())
     assert counting.read == 5
     assert [job.note_id for job in reused.jobs] == [job.note_id for job in fresh.jobs]
 
 
 def test_a_survey_in_batches_reports_progress_and_finds_the_same(monkeypatch):
-    whole, steps = survey_pool(answers(30), learner()), []
+    whole, steps = extract_features(answers(30), learner()), []
     monkeypatch.setattr("cqaal.planning.pool_features._CHARACTERS_AT_ONCE", 700)
-    batched = survey_pool(answers(30), learner(), lambda *step: steps.append(step))
+    batched = extract_features(answers(30), learner(), lambda *step: steps.append(step))
     assert len(steps) > 2
     assert steps[-1] == (30, 30)
     assert abs(batched.phrases.matrix - whole.phrases.matrix).max() < 1e-5
@@ -146,7 +148,7 @@ def test_of_two_equally_accurate_people_the_cheaper_gets_the_work():
     assert labelling(project.plan(max_jobs=10))["cheap"] >= 9
     full = {"capacity": {"cheap": 2, "dear": 3}}
     assert labelling(project.plan(**full)) == {"cheap": 2, "dear": 3}
-    assert labelling(project.plan(**full, top_up=True)) == {"cheap": 2}
+    assert labelling(project.plan(**full, short_queues=True)) == {"cheap": 2}
 
 
 @pytest.fixture
@@ -155,10 +157,10 @@ def uneven():
 
 
 @pytest.mark.parametrize("top_up", [False, True])
-def test_a_careless_person_is_not_fed_because_the_good_one_is_full(uneven, top_up):
-    planned = uneven.plan(capacity={"good": 3}, top_up=top_up)
+def test_a_careless_person_is_not_fed_because_the_good_one_is_full(uneven, short_queues):
+    planned = uneven.plan(capacity={"good": 3}, short_queues=short_queues)
     assert labelling(planned) == {"good": 3}
-    assert planned.shortfall is Shortfall.CAPACITY
+    assert planned.wait_reason is WaitReason.CAPACITY
 
 
 def test_a_careless_person_gets_what_only_they_may_see_unless_there_is_a_floor(uneven):
@@ -166,7 +168,7 @@ def test_a_careless_person_gets_what_only_they_may_see_unless_there_is_a_floor(u
     uneven.notes[only] = replace(uneven.notes[only], eligible=("poor",))
     assert labelling(uneven.plan())["poor"] == 1
     floored = uneven.plan(Policy(quality_floor=0.8))
-    assert (floored.waiting, floored.shortfall) == (1, Shortfall.NOBODY_SUITS)
+    assert (floored.waiting, floored.wait_reason) == (1, WaitReason.NOBODY_SUITS)
 
 
 def test_a_floor_does_not_shut_out_people_who_cannot_be_tested():
@@ -175,7 +177,7 @@ def test_a_floor_does_not_shut_out_people_who_cannot_be_tested():
 
 def test_a_careless_persons_notes_are_bought_again_once_that_is_the_best_buy(uneven):
     uneven.work("poor", *uneven.ids[12:140])
-    again = [job for job in uneven.plan(max_jobs=20).jobs if Cause.DOUBTFUL in job.evidence.causes]
+    again = [job for job in uneven.plan(max_jobs=20).jobs if Reason.DOUBTFUL in job.evidence.causes]
     assert {(job.annotator, job.purpose) for job in again} == {("good", Purpose.SECOND_OPINION)}
 
 
@@ -198,13 +200,13 @@ def test_shares_work_out_over_many_small_rounds():
     assert (
         3 <= sum(len(n.annotations) == 2 and n.spans is None for n in project.notes.values()) <= 6
     )
-    assert causes[Cause.SPOT_CHECK] + causes[Cause.CLOSE_CALL] <= 10
+    assert causes[Reason.SPOT_CHECK] + causes[Reason.CLOSE_CALL] <= 10
 
 
 def test_spot_checks_keep_coming_and_use_second_opinions_when_trusted_notes_run_out():
     project = Project(person("cheap", 20), person("dear", 200), trusted=3).calibrated(2)
     project.work("dear", *project.ids[3:8])
-    checks = [j for j in project.plan(max_jobs=70).jobs if Cause.SPOT_CHECK in j.evidence.causes]
+    checks = [j for j in project.plan(max_jobs=70).jobs if Reason.SPOT_CHECK in j.evidence.causes]
     assert [job.purpose for job in checks[:2]] == [Purpose.CALIBRATION, Purpose.SECOND_OPINION]
     assert len(checks) <= 6
 

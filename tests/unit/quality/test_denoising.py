@@ -5,7 +5,7 @@ import pytest
 from cqaal.corpus import Span, score_spans
 from cqaal.corpus.documents import without_overlaps
 from cqaal.quality.aggregation import Labelling, training_examples
-from cqaal.quality.denoising import proofread
+from cqaal.quality.denoising import denoise
 from cqaal.simulated_annotators import Errors
 from tests.support.planning import Project, answers, person
 
@@ -16,7 +16,7 @@ OTHERS = [Labelling(TEXT, (COUGH, FEVER), author=name, quality=0.9) for name in 
 
 def corrected(spans, text=TEXT, **traits):
     suspect = Labelling(text, spans, **{"author": "c", "quality": 0.85} | traits)
-    return proofread([suspect, *OTHERS])[0].spans
+    return denoise([suspect, *OTHERS])[0].spans
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ def corrected(spans, text=TEXT, **traits):
 def test_a_habit_is_overruled_by_the_others_however_often_it_recurs(marked):
     habit = [Labelling(TEXT, marked, author="c", quality=0.85)] * 14
     rare = Labelling("Known asthma.", (Span(6, 12, "disease"),))
-    assert {e.spans for e in proofread([*habit, *OTHERS, rare])[:14]} == {(COUGH, FEVER)}
+    assert {e.spans for e in denoise([*habit, *OTHERS, rare])[:14]} == {(COUGH, FEVER)}
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_an_entity_or_a_label_that_is_new_to_the_others_stays():
 @pytest.mark.parametrize("texts", [[], [""], [" ", "x"], ["x", "y", "z", "w"]])
 def test_with_nothing_to_learn_from_nothing_changes(texts):
     examples = [Labelling(text, (), author="a", quality=0.5) for text in texts]
-    assert proofread(examples) == examples
+    assert denoise(examples) == examples
 
 
 @pytest.mark.parametrize("names", ["abc", "a"])
@@ -59,8 +59,8 @@ def test_a_teams_labels_get_better_with_no_note_shared(names):
     project = Project(*people).calibrated(4)
     for turn, name in enumerate(names):
         project.work(name, *project.ids[12 + turn :: len(names)])
-    before = training_examples(project.situation.notes, project.history)
-    after = proofread(before)
+    before = training_examples(project.inputs.notes, project.history)
+    after = denoise(before)
     f1 = [
         score_spans([note.spans for note in answers()], [e.spans for e in examples]).overall.f1
         for examples in (before, after)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cqaal.quality.skill import Tasks, estimate_skill
+from cqaal.quality.skill import TaskTable, estimate_skill
 from cqaal.quality.skill_map import SkillMap
 from cqaal.quality.votes import collect_votes
 
@@ -17,7 +17,7 @@ def expected_by_kind(*careers):
     ]
     person, age, kind, f1 = map(np.array, zip(*rows, strict=True))
     marked, checked = np.full((len(rows), 1), 2.0 * ENTITIES), np.ones(len(rows), dtype=bool)
-    tasks = Tasks(person, np.arange(len(rows)), age, checked, f1[:, None] * marked, marked)
+    tasks = TaskTable(person, np.arange(len(rows)), age, checked, f1[:, None] * marked, marked)
     skill = estimate_skill(len(careers), tasks, collect_votes([], {}), say=np.ones(len(careers)))
     return SkillMap(skill, KINDS[kind]).on_notes(np.ones((2, 1)), KINDS).mean[:, 0]
 

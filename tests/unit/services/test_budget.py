@@ -21,8 +21,8 @@ def work_until_the_queues_are_empty(live, seconds=lambda name, task: 60):
     """One task each at a time, as people do."""
     while heads := [(name, task) for name in (ANA, BO, CAI) for task in live.queue(name)[:1]]:
         for name, task in heads:
-            live.workspace.submit(task.id, name, ANSWERS.get(task.text, ()), seconds(name, task))
-        live.tend()
+            live.ls_project.submit(task.id, name, ANSWERS.get(task.text, ()), seconds(name, task))
+        live.assign()
 
 
 @pytest.mark.parametrize("trusted", [0, 10])
@@ -30,14 +30,14 @@ def test_the_first_round_is_a_pilot_of_a_quarter_of_the_budget(live, trusted):
     live.hire(ANA, BO, CAI, budget=200)
     long = [Document(f"long-{n}", " ".join([note.text] * 8)) for n, note in enumerate(NOTES[:40])]
     live.add([*long, *ungrouped(NOTES[40:][:trusted])])
-    live.settle()
+    live.catch_up()
     assert 0 < live.status.money.committed <= 50
 
 
 def test_a_budget_smaller_than_four_notes_still_buys_some(live):
     live.hire(Annotator(ANA, per_task=4), budget=10)
     live.add(unlabelled(NOTES[:10]))
-    live.tend()
+    live.assign()
     work_until_the_queues_are_empty(live)
     assert live.status.money.spent == 8
 
@@ -45,13 +45,13 @@ def test_a_budget_smaller_than_four_notes_still_buys_some(live):
 def test_a_higher_rate_prices_the_queue_again_and_trims_it(live):
     live.hire(Annotator(ANA, per_task=1.5))
     live.add(unlabelled(NOTES[:30]))
-    live.tend()
+    live.assign()
     live.set(budget=21)
-    setup.set_member(live.campaign, "test", Annotator(ANA, per_task=4))
+    setup.set_member(live.context, "test", Annotator(ANA, per_task=4))
     assert live.status.money.committed == 20
-    live.tend()
+    live.assign()
     live.work(ANA, 10)
-    live.tend()
+    live.assign()
     assert live.status.money.spent == 20
 
 
@@ -59,11 +59,11 @@ def test_a_round_approved_after_a_budget_cut_is_trimmed(live):
     live.hire(Annotator(ANA, per_task=2), budget=100)
     live.set(needs_approval=True)
     live.add(unlabelled(NOTES[:30]))
-    live.tend()
+    live.assign()
     last = live.open_assignments()[-1].key
     live.set(budget=7)
-    assert approve(live.campaign, "maria", last) == 3
-    live.tend()
+    assert approve(live.context, "maria", last) == 3
+    live.assign()
     assert (len(live.queue(ANA)), live.status.money.left) == (3, 1)
 
 
@@ -71,7 +71,7 @@ def test_a_round_approved_after_a_budget_cut_is_trimmed(live):
 def test_slow_work_overruns_the_budget_by_the_open_tasks_at_most(live, slowness):
     live.hire(ANA, BO, budget=20)
     live.add(unlabelled(NOTES))
-    live.tend()
+    live.assign()
     minutes = slowness * max(each.estimated_cost for each in live.open_assignments())
     work_until_the_queues_are_empty(live, lambda name, task: 60 * minutes)
     assert 20 - minutes <= live.status.money.spent <= 20 + 2 * minutes
@@ -80,26 +80,26 @@ def test_slow_work_overruns_the_budget_by_the_open_tasks_at_most(live, slowness)
 def test_whole_queues_done_at_half_the_pace_between_two_syncs_stay_within_the_budget(live):
     live.hire(ANA, BO, budget=20)
     live.add(unlabelled(NOTES))
-    live.tend()
+    live.assign()
     while assignments := live.open_assignments():
         for each in assignments:
-            live.workspace.submit(each.task_id, each.annotator, (), 120 * each.estimated_cost)
+            live.ls_project.submit(each.task_id, each.annotator, (), 120 * each.estimated_cost)
         dearest = max(each.estimated_cost for each in assignments)
-        live.tend()
+        live.assign()
     assert live.status.money.spent <= 20 + 2 * dearest
 
 
 def test_a_task_that_was_on_the_screen_when_it_was_taken_back_is_paid_and_no_other(live):
     live.hire(Annotator(ANA, per_task=2))
     live.add(unlabelled(NOTES[:5]))
-    live.tend()
+    live.assign()
     queue = live.queue(ANA)
     live.set(budget=0)
-    live.tend()
+    live.assign()
     assert live.queue(ANA) == []
     for task in queue:
-        live.workspace.submit(task.id, ANA)
-        live.tend()
+        live.ls_project.submit(task.id, ANA)
+        live.assign()
     assert (live.status.money.spent, live.status.to_decide) == (2, {"extra": 4})
 
 
@@ -108,14 +108,14 @@ def extra(live):
     """Ana has done five notes at 2 each, and Bo has then left the same five empty, at 3 each."""
     live.hire(Annotator(ANA, per_task=2), Annotator(BO, per_task=3, capacity=0))
     live.add(unlabelled(NOTES[:5]))
-    live.tend()
+    live.assign()
     for task in live.work(ANA, 5):
-        live.workspace.submit(task.id, BO)
-    live.settle()
+        live.ls_project.submit(task.id, BO)
+    live.catch_up()
 
 
 def extra_keys(live):
-    return [case.annotation.key for case in read_decisions(live.campaign).extra]
+    return [case.annotation.key for case in read_decisions(live.context).extra]
 
 
 def test_work_that_nobody_planned_is_neither_paid_nor_learned(live, extra, fits):
@@ -127,10 +127,10 @@ def test_work_that_nobody_planned_is_neither_paid_nor_learned(live, extra, fits)
 
 def test_the_manager_accepts_some_of_it_and_rejects_the_rest(live, extra):
     keys = extra_keys(live)
-    decisions.accept_extra(live.campaign, "maria", keys[:2])
-    decisions.accept_extra(live.campaign, "maria", keys[:2])
-    decisions.reject_extra(live.campaign, "maria", keys[2:])
-    live.tend()
+    decisions.accept_extra(live.context, "maria", keys[:2])
+    decisions.accept_extra(live.context, "maria", keys[:2])
+    decisions.reject_extra(live.context, "maria", keys[2:])
+    live.assign()
     assert (live.status.money.spent, live.status.to_decide) == (16, {})
     assert sum(BO in by_person for _, by_person in live.labels().values()) == 2
 
@@ -138,7 +138,7 @@ def test_the_manager_accepts_some_of_it_and_rejects_the_rest(live, extra):
 def test_she_cannot_accept_more_than_the_budget_has_left(live, extra):
     live.set(budget=20)
     with refused("OVER_BUDGET"):
-        decisions.accept_extra(live.campaign, "maria", extra_keys(live))
+        decisions.accept_extra(live.context, "maria", extra_keys(live))
     assert live.status.money.spent == 10
 
 
@@ -151,11 +151,11 @@ def test_the_corpus_objective_spreads_the_budget_over_the_whole_pool(live, monke
     live.set(policy=Policy(objective=Objective.CORPUS))
     live.add([*notes[:8], *unlabelled(notes[8:])])
     for _ in range(3):
-        live.tend()
+        live.assign()
         for name, dropped in ((ANA, 1), (BO, 0)):
             for task in live.queue(name):
-                live.workspace.submit(task.id, name, answers[task.text][dropped:])
-    live.tend()
+                live.ls_project.submit(task.id, name, answers[task.text][dropped:])
+    live.assign()
     labelling = [each for each in live.open_assignments() if each.purpose is Purpose.LABEL]
     assert {each.annotator for each in labelling} == {ANA}
 
@@ -163,9 +163,9 @@ def test_the_corpus_objective_spreads_the_budget_over_the_whole_pool(live, monke
 def test_notes_that_a_gold_set_sets_aside_are_taken_back(live):
     live.hire(ANA, BO)
     live.add([Document(note.id, note.text, group=f"p{n % 2}") for n, note in enumerate(NOTES[:30])])
-    live.tend()
-    draw_gold(live.campaign, "maria", 2, ANA, BO)
-    live.tend()
+    live.assign()
+    draw_gold(live.context, "maria", 2, ANA, BO)
+    live.assign()
     queued = [live.note_of(task) for task in (*live.queue(ANA), *live.queue(BO))]
     assert live.status.notes.set_aside > 0
     assert Role.RELATED not in {note.role for note in queued}
@@ -175,8 +175,8 @@ def test_notes_flow_when_approval_is_switched_off(live):
     live.hire(ANA)
     live.set(needs_approval=True)
     live.add(unlabelled(NOTES[:4]))
-    live.tend()
+    live.assign()
     live.set(needs_approval=False)
-    live.tend()
+    live.assign()
     assert [each.state for each in live.open_assignments()] == [State.QUEUED] * 4
     assert len(live.queue(ANA)) == 4

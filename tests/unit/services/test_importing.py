@@ -6,7 +6,7 @@ from cqaal.corpus import Document, Span
 from cqaal.errors import InputError
 from cqaal.planning.team import Annotator
 from cqaal.services.export import export_documents
-from cqaal.services.importing import Intake
+from cqaal.services.importing import ImportResult
 from tests.support.projects import ANA, BO
 
 FUSED = (Span(0, 2, "symptom"), Span(2, 4, "symptom"))
@@ -23,16 +23,16 @@ FULL = Document(
 
 
 def test_what_is_imported_is_exported_and_a_second_import_adds_nothing(live):
-    assert live.add([FULL]) == Intake(added=1, trusted=1, annotations=2)
-    assert live.add([FULL]) == Intake(known=1)
-    assert export_documents(live.campaign) == [FULL]
+    assert live.add([FULL]) == ImportResult(added=1, trusted=1, annotations=2)
+    assert live.add([FULL]) == ImportResult(known=1)
+    assert export_documents(live.context) == [FULL]
     assert live.status.money.spent == 0
 
 
 def test_a_merged_export_gives_annotated_notes_their_best_spans(live):
     live.add([Document("n1", "头痛头晕", annotations={ANA: FUSED}), Document("n2", "无")])
-    assert [note.spans for note in export_documents(live.campaign)] == [None]
-    merged = export_documents(live.campaign, merged=True, unlabelled=True)
+    assert [note.spans for note in export_documents(live.context)] == [None]
+    merged = export_documents(live.context, merged=True, unlabelled=True)
     assert [(note.spans, note.untrusted) for note in merged] == [(None, FUSED), (None, None)]
 
 
@@ -50,21 +50,21 @@ def test_one_bad_note_stops_the_whole_import(live, bad, cause):
     live.add([FULL])
     with pytest.raises(InputError, match=cause):
         live.add([Document("n2", "fine"), bad])
-    assert export_documents(live.campaign, unlabelled=True) == [FULL]
+    assert export_documents(live.context, unlabelled=True) == [FULL]
 
 
 def test_a_trusted_answer_finds_the_note_that_is_already_in_label_studio(live):
-    live.workspace.add_task(FULL.text)
-    live.tend()
+    live.ls_project.add_task(FULL.text)
+    live.assign()
     assert live.add([FULL]).added == 0
-    assert export_documents(live.campaign, unlabelled=True) == [FULL]
+    assert export_documents(live.context, unlabelled=True) == [FULL]
 
 
 def test_a_task_finds_the_note_that_was_imported_before_it(live):
     live.add([FULL])
-    live.workspace.add_task(FULL.text)
-    live.tend()
-    assert export_documents(live.campaign, unlabelled=True) == [FULL]
+    live.ls_project.add_task(FULL.text)
+    live.assign()
+    assert export_documents(live.context, unlabelled=True) == [FULL]
 
 
 @pytest.mark.parametrize(

@@ -97,7 +97,7 @@ def test_cqaal_is_offered_the_doubt_of_the_latest_learner(fits, monkeypatch):
     first_round = rounds_of("cqaal")[1]
     left = np.delete(range(len(PARTS.pool)), [purchase.note for purchase in first_round.purchases])
     assert np.array_equal(offers[1].quality, MARKET.quality[left])
-    assert not np.allclose(offers[1].doubt.entropy, offers[0].doubt.entropy[left])
+    assert not np.allclose(offers[1].uncertainty.entropy, offers[0].uncertainty.entropy[left])
 
 
 def test_a_run_stops_at_the_target_or_when_the_pool_is_empty(fits):

@@ -7,22 +7,22 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import select, text
 
-from cqaal.domain.activity import Lane
+from cqaal.domain.activity import WorkerKind
 from cqaal.errors import InputError, NotFoundError, StorageError
 from cqaal.services import setup
 from cqaal.services.wiring import build_services
 from cqaal.settings import Settings, load_settings
 from cqaal.store import request_tables, tables
 from cqaal.store.database import Database
-from cqaal.worker.loop import LaneWorker
+from cqaal.worker.loop import Worker
 from tests.support.projects import ANA, NOTES, LiveProject, unlabelled
 
-HOLD_A_CLAIM = """
+HOLD_A_LOCK = """
 import sys
-from cqaal.campaign.records import Lane
+from cqaal.domain.activity import WorkerKind
 from cqaal.store.database import Database
-with Database(sys.argv[1]).claim(1, Lane.QUEUES) as claimed:
-    print(claimed, flush=True)
+with Database(sys.argv[1]).lock(1, WorkerKind.QUEUES) as locked:
+    print(locked, flush=True)
     sys.stdin.read()
 """
 
@@ -55,8 +55,8 @@ def test_the_home_folder_may_have_any_name(tmp_path):
 
 def test_writers_take_turns(live):
     def count_a_round(_):
-        with live.campaign.writing() as book:
-            book.project.round += 1
+        with live.context.writing() as repo:
+            repo.project.round += 1
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(count_a_round, range(20)))
@@ -66,14 +66,14 @@ def test_writers_take_turns(live):
 def test_an_unknown_project_is_named(live):
     for project_id in (2, 10**12):
         with pytest.raises(NotFoundError, match=f"project {project_id} is not connected"):
-            live.services.campaign(project_id).workspace()
+            live.services.context(project_id).ls_project()
 
 
 def test_a_killed_worker_s_round_is_taken_over(live):
     live.hire(ANA)
     live.add(unlabelled(NOTES[:2]))
-    worker = LaneWorker(live.services, Lane.QUEUES, timer_seconds=1e6)
-    command = [sys.executable, "-c", HOLD_A_CLAIM, live.settings.database_address]
+    worker = Worker(live.services, WorkerKind.QUEUES, timer_seconds=1e6)
+    command = [sys.executable, "-c", HOLD_A_LOCK, live.settings.database_address]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
         assert other.stdout.readline().strip() == b"True"
         worker.run_once()
@@ -84,13 +84,13 @@ def test_a_killed_worker_s_round_is_taken_over(live):
 
 
 def test_disconnecting_erases_one_project_and_leaves_the_other(live):
-    other = LiveProject(live.settings, live.studio)
+    other = LiveProject(live.settings, live.label_studio)
     for project in (live, other):
         project.hire(ANA)
         project.add([*NOTES[:2], *unlabelled(NOTES[2:4])])
-        project.settle()
+        project.catch_up()
     folder = live.services.models.folder(live.id, live.status.published.name)
-    setup.disconnect(live.campaign)
+    setup.disconnect(live.context)
     with live.services.store.engine.connect() as connection:
         owners = {
             owner

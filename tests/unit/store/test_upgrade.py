@@ -17,7 +17,7 @@ from cqaal.services.export import export_documents
 from cqaal.services.history import note_history
 from cqaal.services.pay import payments
 from cqaal.taggers import load_tagger
-from tests.support.fakes import Clock, FakeStudio
+from tests.support.fakes import Clock, FakeLabelStudio
 from tests.support.projects import ANA, BO, LiveProject
 
 RELEASE = Path(__file__).parents[2] / "released" / "e5bf9d9"
@@ -34,12 +34,12 @@ class UpgradedProject(LiveProject):
     def __init__(self, settings):
         self.settings, self.clock = settings, Clock()
         self.clock.moment = datetime(2026, 1, 2, 1, tzinfo=UTC)
-        self.studio = FakeStudio(self.clock, (ANA, BO))
-        self.id = self.studio.create_project("Invented notes", ready_config("clinical"))
-        self.workspace = self.studio.workspaces[self.id]
-        self.workspace.created = datetime.fromisoformat(EXPECTED["label_studio"]["created"])
-        self.workspace.tasks = {t["id"]: self._task(t) for t in EXPECTED["label_studio"]["tasks"]}
-        self.studio.last_id = 1000
+        self.label_studio = FakeLabelStudio(self.clock, (ANA, BO))
+        self.id = self.label_studio.create_project("Invented notes", ready_config("clinical"))
+        self.ls_project = self.label_studio.ls_projects[self.id]
+        self.ls_project.created = datetime.fromisoformat(EXPECTED["label_studio"]["created"])
+        self.ls_project.tasks = {t["id"]: self._task(t) for t in EXPECTED["label_studio"]["tasks"]}
+        self.label_studio.last_id = 1000
         self.restart()
 
     def _task(self, task):
@@ -48,14 +48,14 @@ class UpgradedProject(LiveProject):
         }
         answers = tuple(map(self._answer, task["answers"]))
         return TaskState(
-            **kept, created=self.workspace.created, updated=self.clock(), answers=answers
+            **kept, created=self.ls_project.created, updated=self.clock(), answers=answers
         )
 
     def _answer(self, answer):
         return Submission(
             **{key: answer[key] for key in ("id", "skipped", "seconds", "ground_truth")},
             **{key: datetime.fromisoformat(answer[key]) for key in ("created", "updated")},
-            user_id=self.studio.user_id(answer["annotator"]),
+            user_id=self.label_studio.user_id(answer["annotator"]),
             spans=tuple(Span(*span) for span in answer["spans"]),
             result=answer["spans"],
         )
@@ -73,10 +73,10 @@ def upgraded(request, live_settings):
 
 
 def check_record(project):
-    documents = export_documents(project.campaign, unlabelled=True)
+    documents = export_documents(project.context, unlabelled=True)
     notes = [{key: getattr(each, key) for key in EXPECTED["notes"][0]} for each in documents]
     assert as_json(notes) == EXPECTED["notes"]
-    ledger = payments(project.campaign, None, None)
+    ledger = payments(project.context, None, None)
     pay = [[name, note, paid.booked, paid.amount] for paid, name, note in ledger if paid.amount]
     assert as_json(pay) == EXPECTED["pay"]
 
@@ -85,13 +85,16 @@ def test_the_notes_labels_pay_accounts_and_predictions_are_the_same(upgraded):
     check_record(upgraded)
     assert asdict(upgraded.status.notes) == EXPECTED["counts"]
     assert Accounts(upgraded.services).log_in("maria", "an invented password", "")
-    hints = upgraded.models().hints(EXPECTED["texts"])
-    assert as_json([hint.spans for hint in hints]) == EXPECTED["pre_annotations"]
+    pre_annotations = upgraded.models().pre_annotate(EXPECTED["texts"])
+    assert (
+        as_json([pre_annotation.spans for pre_annotation in pre_annotations])
+        == EXPECTED["pre_annotations"]
+    )
 
 
 def test_the_first_sync_changes_no_label_or_pay_and_the_work_goes_on(upgraded, fits):
-    queued, tasks = upgraded.open_assignments(), set(upgraded.workspace.tasks)
-    upgraded.settle()
+    queued, tasks = upgraded.open_assignments(), set(upgraded.ls_project.tasks)
+    upgraded.catch_up()
     check_record(upgraded)
     assert upgraded.status.to_decide.keys() <= {"links"}
     assert {t.id for name in (ANA, BO) for t in upgraded.queue(name)} & tasks == {
@@ -99,13 +102,13 @@ def test_the_first_sync_changes_no_label_or_pay_and_the_work_goes_on(upgraded, f
     }
     spent = upgraded.status.money.spent
     upgraded.work(ANA)
-    upgraded.tend()
+    upgraded.assign()
     assert upgraded.status.money.spent == pytest.approx(spent + 1.5)
 
 
 def test_each_trusted_answer_gets_the_source_that_the_record_shows(upgraded):
     trusted = [note["id"] for note in EXPECTED["notes"] if note["spans"] is not None]
-    histories = [note_history(upgraded.campaign, "test", each)["answers"] for each in trusted]
+    histories = [note_history(upgraded.context, "test", each)["answers"] for each in trusted]
     sources = sorted(answer["source"] for (answer,) in histories)
     assert sources == ["ground-truth", "review", *["unknown"] * 8]
 

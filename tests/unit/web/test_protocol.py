@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cqaal.corpus import Document
-from cqaal.domain.activity import Lane
+from cqaal.domain.activity import WorkerKind
 from cqaal.labelstudio.label_config import ready_config
 from cqaal.services import setup
 from cqaal.services.pre_annotation import predict_later
@@ -13,7 +13,7 @@ from cqaal.settings import PROJECT_HEADER, WEBHOOK_HEADER
 from cqaal.store import model_registry
 from cqaal.web import create_app
 from cqaal.web.protocol import predicting
-from cqaal.worker.loop import LaneWorker
+from cqaal.worker.loop import Worker
 from tests.support.projects import ANA, NOTES
 
 LOGIN = ("cqaal", "invented-secret")
@@ -26,7 +26,7 @@ class Caller:
 
     def __init__(self, live):
         self.client = create_app(live.settings, live.services).test_client()
-        self.project = f"{live.id}.{int(live.workspace.created.timestamp())}"
+        self.project = f"{live.id}.{int(live.ls_project.created.timestamp())}"
 
     def post(self, path, **body):
         return self.client.post(path, json={"project": self.project, **body}, auth=LOGIN)
@@ -51,8 +51,8 @@ def caller(live):
 
 @pytest.fixture
 def with_terms(live):
-    setup.set_terms(live.campaign, "test", {"asthma": "disease", "salbutamol": "treatment"})
-    live.settle()
+    setup.set_terms(live.context, "test", {"asthma": "disease", "salbutamol": "treatment"})
+    live.catch_up()
 
 
 def test_only_health_is_open(caller, live):
@@ -119,15 +119,19 @@ def test_a_drawn_span_brings_its_other_mentions_but_not_on_an_evaluation_note(
 def test_a_draft_under_the_floor_leaves_only_the_users_terms(live, users_model, monkeypatch):
     caller, note = Caller(live), NOTES[40]
     text, term = f"{note.text} zyx", (len(note.text) + 1, len(note.text) + 4, "treatment")
-    setup.set_terms(live.campaign, "test", {"zyx": "treatment"})
-    task = live.workspace.add_task(text)
-    live.settle()
+    setup.set_terms(live.context, "test", {"zyx": "treatment"})
+    task = live.ls_project.add_task(text)
+    live.catch_up()
     pushed = {}
-    monkeypatch.setattr(live.workspace, "push_hints", lambda _, hints: pushed.update(hints))
+    monkeypatch.setattr(
+        live.ls_project,
+        "push_predictions",
+        lambda _, pre_annotations: pushed.update(pre_annotations),
+    )
     for floor, shown in (1, [term]), (0.1, [*note.spans, term]):
         live.set(draft_floor=floor)
         assert marked(caller.predict(text).json["results"][0]) == shown
-        predict_later(live.campaign, [task])
+        predict_later(live.context, [task])
         live.fit()
         assert list(pushed[task][1].spans) == shown
 
@@ -154,14 +158,14 @@ def test_a_slow_model_holds_up_nothing_and_no_empty_prediction_is_given(
 
 
 def test_webhooks_of_every_shape_are_acknowledged_or_name_what_they_lack(caller, live):
-    live.services.chores.take(Lane.QUEUES)
+    live.services.job_queue.take(WorkerKind.QUEUES)
     project = {"id": live.id}
     assert caller.post("/webhook", action="NEVER_HEARD_OF", project=project).status_code == 200
     assert caller.post("/webhook", action="START_TRAINING", project={"id": 77}).status_code == 200
     assert not live.status.project.retrain_requested
     assert caller.post("/webhook", action="START_TRAINING", project=project).status_code == 200
     assert live.status.project.retrain_requested
-    assert live.services.chores.take(Lane.QUEUES) == [live.id, 77]
+    assert live.services.job_queue.take(WorkerKind.QUEUES) == [live.id, 77]
     reply = caller.post("/webhook", action="ANNOTATION_CREATED", project=None)
     assert reply.status_code == 400
     assert "`project`" in reply.json["error"]
@@ -170,7 +174,7 @@ def test_webhooks_of_every_shape_are_acknowledged_or_name_what_they_lack(caller,
 def test_a_webhook_with_no_payload_names_its_project_in_a_header(caller, live):
     event, header = {"action": "ANNOTATION_CREATED"}, {PROJECT_HEADER: "77"}
     assert caller.client.post("/webhook", json=event, headers=header, auth=LOGIN).status_code == 200
-    assert 77 in live.services.chores.take(Lane.QUEUES)
+    assert 77 in live.services.job_queue.take(WorkerKind.QUEUES)
 
 
 @pytest.mark.parametrize(
@@ -194,8 +198,8 @@ def test_a_malformed_request_names_the_field(caller, body, named):
 def test_webhooks_during_a_fit_are_answered_and_one_more_fit_covers_them_all(
     caller, live, fits, monkeypatch
 ):
-    queues, training = (LaneWorker(live.services, lane, timer_seconds=1e6) for lane in Lane)
-    tasks = [live.workspace.add_task(note.text) for note in NOTES[:6]]
+    queues, training = (Worker(live.services, kind, timer_seconds=1e6) for kind in WorkerKind)
+    tasks = [live.ls_project.add_task(note.text) for note in NOTES[:6]]
     live.add(NOTES[6:12])
     live.set(draft_floor=0)
     queues.run_once()
@@ -203,7 +207,7 @@ def test_webhooks_during_a_fit_are_answered_and_one_more_fit_covers_them_all(
     old = caller.version()
 
     def submit(index):
-        live.workspace.submit(tasks[index], ANA, NOTES[index].spans)
+        live.ls_project.submit(tasks[index], ANA, NOTES[index].spans)
         assert caller.post("/webhook", action="ANNOTATION_CREATED").status_code == 200
         assert queues.run_once()
 

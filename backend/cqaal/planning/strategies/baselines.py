@@ -7,8 +7,8 @@ from enum import Enum, auto
 
 import numpy as np
 
-from cqaal.planning.paper import Doubt, effectiveness
-from cqaal.planning.round_budget import Allowance, Choice, Ground
+from cqaal.planning.paper import Uncertainty, effectiveness
+from cqaal.planning.round_budget import Choice, Ground, RoundBudget
 from cqaal.quality.arrays import Flags, Floats
 
 
@@ -16,7 +16,7 @@ from cqaal.quality.arrays import Flags, Floats
 class Offer:
     """All that a published strategy knows of the pool and the team."""
 
-    doubt: Doubt
+    uncertainty: Uncertainty
     price: Floats  # (people,): the paper's cost, the same for every note
     skill: Floats  # (people,): overall F1, which names the best labeller
     quality: Floats | None = None  # (notes, people), by `paper.quality`; equal if missing
@@ -38,54 +38,54 @@ class Dealing(Enum):
 class Strategy:
     """A measure to rank the notes by, none for a random order, and a way to deal them."""
 
-    measure: Callable[[Doubt], Floats] | None
+    measure: Callable[[Uncertainty], Floats] | None
     dealing: Dealing
 
 
 PUBLISHED: Mapping[str, Strategy] = {
-    "cqaal": Strategy(lambda doubt: doubt.informativeness, Dealing.QUALITY_PER_COST),
-    "ceal": Strategy(lambda doubt: doubt.uncertainty, Dealing.QUALITY_PER_COST),
-    "aq": Strategy(lambda doubt: doubt.informativeness, Dealing.BEST),
+    "cqaal": Strategy(lambda uncertainty: uncertainty.informativeness, Dealing.QUALITY_PER_COST),
+    "ceal": Strategy(lambda uncertainty: uncertainty.least_confidence, Dealing.QUALITY_PER_COST),
+    "aq": Strategy(lambda uncertainty: uncertainty.informativeness, Dealing.BEST),
     "rq": Strategy(None, Dealing.BEST),
-    "ac": Strategy(lambda doubt: doubt.informativeness, Dealing.CHEAPEST),
+    "ac": Strategy(lambda uncertainty: uncertainty.informativeness, Dealing.CHEAPEST),
     "rc": Strategy(None, Dealing.CHEAPEST),
-    "uncertain": Strategy(lambda doubt: doubt.entropy, Dealing.IN_TURN),
-    "certain": Strategy(lambda doubt: 1 - doubt.entropy, Dealing.IN_TURN),
+    "uncertain": Strategy(lambda uncertainty: uncertainty.entropy, Dealing.IN_TURN),
+    "certain": Strategy(lambda uncertainty: 1 - uncertainty.entropy, Dealing.IN_TURN),
     "random": Strategy(None, Dealing.IN_TURN),
 }
 
 
-def select(name: str, offer: Offer, allowance: Allowance, rng: np.random.Generator) -> list[Choice]:
+def select(name: str, offer: Offer, budget: RoundBudget, rng: np.random.Generator) -> list[Choice]:
     """The best pairs under the strategy of this name, each note at most once, the best first."""
-    return list(choose(name, offer, allowance, rng))
+    return list(choose(name, offer, budget, rng))
 
 
 def choose(
-    name: str, offer: Offer, allowance: Allowance, rng: np.random.Generator
+    name: str, offer: Offer, budget: RoundBudget, rng: np.random.Generator
 ) -> Iterator[Choice]:
     """The pairs of `select` one by one, each charged to the allowance before it is yielded.
 
     Equal scores go to the more informative note, then the cheaper person, and then by chance.
     """
     strategy = PUBLISHED[name]
-    shape = len(offer.doubt.entropy), len(offer.price)
+    shape = len(offer.uncertainty.entropy), len(offer.price)
     chance = rng.random(shape[0])
     merit: Floats = chance
     if strategy.measure is not None:
-        merit = strategy.measure(offer.doubt) if offer.merit is None else offer.merit
+        merit = strategy.measure(offer.uncertainty) if offer.merit is None else offer.merit
     cost = np.broadcast_to(offer.price if offer.cost is None else offer.cost, shape)
     allowed = np.ones(shape, dtype=bool) if offer.allowed is None else offer.allowed
     scores = _scores(strategy.dealing, merit, offer, allowed)
 
-    best = np.where(allowance.able(cost), scores, -np.inf).max(axis=1, initial=-np.inf)
+    best = np.where(budget.able(cost), scores, -np.inf).max(axis=1, initial=-np.inf)
     live = np.flatnonzero(best > -np.inf)
     keys = (-best[live], -merit[live], chance[live], live)
     heap = list(zip(*(key.tolist() for key in keys), strict=True))
     heapq.heapify(heap)
     cheapest = cost.min(axis=0, initial=np.inf)
-    while heap and allowance.able(cheapest).any():
+    while heap and budget.able(cheapest).any():
         promised, *ties, note = heapq.heappop(heap)
-        able = allowed[note] & allowance.able(cost[note])
+        able = allowed[note] & budget.able(cost[note])
         row = np.where(able, scores[note], -np.inf)
         top = float(row.max())
         if top == -np.inf:
@@ -94,12 +94,12 @@ def choose(
             heapq.heappush(heap, (-top, *ties, note))
             continue
         rivals = np.flatnonzero(row == top)
-        person, ground = allowance.owed(able), Ground.SHARE
+        person, ground = budget.owed(able), Ground.SHARE
         if person is None:
-            order = allowance.dealt if strategy.dealing is Dealing.IN_TURN else offer.price
+            order = budget.assigned if strategy.dealing is Dealing.IN_TURN else offer.price
             person = int(rivals[order[rivals].argmin()])
             ground = Ground.BEST if top == scores[note].max() else Ground.NEXT_BEST
-        allowance.charge(person, cost[note, person])
+        budget.charge(person, cost[note, person])
         shown = scores[note].clip(0)
         yield Choice(note, person, shown[person], len(rivals) > 1, merit[note], shown, ground)
 

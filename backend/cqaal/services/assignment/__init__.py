@@ -1,6 +1,6 @@
 """A live round: new assignments for the queues that are running low."""
 
-from cqaal.services.assignment.planner import Surveys
-from cqaal.services.assignment.round import top_up
+from cqaal.services.assignment.planner import FeatureCache
+from cqaal.services.assignment.round import assign_work
 
-__all__ = ["Surveys", "top_up"]
+__all__ = ["FeatureCache", "assign_work"]

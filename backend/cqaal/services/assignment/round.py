@@ -7,77 +7,79 @@ from datetime import datetime
 
 from cqaal.domain.assignments import Assignment, State
 from cqaal.planning.assessment import Prices
-from cqaal.planning.jobs import Halt, Job, Shortfall
+from cqaal.planning.jobs import Job, WaitReason
 from cqaal.planning.stopping import Stop
 from cqaal.progress import Progress, unwatched
-from cqaal.services.assignment.capacity import Means, free_means
+from cqaal.services.assignment.capacity import AvailableCapacity, available_capacity
 from cqaal.services.assignment.held_out import held_out_jobs
-from cqaal.services.assignment.planner import Planner, Surveys
+from cqaal.services.assignment.planner import FeatureCache, Planner
 from cqaal.services.budget import affordable, read_prices, reprice, trim
-from cqaal.services.context import Campaign
+from cqaal.services.context import ProjectContext
 from cqaal.services.releasing import release_unwanted
 from cqaal.services.stopping import stopping_advice
-from cqaal.store.repository import Book
+from cqaal.store.repository import Repository
 
 log = logging.getLogger(__name__)
 
 
-def top_up(campaign: Campaign, surveys: Surveys, progress: Progress = unwatched) -> None:
-    with campaign.reading() as book:
-        revision = book.project.revision
-        if book.project.planned_revision == revision:
+def assign_work(
+    context: ProjectContext, feature_cache: FeatureCache, progress: Progress = unwatched
+) -> None:
+    with context.reading() as repo:
+        revision = repo.project.revision
+        if repo.project.planned_revision == revision:
             return
-        prices = read_prices(book)
-    with campaign.writing() as book:
-        _update_open(book, prices, campaign.now())
-    with campaign.reading() as book:
-        project, means = book.project, free_means(book)
-        reason: Halt | Shortfall | None = _halt(book, means)
-        jobs = [] if reason else held_out_jobs(book, means)
-    for people in [] if reason else means.cohorts():
-        free = replace(means.less(jobs), team=people)
-        plan = Planner(campaign, project, surveys, progress).plan(free, jobs)
-        jobs, reason = [*jobs, *plan.jobs], reason or plan.shortfall
-    with campaign.writing() as book:
+        prices = read_prices(repo)
+    with context.writing() as repo:
+        _update_open(repo, prices, context.now())
+    with context.reading() as repo:
+        project, available = repo.project, available_capacity(repo)
+        reason: WaitReason | None = _reason_to_wait(repo, available)
+        jobs = [] if reason else held_out_jobs(repo, available)
+    for people in [] if reason else available.cohorts():
+        free = replace(available.less(jobs), team=people)
+        plan = Planner(context, project, feature_cache, progress).plan(free, jobs)
+        jobs, reason = [*jobs, *plan.jobs], reason or plan.wait_reason
+    with context.writing() as repo:
         # Whoever changed something has also asked for another round.
-        if book.project.revision == revision:
-            is_whole = _assign(book, jobs, prices, campaign.now())
-            book.project.planned_revision = revision
-            book.project.waiting_reason = reason if is_whole else Halt.RESERVE
+        if repo.project.revision == revision:
+            is_whole = _assign(repo, jobs, prices, context.now())
+            repo.project.planned_revision = revision
+            repo.project.waiting_reason = reason if is_whole else WaitReason.RESERVE
 
 
-def _update_open(book: Book, prices: Prices, now: datetime) -> None:
+def _update_open(repo: Repository, prices: Prices, now: datetime) -> None:
     """Bring the open assignments into line with whatever has changed."""
-    release_unwanted(book, now)
-    reprice(book, prices)
-    trim(book, now)
-    if not book.project.options.needs_approval:
-        for assignment in book.assignments.open():
+    release_unwanted(repo, now)
+    reprice(repo, prices)
+    trim(repo, now)
+    if not repo.project.options.needs_approval:
+        for assignment in repo.assignments.open():
             if assignment.state is State.PROPOSED:
                 assignment.approve(now)
 
 
-def _halt(book: Book, means: Means) -> Halt | Shortfall | None:
-    options = book.project.options
+def _reason_to_wait(repo: Repository, available: AvailableCapacity) -> WaitReason | None:
+    options = repo.project.options
     if options.paused:
-        return Halt.PAUSED
-    if not means.team:
-        return Halt.NO_TEAM
-    if any(assignment.state is State.PROPOSED for assignment in book.assignments.open()):
-        return Halt.APPROVAL
+        return WaitReason.PAUSED
+    if not available.team:
+        return WaitReason.NO_TEAM
+    if any(assignment.state is State.PROPOSED for assignment in repo.assignments.open()):
+        return WaitReason.APPROVAL
     if options.target_f1 is not None or options.stop_on_plateau:
-        stop = stopping_advice(book).stop
+        stop = stopping_advice(repo).stop
         if stop is Stop.TARGET:
-            return Halt.TARGET
+            return WaitReason.TARGET
         if stop is Stop.PLATEAU and options.stop_on_plateau:
-            return Halt.PLATEAU
-    return None if any(means.room.values()) else Shortfall.CAPACITY
+            return WaitReason.PLATEAU
+    return None if any(available.free_slots.values()) else WaitReason.CAPACITY
 
 
-def _assign(book: Book, jobs: Sequence[Job], prices: Prices, now: datetime) -> bool:
+def _assign(repo: Repository, jobs: Sequence[Job], prices: Prices, now: datetime) -> bool:
     """Returns whether the budget let all of them through."""
-    project, members = book.project, book.members()
-    notes = book.notes.by_ids({job.note_id for job in jobs})
+    project, members = repo.project, repo.members()
+    notes = repo.notes.by_ids({job.note_id for job in jobs})
     planned = [
         Assignment(
             note_key=notes[job.note_id].key,
@@ -93,9 +95,9 @@ def _assign(book: Book, jobs: Sequence[Job], prices: Prices, now: datetime) -> b
         )
         for job in jobs
     ]
-    if assignments := affordable(book, planned):
+    if assignments := affordable(repo, planned):
         project.round += 1
-        book.add(*assignments)
+        repo.add(*assignments)
         figures = {"project": project.id, "round": project.round, "jobs": len(assignments)}
         log.info("planned", extra=figures)
     return len(assignments) == len(jobs)

@@ -20,10 +20,10 @@ from cqaal.domain.review import reassess
 from cqaal.domain.trust import follow_ground_truth
 from cqaal.labelstudio.state import Submission, TaskState
 from cqaal.services.budget import money_left
-from cqaal.services.context import STUDIO, Campaign
+from cqaal.services.context import LABEL_STUDIO, ProjectContext
 from cqaal.services.renaming import rename_labels
 from cqaal.services.sync.planned import is_still_wanted, taken_back, was_queued
-from cqaal.store.repository import Book, Record
+from cqaal.store.repository import Record, Repository
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,22 +51,22 @@ class _Copy:
 
 
 def record_answers(
-    campaign: Campaign, book: Book, states: Sequence[TaskState], reading: Reading
+    context: ProjectContext, repo: Repository, states: Sequence[TaskState], reading: Reading
 ) -> bool:
     """Returns whether anything changed. The tasks themselves must be recorded first."""
-    tasks = book.tasks.by_ids([state.id for state in states])
+    tasks = repo.tasks.by_ids([state.id for state in states])
     keys = {task.note_key for task in tasks.values() if task.note_key}
-    notes, annotations = book.notes.by_keys(keys), book.annotations.by_note(keys)
+    notes, annotations = repo.notes.by_keys(keys), repo.annotations.by_note(keys)
     assignments = defaultdict(list)
-    for assignment in book.assignments.of_notes(keys):
+    for assignment in repo.assignments.of_notes(keys):
         assignments[assignment.note_key].append(assignment)
     copies = [
         _Copy(state, tasks[state.id], notes[key], annotations[key], assignments[key])
         for state in states
         if (key := tasks[state.id].note_key)
     ]
-    rename_labels(campaign, book, STUDIO, _renames(copies, reading))
-    recorder = _Recorder(book, copies, reading, campaign.now())
+    rename_labels(context, repo, LABEL_STUDIO, _renames(copies, reading))
+    recorder = _Recorder(repo, copies, reading, context.now())
     changes = [recorder.record(copy) for copy in copies]
     recorder.store()
     return any(changes)
@@ -95,18 +95,18 @@ def _renames(copies: Sequence[_Copy], reading: Reading) -> dict[str, str]:
 
 class _Recorder:
     def __init__(
-        self, book: Book, copies: Sequence[_Copy], reading: Reading, now: datetime
+        self, repo: Repository, copies: Sequence[_Copy], reading: Reading, now: datetime
     ) -> None:
-        self._book, self._reading, self._now = book, reading, now
-        self._members = book.members()
-        self._labels = book.project.current_names()
+        self._repo, self._reading, self._now = repo, reading, now
+        self._members = repo.members()
+        self._labels = repo.project.current_names()
         self._added: list[Record] = []
-        self._money = money_left(book) if any(copy.state.answers for copy in copies) else 0.0
+        self._money = money_left(repo) if any(copy.state.answers for copy in copies) else 0.0
         answered = [copy for copy in copies if copy.state.answers]
-        history = book.annotations.submissions({copy.note.key for copy in answered})
+        history = repo.annotations.submissions({copy.note.key for copy in answered})
         self._seen = {(each.annotation_key, each.digest) for each in history}
         self._on_task = defaultdict(list)
-        for annotation in book.annotations.of_tasks([copy.task.id for copy in answered]):
+        for annotation in repo.annotations.of_tasks([copy.task.id for copy in answered]):
             self._on_task[annotation.task_id].append(annotation)
 
     def record(self, copy: _Copy) -> bool:
@@ -124,7 +124,7 @@ class _Recorder:
         return self._close(copy) or changed
 
     def store(self) -> None:
-        self._book.add(*self._added)
+        self._repo.add(*self._added)
 
     def _take(self, copy: _Copy, answer: Submission) -> None:
         # A task whose text was rewritten still holds the annotations of the old text.
@@ -159,7 +159,7 @@ class _Recorder:
             created=answer.created,
             updated=answer.updated,
         )
-        self._book.add(blank)
+        self._repo.add(blank)
         copy.annotations.append(blank)
         return blank
 
@@ -176,7 +176,7 @@ class _Recorder:
         member = self._members.get(annotation.annotator)
         is_another = answer.id != annotation.studio_id or annotation.task_id != copy.task.id
         if member and is_another:
-            member.idle = False
+            member.inactive = False
         worked = answer.created if is_another else answer.updated
         is_edit = annotation.outcome is Outcome.SUBMITTED
         annotation.studio_id, annotation.task_id = answer.id, copy.task.id
@@ -194,7 +194,7 @@ class _Recorder:
                 annotation.pending = not self._admit(copy, annotation, answer, worked) or is_suspect
                 annotation.outcome = Outcome.UNPLANNED if annotation.pending else Outcome.SUBMITTED
             if not annotation.pending:
-                paid = pay(self._book.project, annotation, copy.note.text, worked, self._now)
+                paid = pay(self._repo.project, annotation, copy.note.text, worked, self._now)
                 self._money -= sum(payment.amount for payment in paid)
                 self._added += paid
         annotation.updated = answer.updated
@@ -206,7 +206,7 @@ class _Recorder:
         name, state = annotation.annotator, copy.state
         is_queued = was_queued(name, state, copy.assignments)
         # Work from before we were connected, or imported with its task, is not ours to pay.
-        if answer.created < self._book.project.connected or not self._members:
+        if answer.created < self._repo.project.connected or not self._members:
             return True
         if answer.seconds is None and not (is_queued or copy.assignments):
             return True
@@ -227,7 +227,7 @@ class _Recorder:
 
     @cached_property
     def _last_worked(self) -> dict[str, datetime]:
-        return self._book.annotations.last_paid()
+        return self._repo.annotations.last_paid()
 
     def _can_pay(self, annotation: Annotation, note: Note) -> bool:
         return amount_due(annotation, note.text) <= max(self._money, 0)

@@ -10,13 +10,13 @@ from cqaal.domain.assignments import OPEN_STATES
 from cqaal.domain.notes import Note, Task, Trouble
 from cqaal.domain.text import digest_of, is_usable
 from cqaal.labelstudio.state import TaskState
-from cqaal.store.repository import Book
+from cqaal.store.repository import Repository
 
 
-def record_tasks(book: Book, states: Sequence[TaskState]) -> bool:
+def record_tasks(repo: Repository, states: Sequence[TaskState]) -> bool:
     """Store these tasks, and the notes that are new among them. Returns whether there were any."""
-    tasks = book.tasks.by_ids([state.id for state in states])
-    notes = book.notes.by_keys({task.note_key for task in tasks.values() if task.note_key})
+    tasks = repo.tasks.by_ids([state.id for state in states])
+    notes = repo.notes.by_keys({task.note_key for task in tasks.values() if task.note_key})
     stale, rewritten = [], {}
     for state in states:
         if task := tasks.get(state.id):
@@ -26,12 +26,12 @@ def record_tasks(book: Book, states: Sequence[TaskState]) -> bool:
                 stale.append(tasks.pop(state.id))
                 if is_same and note and text:
                     rewritten[state.id] = note
-    forget_tasks(book, stale)
+    forget_tasks(repo, stale)
     newcomers = [state for state in states if state.id not in tasks]
-    added = _new_tasks(book, newcomers, rewritten)
-    book.add(*added)
+    added = _new_tasks(repo, newcomers, rewritten)
+    repo.add(*added)
     tasks |= {task.id: task for task in added}
-    notes |= book.notes.by_keys({task.note_key for task in added if task.note_key})
+    notes |= repo.notes.by_keys({task.note_key for task in added if task.note_key})
     for state in states:
         task = tasks[state.id]
         task.created, task.updated = state.created, state.updated
@@ -42,15 +42,15 @@ def record_tasks(book: Book, states: Sequence[TaskState]) -> bool:
     return bool(newcomers)
 
 
-def forget_tasks(book: Book, tasks: Sequence[Task]) -> None:
+def forget_tasks(repo: Repository, tasks: Sequence[Task]) -> None:
     """Their labels stay, marked as missing, and their open assignments get new tasks."""
     gone = {(task.note_key, task.id) for task in tasks}
     keys = {task.note_key for task in tasks if task.note_key}
-    book.remove(tasks)
-    for assignment in book.assignments.of_notes(keys):
+    repo.remove(tasks)
+    for assignment in repo.assignments.of_notes(keys):
         if (assignment.note_key, assignment.task_id) in gone and assignment.state in OPEN_STATES:
             assignment.task_id = None
-    for annotation in book.annotations.of_notes(keys):
+    for annotation in repo.annotations.of_notes(keys):
         was_there = annotation.presence is Presence.PRESENT
         if was_there and (annotation.note_key, annotation.task_id) in gone:
             annotation.presence = Presence.MISSING
@@ -94,11 +94,11 @@ def _keep_fields(note: Note, state: TaskState) -> None:
 
 
 def _new_tasks(
-    book: Book, states: Sequence[TaskState], rewritten: Mapping[int, Note]
+    repo: Repository, states: Sequence[TaskState], rewritten: Mapping[int, Note]
 ) -> list[Task]:
     texts = {state.id: state.text for state in states if is_usable(state.text)}
     erasures = defaultdict(list)
-    for erasure in book.notes.erasures() if texts else ():
+    for erasure in repo.notes.erasures() if texts else ():
         erasures[erasure.digest].append(erasure)
     erased = {
         state.id
@@ -108,15 +108,15 @@ def _new_tasks(
         if state.note_key == erasure.note_key or state.id == erasure.origin
     }
     wanted = [state for state in states if state.id in texts and state.id not in erased]
-    keys = _find_or_add_notes(book, wanted, rewritten)
+    keys = _find_or_add_notes(repo, wanted, rewritten)
     return [Task(id=s.id, note_key=keys.get(s.id), erased=s.id in erased) for s in states]
 
 
 def _find_or_add_notes(
-    book: Book, states: Sequence[TaskState], rewritten: Mapping[int, Note]
+    repo: Repository, states: Sequence[TaskState], rewritten: Mapping[int, Note]
 ) -> dict[int, int]:
     """The key of each task's note: the one that it was for, a twin with no task, or a new one."""
-    twins = book.notes.by_digests({digest_of(state.text or "") for state in states})
+    twins = repo.notes.by_digests({digest_of(state.text or "") for state in states})
     by_key = {(note.text, note.key): note for note in twins}
     by_origin = {(note.text, note.origin): note for note in twins}
     found = {
@@ -130,7 +130,7 @@ def _find_or_add_notes(
             note.held, note.trouble = False, None
     for note in rewritten.values():
         withdraw_rewritten(note)
-    copied = {task.note_key for task in book.tasks.of_notes([note.key for note in twins])}
+    copied = {task.note_key for task in repo.tasks.of_notes([note.key for note in twins])}
     copied |= {note.key for note in found.values()}
     uncopied = defaultdict(list)
     for note in twins:
@@ -144,7 +144,7 @@ def _find_or_add_notes(
         else:
             found[state.id] = added[state.id] = _new_note(state, rewritten.get(state.id))
         found[state.id].origin = state.id
-    _add_notes(book, added)
+    _add_notes(repo, added)
     return {task_id: note.key for task_id, note in found.items()}
 
 
@@ -159,17 +159,17 @@ def _new_note(state: TaskState, before: Note | None) -> Note:
     )
 
 
-def _add_notes(book: Book, notes: Mapping[int, Note]) -> None:
+def _add_notes(repo: Repository, notes: Mapping[int, Note]) -> None:
     """By task id. One whose id is taken is named after its task."""
     if not notes:
         return
     ids = {n: [note.id, f"task-{n}", f"task-{n}-{note.digest}"] for n, note in notes.items()}
-    taken = set(book.notes.by_ids({name for names in ids.values() for name in names}))
+    taken = set(repo.notes.by_ids({name for names in ids.values() for name in names}))
     for task_id, note in notes.items():
         note.id = next(name for name in ids[task_id] if name not in taken)
         taken.add(note.id)
-    book.add(*notes.values())
-    book.notes.set_relatives_aside()
+    repo.add(*notes.values())
+    repo.notes.set_relatives_aside()
 
 
 def _name(value: object) -> str | None:

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 from cqaal.domain.people import User
 from cqaal.labelstudio.state import Account
-from cqaal.services.context import STUDIO, Campaign
-from cqaal.store.repository import Book
+from cqaal.services.context import LABEL_STUDIO, ProjectContext
+from cqaal.store.repository import Repository
 
 
-def follow_accounts(campaign: Campaign, book: Book, accounts: Sequence[Account]) -> dict[int, str]:
+def follow_accounts(
+    context: ProjectContext, repo: Repository, accounts: Sequence[Account]
+) -> dict[int, str]:
     """Record new accounts and changed e-mails. Returns each person's name by their user id."""
-    users = {(user.id, user.joined): user for user in book.users()}
+    users = {(user.id, user.joined): user for user in repo.users()}
     known = {
         each: users[each.id, each.joined] for each in accounts if (each.id, each.joined) in users
     }
@@ -21,18 +23,18 @@ def follow_accounts(campaign: Campaign, book: Book, accounts: Sequence[Account])
     for account, user in known.items():
         # Two people's records are never merged: she keeps her old name if the new one has any.
         if not (
-            user.name == account.email or is_taken(account.email) or _has_records(book, account)
+            user.name == account.email or is_taken(account.email) or _has_records(repo, account)
         ):
-            campaign.audit(book, STUDIO, "change-email", name=account.email, was=user.name)
-            book.rename_person(user.name, account.email)
-            book.project.revision += 1
+            context.audit(repo, LABEL_STUDIO, "change-email", name=account.email, was=user.name)
+            repo.rename_person(user.name, account.email)
+            repo.project.revision += 1
     for account in accounts:
         if account not in known:
             name = f"{account.email} ({account.id})" if is_taken(account.email) else account.email
             known[account] = User(id=account.id, joined=account.joined, name=name)
-            book.add(known[account])
+            repo.add(known[account])
     return {user.id: user.name for user in (*users.values(), *known.values())}
 
 
-def _has_records(book: Book, account: Account) -> bool:
-    return account.email in book.members() or account.email in book.annotations.tallies()
+def _has_records(repo: Repository, account: Account) -> bool:
+    return account.email in repo.members() or account.email in repo.annotations.tallies()

@@ -7,43 +7,45 @@ from cqaal.corpus.metrics import ENOUGH_NOTES, f1_lower_bound
 from cqaal.domain.model_set import ModelSet
 from cqaal.domain.versions import ModelVersion, Scoring
 from cqaal.services.planning_input import spans_with
-from cqaal.services.training.training_set import Material
+from cqaal.services.training.training_set import TrainingSet
 from cqaal.taggers import LEARNER, Comparison, Example, Tagger, compare_models
 
 
-def score(version: ModelVersion, models: ModelSet, material: Material) -> None:
+def score(version: ModelVersion, models: ModelSet, training_set: TrainingSet) -> None:
     examples: Sequence[Example]
-    if models.learner and material.evaluation:
-        version.scoring, examples = Scoring.EVALUATION, material.evaluation
+    if models.learner and training_set.evaluation:
+        version.scoring, examples = Scoring.EVALUATION, training_set.evaluation
         guesses = _tagged(models.learner, examples)
         if tagger := models.pre_annotator:
             version.pre_annotator_scores = _scores(examples, _tagged(tagger, examples))
-    elif len(models.blind) > 1:
-        version.scoring, examples = Scoring.CROSS_VALIDATION, material.examples
-        guesses = _blindly_tagged(models, material)
+    elif len(models.out_of_fold) > 1:
+        version.scoring, examples = Scoring.CROSS_VALIDATION, training_set.examples
+        guesses = _tagged_out_of_fold(models, training_set)
     else:
         return
     version.scores, version.scored_notes = _scores(examples, guesses), len(examples)
     version.f1_lower_bound = f1_lower_bound(_answers(examples), guesses)
 
 
-def is_held_back(new: ModelSet, published: ModelSet, material: Material) -> bool:
+def is_held_back(new: ModelSet, published: ModelSet, training_set: TrainingSet) -> bool:
     """Whether the new learner is clearly worse, or the user's own model is not yet beaten."""
     if published.learner is None or new.learner is None or published.learner is new.learner:
         return False
-    if published.blind.keys() - material.digests:
+    if published.out_of_fold.keys() - training_set.digests:
         return False  # it has learned something that must be forgotten, and has to go
-    if not published.blind:
-        return bool(new.blind) and not _beats(new, published.learner, material)
+    if not published.out_of_fold:
+        return bool(new.out_of_fold) and not _beats(new, published.learner, training_set)
     # Proofread, or a model would lose for having unlearned a fault.
-    pairs = zip(material.notes, material.proofread, strict=True)
-    both_learned = [example for note, example in pairs if note.digest in published.blind]
-    return _compare(published.learner, new.learner, material, both_learned).clearly_worse
+    pairs = zip(training_set.notes, training_set.denoised, strict=True)
+    both_learned = [example for note, example in pairs if note.digest in published.out_of_fold]
+    return _compare(published.learner, new.learner, training_set, both_learned).clearly_worse
 
 
-def why_unfit(pre_annotator: Tagger, models: ModelSet, material: Material) -> str | None:
+def why_unfit(pre_annotator: Tagger, models: ModelSet, training_set: TrainingSet) -> str | None:
     """It must not be clearly worse than the learner, which would pre-annotate in its place."""
-    found = models.learner and _compare(models.learner, pre_annotator, material, material.proofread)
+    found = models.learner and _compare(
+        models.learner, pre_annotator, training_set, training_set.denoised
+    )
     if not (found and found.clearly_worse):
         return None
     return (
@@ -53,20 +55,23 @@ def why_unfit(pre_annotator: Tagger, models: ModelSet, material: Material) -> st
 
 
 def _compare(
-    old: Tagger, new: Tagger, material: Material, both_learned: Sequence[Example]
+    old: Tagger, new: Tagger, training_set: TrainingSet, both_learned: Sequence[Example]
 ) -> Comparison:
     """On the evaluation notes if they are enough, else on notes that both had a chance at."""
-    examples = material.evaluation if _are_enough(material.evaluation) else both_learned
+    examples = training_set.evaluation if _are_enough(training_set.evaluation) else both_learned
     return compare_models(_answers(examples), _tagged(old, examples), _tagged(new, examples))
 
 
-def _beats(new: ModelSet, users_own: Tagger, material: Material) -> bool:
+def _beats(new: ModelSet, users_own: Tagger, training_set: TrainingSet) -> bool:
     """A handful of notes shows nothing, and must not oust a proven model."""
     examples: Sequence[Example]
-    if new.shown_tagger and _are_enough(material.evaluation):
-        examples, guesses = material.evaluation, _tagged(new.shown_tagger, material.evaluation)
-    elif _are_enough(material.examples):
-        examples, guesses = material.examples, _blindly_tagged(new, material)
+    if new.shown_tagger and _are_enough(training_set.evaluation):
+        examples, guesses = (
+            training_set.evaluation,
+            _tagged(new.shown_tagger, training_set.evaluation),
+        )
+    elif _are_enough(training_set.examples):
+        examples, guesses = training_set.examples, _tagged_out_of_fold(new, training_set)
     else:
         return False
     comparison = compare_models(_answers(examples), _tagged(users_own, examples), guesses)
@@ -85,8 +90,10 @@ def _tagged(tagger: Tagger, examples: Sequence[Example]) -> list[Spans]:
     return _as_asked(examples, tagger.tag([example.text for example in examples]))
 
 
-def _blindly_tagged(models: ModelSet, material: Material) -> list[Spans]:
-    return _as_asked(material.examples, (models.blind[n.digest].spans for n in material.notes))
+def _tagged_out_of_fold(models: ModelSet, training_set: TrainingSet) -> list[Spans]:
+    return _as_asked(
+        training_set.examples, (models.out_of_fold[n.digest].spans for n in training_set.notes)
+    )
 
 
 def _as_asked(examples: Sequence[Example], guesses: Iterable[Spans]) -> list[Spans]:

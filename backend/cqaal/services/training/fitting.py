@@ -4,56 +4,56 @@ from collections.abc import Mapping, Sequence
 
 from cqaal.domain.model_set import Lineage, ModelSet
 from cqaal.domain.notes import Note
-from cqaal.domain.pre_annotation import Hint
+from cqaal.domain.pre_annotation import PreAnnotation
 from cqaal.progress import Progress
-from cqaal.services.training.training_set import Material
+from cqaal.services.training.training_set import TrainingSet
 from cqaal.taggers import NGRAM_MODEL, Dictionary, Tagger, train
 
 FOLDS = 3
 _GROWTH_BEFORE_A_FRESH_FIT = 2.0
 
 
-def basis(last: ModelSet | None, material: Material) -> ModelSet:
+def basis(last: ModelSet | None, training_set: TrainingSet) -> ModelSet:
     """What to build on: `last`, unless it has learned a note that must now be forgotten."""
-    if last is None or not last.blind or last.blind.keys() - material.digests:
+    if last is None or not last.out_of_fold or last.out_of_fold.keys() - training_set.digests:
         return ModelSet()
     return last
 
 
-def fit_models(material: Material, last: ModelSet, progress: Progress) -> ModelSet:
+def fit_models(training_set: TrainingSet, last: ModelSet, progress: Progress) -> ModelSet:
     """All but another pre-annotator."""
-    examples, labels = material.proofread, material.project.label_names
+    examples, labels = training_set.denoised, training_set.project.label_names
     is_warm = len(examples) < _GROWTH_BEFORE_A_FRESH_FIT * last.lineage.fresh_notes
     start = last.learner if is_warm else None
     return ModelSet(
         learner=train(examples, labels=labels, start_from=start, progress=progress),
-        dictionary=Dictionary(material.terms, examples),
-        blind=_blind_hints(material),
+        dictionary=Dictionary(training_set.terms, examples),
+        out_of_fold=_out_of_fold(training_set),
         lineage=Lineage(last.lineage.fresh_notes if is_warm else len(examples)),
     )
 
 
-def fit_pre_annotator(material: Material, bert: str | None, progress: Progress) -> Tagger:
-    model, labels = material.project.options.pre_annotator, material.project.label_names
-    return train(material.proofread, model, labels=labels, bert=bert, progress=progress)
+def fit_pre_annotator(training_set: TrainingSet, bert: str | None, progress: Progress) -> Tagger:
+    model, labels = training_set.project.options.pre_annotator, training_set.project.label_names
+    return train(training_set.denoised, model, labels=labels, bert=bert, progress=progress)
 
 
-def _blind_hints(material: Material) -> dict[str, Hint]:
+def _out_of_fold(training_set: TrainingSet) -> dict[str, PreAnnotation]:
     """Each note's hint from the other folds, by the learner's quick n-gram part.
 
     The labels are not proofread, which would carry a trusted answer into the other folds.
     """
-    fold_of = _folds(material.notes)
-    pairs = list(zip(material.notes, material.examples, strict=True))
-    hints: dict[str, Hint] = {}
+    fold_of = _folds(training_set.notes)
+    pairs = list(zip(training_set.notes, training_set.examples, strict=True))
+    pre_annotations: dict[str, PreAnnotation] = {}
     for fold in set(fold_of.values()):
         unseen = [note for note, _ in pairs if fold_of[note.digest] == fold]
         rest = [example for note, example in pairs if fold_of[note.digest] != fold]
-        tagger = train(rest, NGRAM_MODEL, labels=material.project.label_names) if rest else None
-        models = ModelSet(tagger, dictionary=Dictionary(material.terms, rest))
-        made = models.hints([note.text for note in unseen])
-        hints.update(zip((note.digest for note in unseen), made, strict=True))
-    return hints
+        tagger = train(rest, NGRAM_MODEL, labels=training_set.project.label_names) if rest else None
+        models = ModelSet(tagger, dictionary=Dictionary(training_set.terms, rest))
+        made = models.pre_annotate([note.text for note in unseen])
+        pre_annotations.update(zip((note.digest for note in unseen), made, strict=True))
+    return pre_annotations
 
 
 def _folds(notes: Sequence[Note]) -> Mapping[str, int]:

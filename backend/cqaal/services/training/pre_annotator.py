@@ -12,10 +12,10 @@ from cqaal.domain.text import digest_of
 from cqaal.errors import CqaalError
 from cqaal.logs import describe
 from cqaal.progress import Progress
-from cqaal.services.context import Campaign
+from cqaal.services.context import ProjectContext
 from cqaal.services.training.evaluation import why_unfit
 from cqaal.services.training.fitting import fit_pre_annotator
-from cqaal.services.training.training_set import Material
+from cqaal.services.training.training_set import TrainingSet
 from cqaal.taggers import LEARNER
 
 log = logging.getLogger(__name__)
@@ -26,9 +26,9 @@ _FAILURE_FILE = "pre-annotator-failure.txt"
 
 
 def add_pre_annotator(
-    campaign: Campaign,
+    context: ProjectContext,
     models: ModelSet,
-    material: Material,
+    training_set: TrainingSet,
     last: ModelSet,
     last_failure: str | None,
     progress: Progress,
@@ -37,7 +37,7 @@ def add_pre_annotator(
 
     A failure stands for as long as a fit would have, so it does not slow every version.
     """
-    options, notes = material.project.options, len(material.examples)
+    options, notes = training_set.project.options, len(training_set.examples)
     if options.pre_annotator == LEARNER:
         return models, None
     bert = options.bert if options.pre_annotator == "bert-crf" else None
@@ -47,35 +47,35 @@ def add_pre_annotator(
     is_current = (
         last.lineage.pre_annotator == recipe
         and notes < _GROWTH_BEFORE_A_NEW_FIT * known
-        and (kept.labels == material.project.label_names if kept else last_failure is not None)
+        and (kept.labels == training_set.project.label_names if kept else last_failure is not None)
     )
     if is_current:
         return replace(models, pre_annotator=kept, lineage=lineage), last_failure
     models = replace(models, lineage=replace(lineage, pre_annotator_notes=notes))
-    attempts = campaign.services.models.folder(campaign.project_id, f".fit-{digest_of(recipe)}")
+    attempts = context.services.models.folder(context.project_id, f".fit-{digest_of(recipe)}")
     try:
         with _counting_interruptions(attempts):
-            tagger = fit_pre_annotator(material, bert, progress)
-            failure = why_unfit(tagger, models, material)
+            tagger = fit_pre_annotator(training_set, bert, progress)
+            failure = why_unfit(tagger, models, training_set)
     except Exception as error:
-        log.exception("the pre-annotator's fit failed", extra={"project": campaign.project_id})
+        log.exception("the pre-annotator's fit failed", extra={"project": context.project_id})
         return models, describe(error)
     return (models, failure) if failure else (replace(models, pre_annotator=tagger), None)
 
 
-def record_failure(campaign: Campaign, version: str, cause: str) -> None:
-    _failure_file(campaign, version).write_text(cause, encoding="utf-8")
+def record_failure(context: ProjectContext, version: str, cause: str) -> None:
+    _failure_file(context, version).write_text(cause, encoding="utf-8")
 
 
-def failure_of(campaign: Campaign, version: str) -> str | None:
+def failure_of(context: ProjectContext, version: str) -> str | None:
     try:
-        return _failure_file(campaign, version).read_text(encoding="utf-8")
+        return _failure_file(context, version).read_text(encoding="utf-8")
     except FileNotFoundError:
         return None
 
 
-def _failure_file(campaign: Campaign, version: str) -> Path:
-    return campaign.services.models.folder(campaign.project_id, version) / _FAILURE_FILE
+def _failure_file(context: ProjectContext, version: str) -> Path:
+    return context.services.models.folder(context.project_id, version) / _FAILURE_FILE
 
 
 @contextmanager

@@ -8,14 +8,14 @@ from cqaal.domain.notes import Note, Role
 from cqaal.domain.project import Project
 from cqaal.domain.text import digest_of
 from cqaal.quality.aggregation import Labelling, training_examples
-from cqaal.quality.denoising import proofread
-from cqaal.services.planning_input import Dossier
-from cqaal.store.repository import Book
+from cqaal.quality.denoising import denoise
+from cqaal.services.planning_input import AnnotatedNotes
+from cqaal.store.repository import Repository
 from cqaal.taggers import Example
 
 
 @dataclass(frozen=True)
-class Material:
+class TrainingSet:
     project: Project
     notes: Sequence[Note]
     examples: Sequence[Labelling]  # one for each note
@@ -24,18 +24,18 @@ class Material:
     spent: float
 
     @classmethod
-    def read(cls, book: Book) -> "Material":
-        notes = book.notes.labelled()
-        held_out = [n for n in book.notes.with_role(Role.EVALUATION) if n.spans is not None]
-        labels = book.project.label_names
-        terms = {term: label for term, label in book.terms.all().items() if label in labels}
-        examples, evaluation = _examples(book, notes), _examples(book, held_out)
-        return cls(book.project, notes, examples, evaluation, terms, book.annotations.spent())
+    def read(cls, repo: Repository) -> "TrainingSet":
+        notes = repo.notes.labelled()
+        held_out = [n for n in repo.notes.with_role(Role.EVALUATION) if n.spans is not None]
+        labels = repo.project.label_names
+        terms = {term: label for term, label in repo.terms.all().items() if label in labels}
+        examples, evaluation = _examples(repo, notes), _examples(repo, held_out)
+        return cls(repo.project, notes, examples, evaluation, terms, repo.annotations.spent())
 
     @cached_property
-    def proofread(self) -> Sequence[Example]:
+    def denoised(self) -> Sequence[Example]:
         """The examples as a model learns them, which takes a few quick fits to find."""
-        return proofread(self.examples)
+        return denoise(self.examples)
 
     @property
     def digests(self) -> set[str]:
@@ -56,10 +56,10 @@ class Material:
         return digest_of(repr((answers, self.terms, settings)))
 
 
-def _examples(book: Book, notes: Sequence[Note]) -> list[Labelling]:
-    dossier = Dossier.of(book, notes)
-    examples = training_examples(dossier.documents(), dossier.history()) if notes else []
+def _examples(repo: Repository, notes: Sequence[Note]) -> list[Labelling]:
+    annotated = AnnotatedNotes.of(repo, notes)
+    examples = training_examples(annotated.documents(), annotated.history()) if notes else []
     return [
-        replace(example, labels=dossier.asked(note))
+        replace(example, labels=annotated.asked(note))
         for note, example in zip(notes, examples, strict=True)
     ]

@@ -20,7 +20,7 @@ from cqaal.auth.accounts import Accounts
 from cqaal.domain.accounts import Access, Account
 from cqaal.domain.project import Project
 from cqaal.reports.frame import Frame, frame_of
-from cqaal.services.context import Campaign, Services
+from cqaal.services.context import ProjectContext, Services
 from cqaal.settings import Settings
 
 IN_PROJECT = "/projects/<key:project_id>"
@@ -67,8 +67,8 @@ def accounts() -> Accounts:
     return Accounts(services())
 
 
-def campaign() -> Campaign:
-    return services().campaign(g.project_id)
+def context() -> ProjectContext:
+    return services().context(g.project_id)
 
 
 def account() -> Account:
@@ -86,7 +86,7 @@ def is_manager() -> bool:
 
 def frame() -> Frame:
     if "frame" not in g:
-        g.frame = frame_of(campaign())
+        g.frame = frame_of(context())
     known: Frame = g.frame
     return known
 

@@ -12,7 +12,7 @@ from werkzeug.exceptions import HTTPException
 from wtforms import Field
 
 from cqaal.domain.refusals import Obstacle, RefusalError
-from cqaal.errors import CqaalError, InputError, NotFoundError, StorageError, StudioError
+from cqaal.errors import CqaalError, InputError, LabelStudioError, NotFoundError, StorageError
 from cqaal.web.pages.context import link, render
 from cqaal.web.pages.language import gettext as _
 from cqaal.web.pages.words import WORDS
@@ -28,7 +28,7 @@ def install(pages: Blueprint) -> None:
 def explain(error: CqaalError) -> str:
     if isinstance(error, RefusalError):
         return str(WORDS[Obstacle][error.obstacle])
-    if isinstance(error, StudioError):
+    if isinstance(error, LabelStudioError):
         return _("Label Studio could not be used: %(cause)s", cause=error)
     if isinstance(error, StorageError):
         return _("The server's storage could not be used: %(cause)s", cause=error)
@@ -40,7 +40,7 @@ def failures_beside(field: Field, **elsewhere: Field) -> Iterator[None]:
     """Put a failure beside this field, or beside the one given under its obstacle's name."""
     try:
         yield
-    except (InputError, StudioError) as error:
+    except (InputError, LabelStudioError) as error:
         if isinstance(error, RefusalError):
             field = elsewhere.get(error.obstacle.name.lower(), field)
         field.errors = [*field.errors, explain(error)]
@@ -51,7 +51,7 @@ def studio_may_be_down() -> Iterator[None]:
     """The page is shown all the same, without what Label Studio would have added."""
     try:
         yield
-    except StudioError as error:
+    except LabelStudioError as error:
         flash(explain(error), "warn")
 
 

@@ -6,11 +6,11 @@ from cqaal.corpus.metrics import ENOUGH_NOTES
 from cqaal.domain.assignments import Assignment
 from cqaal.domain.measurements import SAVED_MODEL, Measurement
 from cqaal.domain.versions import Scoring
-from cqaal.planning.jobs import Halt, Shortfall
+from cqaal.planning.jobs import WaitReason
 from cqaal.planning.stopping import Advice
 from cqaal.quality.pairwise import Confusion
 from cqaal.services.models import pre_annotator_failure
-from cqaal.web.pages.context import campaign, project
+from cqaal.web.pages.context import context, project
 from cqaal.web.pages.display import label_title, money, number, word
 from cqaal.web.pages.language import gettext as _
 
@@ -68,8 +68,12 @@ def why_assigned(assignment: Assignment) -> str:
 def why_waiting() -> str | None:
     """Why the last round handed out no more."""
     if project().options.paused:
-        return word(Halt.PAUSED)
-    reasons = {str(reason): reason for reason in (*Halt, *Shortfall) if reason is not Halt.PAUSED}
+        return word(WaitReason.PAUSED)
+    reasons = {
+        str(reason): reason
+        for reason in (*WaitReason, *WaitReason)
+        if reason is not WaitReason.PAUSED
+    }
     reason = reasons.get(project().waiting_reason or "")
     return reason and word(reason)
 
@@ -105,7 +109,7 @@ def what_was_measured(measurement: Measurement) -> str:
 
 
 def why_no_pre_annotator() -> str | None:
-    cause = pre_annotator_failure(campaign())
+    cause = pre_annotator_failure(context())
     return cause and _(
         "The pre-annotator that you chose could not be used, so the fast model marks the notes. "
         "Retrain now, on Models, tries again. The cause: %(cause)s",

@@ -9,12 +9,12 @@ from flask_babel import lazy_gettext as _l
 from wtforms import SelectChoice
 
 from cqaal.domain.accounts import Access
-from cqaal.domain.activity import Lane, Step
+from cqaal.domain.activity import Step, WorkerKind
 from cqaal.domain.assignments import State
-from cqaal.domain.notes import Doubt, Trouble
+from cqaal.domain.notes import ReviewReason, Trouble
 from cqaal.domain.refusals import Obstacle
 from cqaal.domain.versions import Scoring
-from cqaal.planning.jobs import DEFAULT_STRATEGY, Halt, Objective, Purpose, Shortfall
+from cqaal.planning.jobs import DEFAULT_STRATEGY, Objective, Purpose, WaitReason
 from cqaal.planning.stopping import Stop
 from cqaal.reports.review import Voice
 
@@ -48,12 +48,12 @@ WORDS: Mapping[type[Enum], Mapping[Any, object]] = {
             "Label Studio refuses its fields. Check them against the label config."
         ),
     },
-    Doubt: {
-        Doubt.FLAGGED: _l("Flagged"),
-        Doubt.DISAGREEMENT: _l("Disagreement"),
-        Doubt.LIKELY_MISTAKE: _l("Likely mistake"),
-        Doubt.GOLD: _l("Gold set"),
-        Doubt.EVALUATION: _l("Evaluation note"),
+    ReviewReason: {
+        ReviewReason.FLAGGED: _l("Flagged"),
+        ReviewReason.DISAGREEMENT: _l("Disagreement"),
+        ReviewReason.LIKELY_MISTAKE: _l("Likely mistake"),
+        ReviewReason.GOLD: _l("Gold set"),
+        ReviewReason.EVALUATION: _l("Evaluation note"),
     },
     Voice: {
         Voice.TRUSTED: _l("Trusted answer"),
@@ -64,7 +64,7 @@ WORDS: Mapping[type[Enum], Mapping[Any, object]] = {
         Scoring.EVALUATION: _l("On the evaluation notes"),
         Scoring.CROSS_VALIDATION: _l("Cross-validated on bought labels"),
     },
-    Lane: {Lane.QUEUES: _l("Queues"), Lane.TRAINING: _l("Training")},
+    WorkerKind: {WorkerKind.QUEUES: _l("Queues"), WorkerKind.TRAINING: _l("Training")},
     Step: {
         Step.IDLE: _l("Nothing to do"),
         Step.SYNCING: _l("Reading Label Studio"),
@@ -74,24 +74,24 @@ WORDS: Mapping[type[Enum], Mapping[Any, object]] = {
         Step.SCORING: _l("Ranking the notes"),
         Step.PREDICTING: _l("Pre-marking notes"),
     },
-    Halt: {
-        Halt.NO_TEAM: _l("No notes are handed out, because nobody in the team is available."),
-        Halt.PAUSED: _l("Planning is paused. People can finish their queues."),
-        Halt.APPROVAL: _l("A round waits for your approval."),
-        Halt.TARGET: _l("Planning has stopped, because the model has reached your target F1."),
-        Halt.PLATEAU: _l("Planning has stopped, because more labelling has stopped paying."),
-        Halt.RESERVE: _l(
+    WaitReason: {
+        WaitReason.NO_TEAM: _l("No notes are handed out, because nobody in the team is available."),
+        WaitReason.PAUSED: _l("Planning is paused. People can finish their queues."),
+        WaitReason.APPROVAL: _l("A round waits for your approval."),
+        WaitReason.TARGET: _l(
+            "Planning has stopped, because the model has reached your target F1."
+        ),
+        WaitReason.PLATEAU: _l("Planning has stopped, because more labelling has stopped paying."),
+        WaitReason.RESERVE: _l(
             "Queues are kept short until the work in them shows what it really costs."
         ),
-    },
-    Shortfall: {
-        Shortfall.POOL: _l("Every note is labelled or in a queue."),
-        Shortfall.MONEY: _l(
+        WaitReason.POOL: _l("Every note is labelled or in a queue."),
+        WaitReason.MONEY: _l(
             "No more notes are handed out, because the budget is spent or committed."
         ),
-        Shortfall.CAPACITY: _l("More notes are handed out when a queue has room."),
-        Shortfall.ROUND_SIZE: _l("More notes are handed out in the next round."),
-        Shortfall.NOBODY_SUITS: _l(
+        WaitReason.CAPACITY: _l("More notes are handed out when a queue has room."),
+        WaitReason.ROUND_SIZE: _l("More notes are handed out in the next round."),
+        WaitReason.NOBODY_SUITS: _l(
             "Notes wait for the right person: those with room skipped them, "
             "are not eligible, or are not good enough value."
         ),

@@ -9,13 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from werkzeug.exceptions import ServiceUnavailable
 
 from cqaal.domain.model_set import ModelSet
-from cqaal.domain.pre_annotation import Hint
+from cqaal.domain.pre_annotation import PreAnnotation
 from cqaal.errors import CqaalError, InputError
 from cqaal.labelstudio.label_config import LabelConfig
 from cqaal.labelstudio.results import Json, prediction, read_spans
 from cqaal.labelstudio.tasks import task_text
 from cqaal.services.context import Services
-from cqaal.services.pre_annotation import ReadyHints, follow_up, predict_later, ready_hints
+from cqaal.services.pre_annotation import Prepared, follow_up, predict_later, prepared_for
 from cqaal.web.protocol.bodies import ProjectKey
 
 log = logging.getLogger(__name__)
@@ -37,44 +37,50 @@ class Predictor:
     def warm_up(self) -> None:
         """Start loading the default model, so that the first note does not wait for it."""
         version = self._services.models.default_version()
-        self._loader.submit(lambda: self._load(0, version).hints(["x"]))
+        self._loader.submit(lambda: self._load(0, version).pre_annotate(["x"]))
 
     def predictions(
         self, key: ProjectKey, tasks: Sequence[Json], config: LabelConfig, drawn: object = None
     ) -> list[Json]:
         """One for each task, or none at all if they are left to the worker."""
         texts = _texts(tasks, config)
-        campaign = self._services.campaign(key.id)
-        ready = ready_hints(campaign, texts, key.created)
-        hints = self._complete(key.id, ready, texts)
-        if hints is None:
+        context = self._services.context(key.id)
+        ready = prepared_for(context, texts, key.created)
+        pre_annotations = self._complete(key.id, ready, texts)
+        if pre_annotations is None:
             if not ready.connected:
                 raise ServiceUnavailable("too many tasks at once; select fewer")
-            predict_later(campaign, [task["id"] for task in tasks if type(task.get("id")) is int])
+            predict_later(context, [task["id"] for task in tasks if type(task.get("id")) is int])
             return []
-        hints = {text: ready.shown(hint) for text, hint in hints.items()}
+        pre_annotations = {
+            text: ready.shown(pre_annotation) for text, pre_annotation in pre_annotations.items()
+        }
         if drawn is not None and len(tasks) == 1 and texts[0] not in ready.withheld:
-            hints[texts[0]] = _interactive(tasks[0], texts[0], hints[texts[0]], config, drawn)
-        self._warn_of_unknown_labels(key.id, hints.values(), config)
-        return [prediction(hints[text], text, config, ready.version) for text in texts]
+            pre_annotations[texts[0]] = _interactive(
+                tasks[0], texts[0], pre_annotations[texts[0]], config, drawn
+            )
+        self._warn_of_unknown_labels(key.id, pre_annotations.values(), config)
+        return [prediction(pre_annotations[text], text, config, ready.version) for text in texts]
 
     def _warn_of_unknown_labels(
-        self, project_id: int, hints: Iterable[Hint], config: LabelConfig
+        self, project_id: int, pre_annotations: Iterable[PreAnnotation], config: LabelConfig
     ) -> None:
         """Once for each, since its entities are otherwise left out without a word."""
-        for label in {span.label for hint in hints for span in hint.spans}:
+        for label in {
+            span.label for pre_annotation in pre_annotations for span in pre_annotation.spans
+        }:
             if config.resolve(label) is None and (project_id, label) not in self._warned:
                 self._warned.add((project_id, label))
                 extra = {"project": project_id, "label": label}
                 log.warning("the label config lacks one of the model's labels", extra=extra)
 
     def _complete(
-        self, project_id: int, ready: ReadyHints, texts: Sequence[str]
-    ) -> dict[str, Hint] | None:
-        hints = dict(ready.hints)
-        missing = [text for text in dict.fromkeys(texts) if text not in hints]
+        self, project_id: int, ready: Prepared, texts: Sequence[str]
+    ) -> dict[str, PreAnnotation] | None:
+        pre_annotations = dict(ready.pre_annotations)
+        missing = [text for text in dict.fromkeys(texts) if text not in pre_annotations]
         if not missing:
-            return hints
+            return pre_annotations
         if ready.connected and len(missing) > MOST_PREDICTED_IN_A_REQUEST:
             return None
         models = self._wait_for_models(project_id, ready.version)
@@ -83,8 +89,8 @@ class Predictor:
             if time.monotonic() > deadline:
                 return None
             some = missing[start : start + _TEXTS_BETWEEN_LOOKS_AT_THE_CLOCK]
-            hints.update(zip(some, models.hints(some), strict=True))
-        return hints
+            pre_annotations.update(zip(some, models.pre_annotate(some), strict=True))
+        return pre_annotations
 
     def _wait_for_models(self, project_id: int, version: str) -> ModelSet:
         """Fails rather than answer with nothing: Label Studio would keep an empty prediction."""
@@ -116,7 +122,9 @@ def _texts(tasks: Sequence[Json], config: LabelConfig) -> list[str]:
     return [text or "" for text in texts]
 
 
-def _interactive(task: Json, text: str, hint: Hint, config: LabelConfig, drawn: object) -> Hint:
+def _interactive(
+    task: Json, text: str, pre_annotation: PreAnnotation, config: LabelConfig, drawn: object
+) -> PreAnnotation:
     stored = task.get("predictions")
     offered = tuple(
         span
@@ -124,4 +132,4 @@ def _interactive(task: Json, text: str, hint: Hint, config: LabelConfig, drawn: 
         if isinstance(earlier, dict)
         for span in read_spans(earlier.get("result"), text, config)
     )
-    return follow_up(text, hint, read_spans(drawn, text, config), offered)
+    return follow_up(text, pre_annotation, read_spans(drawn, text, config), offered)

@@ -7,11 +7,11 @@ from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import HTTPException, Unauthorized
 
-from cqaal.domain.activity import Lane
+from cqaal.domain.activity import WorkerKind
 from cqaal.errors import CqaalError, InputError, NotFoundError
 from cqaal.labelstudio.results import Json
 from cqaal.services.context import Services
-from cqaal.services.pre_annotation import ready_hints
+from cqaal.services.pre_annotation import prepared_for
 from cqaal.settings import PROJECT_HEADER, PROTOCOL_USER, WEBHOOK_HEADER, Settings
 from cqaal.web.protocol import bodies
 from cqaal.web.protocol.predicting import Predictor
@@ -62,7 +62,7 @@ class _Protocol:
         body = bodies.json_body()  # never log it: it holds a user's token
         key = bodies.project_key(body.get("project"))
         bodies.label_config(body, "schema")
-        ready = ready_hints(self._services.campaign(key.id), (), key.created)
+        ready = prepared_for(self._services.context(key.id), (), key.created)
         return {"model_version": ready.version}
 
     def predict(self) -> Json:
@@ -79,19 +79,19 @@ class _Protocol:
         """Whatever the event, the worker reads the truth from Label Studio's API."""
         body = bodies.json_body()
         project = body.get("project") or request.headers.get(PROJECT_HEADER)
-        campaign = self._services.campaign(bodies.project_key(project).id)
+        context = self._services.context(bodies.project_key(project).id)
         if body.get("action") == "START_TRAINING":
-            with suppress(NotFoundError), campaign.writing() as book:
-                book.project.retrain_requested = True
-        campaign.wake(Lane.QUEUES)
+            with suppress(NotFoundError), context.writing() as repo:
+                repo.project.retrain_requested = True
+        context.enqueue(WorkerKind.QUEUES)
         return {"status": "queued"}
 
     def versions(self) -> Json:
         """Label Studio's request names no project, so it gets every project's versions."""
         names: list[str] = []
         for project in self._services.store.projects():
-            with self._services.campaign(project.id).reading() as book:
-                names += (version.name for version in reversed(book.versions.stored()))
+            with self._services.context(project.id).reading() as repo:
+                names += (version.name for version in reversed(repo.versions.stored()))
         return {"versions": names or [self._services.models.default_version()]}
 
 

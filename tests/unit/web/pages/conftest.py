@@ -38,5 +38,5 @@ def started(live):
     live.hire(ANA, BO, CAI)
     live.set(queue_length=3)
     live.add(unlabelled(NOTES[:30]))
-    live.tend()
+    live.assign()
     return live

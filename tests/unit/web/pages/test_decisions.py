@@ -11,7 +11,7 @@ PAGE = "/projects/1/decisions"
 @pytest.fixture
 def task(started):
     (task,) = started.work(ANA)
-    started.tend()
+    started.assign()
     return task
 
 
@@ -20,8 +20,8 @@ def ticks(page):
 
 
 def test_the_overview_leads_to_lost_annotations_and_she_keeps_them(started, task, manager):
-    started.workspace.tasks.clear()
-    started.tend()
+    started.ls_project.tasks.clear()
+    started.assign()
     assert "wait for your decision" in words(manager.get("/projects/1"))
     assert started.note_of(task).id in words(manager.get(PAGE))
     assert "Nothing waits for a decision" in words(manager.post(PAGE, choice="keep"))
@@ -29,8 +29,8 @@ def test_the_overview_leads_to_lost_annotations_and_she_keeps_them(started, task
 
 
 def test_only_ticked_work_is_accepted(started, task, manager):
-    started.workspace.submit(task.id, BO)
-    started.tend()
+    started.ls_project.submit(task.id, BO)
+    started.assign()
     assert "Tick the rows first." in words(manager.post(PAGE, choice="accept"))
     assert started.status.money.spent == 1
     manager.post(PAGE, choice="accept", key=ticks(manager.get(PAGE)))
@@ -44,7 +44,7 @@ def test_a_note_is_erased_after_she_has_seen_what_goes(started, task, manager):
     assert "Tasks in Label Studio 1" in words(manager.get(f"{page}?note={note_id}"))
     assert started.note(note_id)
     assert "The note is erased." in words(manager.post(page, note=note_id))
-    assert (started.note(note_id), task.id in started.workspace.tasks) == (None, False)
+    assert (started.note(note_id), task.id in started.ls_project.tasks) == (None, False)
 
 
 def test_a_reviewer_neither_decides_nor_erases(started, task, app):

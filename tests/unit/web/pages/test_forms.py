@@ -53,15 +53,15 @@ def test_an_annotator_is_added_changed_and_removed(live, manager):
     refused = manager.post(f"{SETUP}/team", name="nobody@example.org", **terms)
     assert "has no user" in error_beside(refused, "name")
     manager.post(f"{SETUP}/team", name=ANA, **terms)
-    assert members(live.campaign)[ANA].annotator() == Annotator(ANA, per_task=1.5, capacity=0)
-    live.tend()
+    assert members(live.context)[ANA].annotator() == Annotator(ANA, per_task=1.5, capacity=0)
+    live.assign()
     assert "data?tab=" in manager.get(f"{SETUP}/team").text
 
     manager.post(f"{SETUP}/team/member?name={ANA}", rate="80", basis="hour", capacity="", away="y")
-    member = members(live.campaign)[ANA]
+    member = members(live.context)[ANA]
     assert (member.annotator(), member.away) == (Annotator(ANA, hourly_rate=80), True)
     manager.post(f"{SETUP}/team/remove", name=ANA)
-    assert members(live.campaign) == {}
+    assert members(live.context) == {}
 
 
 def test_an_upload_says_what_it_did_and_a_bad_one_loses_nothing(live, manager):
@@ -85,11 +85,11 @@ def test_terms_and_guidelines_are_set(live, manager):
     page = manager.post(f"{SETUP}/terms", file=(BytesIO(b"fever,symptom"), "terms.csv"))
     assert "symptom The start 1" in words(page)
     manager.post(f"{SETUP}/guidelines", text="Mark <all>\r\nsymptoms.")
-    assert live.workspace.guidelines == "Mark <all>\nsymptoms."
+    assert live.ls_project.guidelines == "Mark <all>\nsymptoms."
 
 
 def test_what_was_typed_outlasts_label_studio_being_down(live, manager):
-    live.studio.is_down = True
+    live.label_studio.is_down = True
     assert "<textarea" not in manager.get(f"{SETUP}/guidelines").text
     page = manager.post(f"{SETUP}/guidelines", text="An hour of writing.")
     assert "cannot be reached" in error_beside(page, "text")
@@ -105,7 +105,7 @@ def test_a_project_is_created_with_the_manager_s_own_labels(live, manager):
 
 
 def test_an_existing_project_is_connected(live, manager):
-    other = live.studio.create_project("Older notes", config_for_labels(["drug"]))
+    other = live.label_studio.create_project("Older notes", config_for_labels(["drug"]))
     assert f"Older notes (#{other})" in words(manager.get("/projects"))
     assert error_beside(manager.post("/projects/connect", project="9"), "project")
     assert manager.post("/projects/connect", project=other).request.path == f"/projects/{other}"
@@ -127,7 +127,7 @@ def test_labels_are_exported_in_every_format(live, manager, tmp_path):
 
 def test_a_refused_button_leads_back_with_the_reason(started, manager):
     job = started.open_assignments()[0]
-    started.workspace.drafts.add(job.task_id)
+    started.ls_project.drafts.add(job.task_id)
     path = f"/projects/1/assignments/{job.key}"
     page = manager.client.post(
         f"{path}/withdraw",
@@ -143,7 +143,7 @@ def test_each_button_acts_and_the_audit_log_has_words_for_it(started, manager):
     def press(path, **fields):
         page = manager.post(f"/projects/1/{path}", **fields)
         assert page.status_code == 200
-        (entry, *_) = audit_log(started.campaign, 1).rows
+        (entry, *_) = audit_log(started.context, 1).rows
         assert entry.actor == "maria"
         assert entry.action in ACTIONS
         assert entry.detail.keys() <= DETAILS.keys()
@@ -151,11 +151,11 @@ def test_each_button_acts_and_the_audit_log_has_words_for_it(started, manager):
 
     first, second, _ = [job for job in started.open_assignments() if job.annotator == ANA]
     assert press("setup/gold/draw", count="1", first=BO, second=CAI) == "draw-gold"
-    started.tend()
+    started.assign()
     started.work(ANA, 2)
     started.work(BO, 4)
-    started.settle()
-    (gold,) = gold_progress(started.campaign).labelling
+    started.catch_up()
+    (gold,) = gold_progress(started.context).labelling
     stamp = value_of(manager.get(f"/projects/1/review/{gold.key}"), "stamp")
     for path, fields, action in (
         (f"review/{gold.key}", {"spans": "[]", "stamp": stamp}, "settle"),
@@ -186,9 +186,9 @@ def test_a_manager_adds_and_removes_a_reviewer(app, manager):
 def test_users_text_stays_text_on_every_page(live, manager):
     markup = "\"'><x-injected>{{ 7 * 7 }}%(a)s"
     name = f"{markup}@example.org"
-    live.studio.change_email(CAI, name)
-    odd = LiveProject(live.settings, live.studio, config_for_labels([markup]))
-    odd.workspace.title, odd.workspace.guidelines = markup, f"</textarea>{markup}"
+    live.label_studio.change_email(CAI, name)
+    odd = LiveProject(live.settings, live.label_studio, config_for_labels([markup]))
+    odd.ls_project.title, odd.ls_project.guidelines = markup, f"</textarea>{markup}"
     odd.hire(name, BO)
     odd.set(currency=markup, bert=markup)
     spans = (Span(0, len(markup), markup),)
@@ -199,7 +199,7 @@ def test_users_text_stays_text_on_every_page(live, manager):
             Document(f"{markup} 3", f"{markup} three"),
         ]
     )
-    odd.settle()
+    odd.catch_up()
     pages = {page: manager.get(path).text for page, path in page_paths(odd).items()}
     assert not [page for page, text in pages.items() if "<x-injected" in text]
     assert {page for page, text in pages.items() if "&lt;x-injected&gt;{{ 7" not in text} == {

@@ -1,11 +1,11 @@
 from dataclasses import replace
 
 from cqaal.corpus import Document
-from cqaal.domain.notes import Doubt, Role
+from cqaal.domain.notes import ReviewReason, Role
 from cqaal.reports.listings import gold_progress
 from cqaal.reports.review import review_case, review_list
 from cqaal.services.gold import draw_gold, split_gold
-from cqaal.services.review import settle
+from cqaal.services.review import adjudicate
 from tests.support.pages import refused
 from tests.support.projects import ANA, BO, CAI, NOTES
 
@@ -18,20 +18,20 @@ def hire_paused(live, notes):
 
 def test_a_gold_set_is_drawn_labelled_twice_settled_and_split(live):
     hire_paused(live, [replace(note, spans=None) for note in NOTES[:40]])
-    draw_gold(live.campaign, "maria", 8, ANA, BO)
-    live.tend()
+    draw_gold(live.context, "maria", 8, ANA, BO)
+    live.assign()
     assert [task.text for task in live.queue(ANA)] == [task.text for task in live.queue(BO)]
     assert len(live.work(ANA, 10)) == len(live.work(BO, 10)) == 8
-    live.settle()
+    live.catch_up()
     assert live.status.latest is None  # nothing was learned from them
     with refused("TOO_FEW_SETTLED"):
-        split_gold(live.campaign, "maria", 0.5)
+        split_gold(live.context, "maria", 0.5)
 
-    notes = review_list(live.campaign, Doubt.GOLD, 1).page.rows
+    notes = review_list(live.context, ReviewReason.GOLD, 1).page.rows
     for note in notes[:7]:
-        case = review_case(live.campaign, note.key)
-        settle(live.campaign, "rui", note.key, case.first_answer, case.stamp)
-    calibration, evaluation = split_gold(live.campaign, "maria", 0.5)
+        case = review_case(live.context, note.key)
+        adjudicate(live.context, "rui", note.key, case.first_answer, case.stamp)
+    calibration, evaluation = split_gold(live.context, "maria", 0.5)
 
     assert calibration + evaluation == 7
     assert (live.status.notes.evaluation, live.status.notes.gold) == (evaluation, 1)
@@ -44,8 +44,8 @@ def test_a_gold_set_is_drawn_labelled_twice_settled_and_split(live):
 def test_the_sample_is_varied(live):
     alike = [Document(f"bp{n}", f"BP {100 + n}/80, no edema") for n in range(50)]
     hire_paused(live, [*alike, *(Document(note.id, note.text) for note in NOTES[:5])])
-    draw_gold(live.campaign, "maria", 5, ANA, BO)
-    assert sum(note.id.startswith("bp") for note in gold_progress(live.campaign).labelling) <= 2
+    draw_gold(live.context, "maria", 5, ANA, BO)
+    assert sum(note.id.startswith("bp") for note in gold_progress(live.context).labelling) <= 2
 
 
 def test_patients_with_labelled_notes_are_drawn_last(live):
@@ -60,9 +60,9 @@ def test_patients_with_labelled_notes_are_drawn_last(live):
         ],
     )
     with refused("TOO_FEW_NOTES"):
-        draw_gold(live.campaign, "maria", 10, ANA, BO)
-    draw_gold(live.campaign, "maria", 1, ANA, BO)
-    assert [note.id for note in gold_progress(live.campaign).labelling] == ["fresh"]
+        draw_gold(live.context, "maria", 10, ANA, BO)
+    draw_gold(live.context, "maria", 1, ANA, BO)
+    assert [note.id for note in gold_progress(live.context).labelling] == ["fresh"]
     assert live.note("labelled").role is Role.POOL
 
 
@@ -71,5 +71,5 @@ def test_a_draw_that_cannot_be_staffed_or_paid_changes_nothing(live):
     live.set(budget=1)
     for second, obstacle in ((ANA, "SAME_PERSON"), ("nobody", "UNAVAILABLE"), (BO, "OVER_BUDGET")):
         with refused(obstacle):
-            draw_gold(live.campaign, "maria", 3, ANA, second)
+            draw_gold(live.context, "maria", 3, ANA, second)
     assert live.status.notes.waiting == 6

@@ -130,7 +130,7 @@ def test_changing_a_password_takes_the_old_one_and_ends_other_logins(app, manage
 
 
 def test_a_failure_gets_a_page_of_ours_that_quotes_nothing(app, manager, monkeypatch):
-    def fail(_campaign):
+    def fail(_context):
         raise RuntimeError("Chest pain since Monday.")
 
     app.testing = False

@@ -21,7 +21,7 @@ MODELS, OVERVIEW = "/projects/1/models", "/projects/1"
 @pytest.fixture
 def status(live, capsys):
     def printed():
-        print_status(live.campaign, live.status)
+        print_status(live.context, live.status)
         return " ".join(capsys.readouterr().out.split())
 
     return printed
@@ -61,14 +61,14 @@ def test_the_cross_validated_score_is_shown_as_the_n_gram_model_s_alone(live, ma
     live.add(ungrouped(NOTES[:12]))
     for model in ("bigru-crf", "bilstm-crf", "rdcnn-crf"):
         live.set(pre_annotator=model)
-        live.settle()
+        live.catch_up()
     f1 = f"{live.status.published.scores.overall.f1:.1f}"
     page = manager.get(MODELS)
     assert f1_column(page) == ["–"] * 3
     assert f"F1 {f1} · N-gram CRF, cross-validated. Notes: 12" in words(page)
     assert "N-gram CRF, cross-validated. Notes: 12" in words(manager.get(OVERVIEW))
     assert f"ngram-crf: F1 {f1} cross-validated on bought labels of 12 notes" in status()
-    figures = status_figures(live.campaign, live.status)["model"]
+    figures = status_figures(live.context, live.status)["model"]
     assert (figures["scored_model"], figures["pre_annotator_f1"]) == ("ngram-crf", None)
 
 
@@ -79,7 +79,7 @@ def test_each_model_has_its_own_score_on_the_evaluation_notes(
     live.set(pre_annotator="bilstm-crf")
     live.add(ungrouped(NOTES[:12]))
     live.add(ungrouped(NOTES[12:19]), evaluation=True)
-    live.settle()
+    live.catch_up()
     version = live.status.published
     fast, own = (f"{s.overall.f1:.1f}" for s in (version.scores, version.pre_annotator_scores))
     page = manager.get(MODELS)
@@ -94,10 +94,10 @@ def test_each_model_has_its_own_score_on_the_evaluation_notes(
 
 def test_a_score_has_a_lower_bound_only_on_enough_notes(live, manager, status):
     live.add(ungrouped(NOTES[:12]))
-    live.settle()
+    live.catch_up()
     assert "Too few notes to decide by" in words(manager.get(OVERVIEW))
     live.add(ungrouped(NOTES[12:40]), evaluation=True)
-    live.settle()
+    live.catch_up()
     bound = f"{live.status.published.f1_lower_bound:.1f}"
     assert f"At least {bound}, with 95% confidence" in words(manager.get(OVERVIEW))
     assert f"at least {bound} with 95% confidence" in status()
@@ -107,9 +107,9 @@ def test_a_saved_model_s_score_is_not_called_the_learner_s(live, status, tmp_pat
     train([Example(note.text, note.spans) for note in NOTES[:8]], NGRAM_MODEL).save(tmp_path / "m")
     live.settings = live.settings.model_copy(update={"model": tmp_path / "m"})
     live.restart()
-    setup.set_terms(live.campaign, "test", {"knee": "body"})
+    setup.set_terms(live.context, "test", {"knee": "body"})
     live.add(ungrouped(NOTES[8:12]), evaluation=True)
-    live.settle()
+    live.catch_up()
     printed = status()
     assert re.search(r"saved-model: F1 [\d.]+ on 4 evaluation notes", printed)
     assert "bigru-crf" not in printed
@@ -118,9 +118,9 @@ def test_a_saved_model_s_score_is_not_called_the_learner_s(live, status, tmp_pat
 def test_a_score_whose_notes_were_not_counted_says_so(live, manager, status):
     live.add(ungrouped(NOTES[:5]))
     live.add(ungrouped(NOTES[5:8]), evaluation=True)
-    live.settle()
-    with live.campaign.writing() as book:
-        book.versions.latest().scored_notes = None
+    live.catch_up()
+    with live.context.writing() as repo:
+        repo.versions.latest().scored_notes = None
     assert "on evaluation notes: not counted" in words(manager.get(MODELS))
     assert "on an unknown number of evaluation notes" in status()
 
@@ -142,7 +142,7 @@ def test_a_bert_that_is_damaged_later_does_not_stop_the_learner(
     Path(folder, "model.safetensors").write_bytes(b"damaged")
     monkeypatch.setattr(fitting, "train", train)
     live.add(ungrouped(NOTES[:3]))
-    live.settle()
+    live.catch_up()
     assert live.status.published.pre_annotator == "bigru-crf"
     for shown in (words(manager.get(MODELS)), words(manager.get(OVERVIEW)), status()):
         assert f"{folder}: cannot load this BERT" in shown
@@ -153,15 +153,15 @@ def test_a_failed_fit_is_told_until_it_is_tried_again(live, manager, status, ins
     live.set(pre_annotator="bilstm-crf")
     for notes in (NOTES[:12], NOTES[12:13]):
         live.add(ungrouped(notes))
-        live.settle()
+        live.catch_up()
     assert (live.status.published.notes, tries) == (13, [12])
     for shown in (words(manager.get(OVERVIEW)), status()):
         assert "RuntimeError" in shown
         assert "Chest pain" not in shown
 
     instead_of_bilstm(lambda examples: train(examples, NGRAM_MODEL))
-    retrain_now(live.campaign, "maria")
-    live.settle()
+    retrain_now(live.context, "maria")
+    live.catch_up()
     assert live.status.published.pre_annotator == "bilstm-crf"
     assert "RuntimeError" not in words(manager.get(OVERVIEW))
 
@@ -182,11 +182,11 @@ def test_a_clearly_worse_pre_annotator_does_not_hold_the_learner_back(
     live, status, instead_of_bilstm
 ):
     live.add(ungrouped(NOTES[:30]))
-    live.settle()
+    live.catch_up()
     instead_of_bilstm(lambda _: train([Example("nothing", ())], NGRAM_MODEL, labels=["body"]))
     live.set(pre_annotator="bilstm-crf")
     live.add(ungrouped(NOTES[30:32]))
-    live.settle()
+    live.catch_up()
     assert (live.status.published.notes, live.models().pre_annotator) == (32, None)
     assert "it scored F1 0.0 on 32 notes" in status()
 
@@ -195,7 +195,7 @@ def test_a_pre_annotator_whose_files_are_damaged_is_fitted_again(live, instead_o
     instead_of_bilstm(lambda examples: train(examples, NGRAM_MODEL))
     live.set(pre_annotator="bilstm-crf")
     live.add(ungrouped(NOTES[:12]))
-    live.settle()
+    live.catch_up()
     damaged = live.status.published.name
     [weights] = live.services.models.folder(1, damaged).glob("pre-annotator/*.safetensors")
     weights.write_bytes(b"damaged")

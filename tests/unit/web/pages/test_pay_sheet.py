@@ -23,30 +23,30 @@ def task(started):
 
 
 def test_an_edit_to_a_paid_period_is_a_new_entry(started, task, manager):
-    started.workspace.submit(task.id, ANA, seconds=60)
-    started.tend()
+    started.ls_project.submit(task.id, ANA, seconds=60)
+    started.assign()
     started.clock.advance(days=1)
     assert amounts(manager, 1) == [1]
-    started.workspace.correct(task.id, ANA, seconds=180)
-    started.tend()
+    started.ls_project.correct(task.id, ANA, seconds=180)
+    started.assign()
     assert (amounts(manager, 1), amounts(manager, 2)) == ([1], [2])
 
 
 def test_a_submission_after_a_skip_is_dated_when_it_was_made(started, task, manager):
-    started.workspace.submit(task.id, ANA, skipped=True)
-    started.tend()
+    started.ls_project.submit(task.id, ANA, skipped=True)
+    started.assign()
     started.clock.advance(days=1)
     before = amounts(manager, 1)
-    started.workspace.submit(task.id, ANA, seconds=120)
-    started.tend()
+    started.ls_project.submit(task.id, ANA, seconds=120)
+    started.assign()
     assert (amounts(manager, 1), amounts(manager, 2)) == (before, [2])
 
 
 def test_work_that_is_synced_after_its_day_was_downloaded_goes_on_the_next(started, task, manager):
-    started.workspace.submit(task.id, ANA, seconds=60)
+    started.ls_project.submit(task.id, ANA, seconds=60)
     started.clock.advance(days=1)
     assert amounts(manager, 1) == []
-    started.tend()
+    started.assign()
     assert (amounts(manager, 1), amounts(manager, 2)) == ([], [1])
 
 

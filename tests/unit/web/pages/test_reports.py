@@ -62,30 +62,30 @@ def test_nobody_has_missed_a_label_that_they_were_not_asked_for():
 
 def test_assignments_are_filtered_and_paged(started):
     def listed(page=1, **wanted):
-        return list_assignments(started.campaign, AssignmentFilter(**wanted), page).page
+        return list_assignments(started.context, AssignmentFilter(**wanted), page).page
 
     started.set(queue_length=100)
-    started.tend()
+    started.assign()
     keys = [each.key for each in started.open_assignments()]
     pages = [listed(number, states=OPEN_STATES) for number in (1, 2, 3)]
     assert [each.key for page in pages[:2] for each in page.rows] == keys
     assert (pages[2].number, pages[2].last, pages[2].total) == (2, 2, 30)
 
-    withdraw(started.campaign, "maria", keys[0])
+    withdraw(started.context, "maria", keys[0])
     assert [each.key for each in listed(withdrawn=True).rows] == keys[:1]
     assert listed(states=(State.RELEASED,)).total == listed(note_id=NOTES[0].id).total == 1
     assert listed(round=1, annotator=BO).total == 3
 
 
 def test_the_finish_follows_the_pace_and_comes_sooner_on_a_budget(started):
-    assert read_overview(started.campaign).finish is None
+    assert read_overview(started.context).finish is None
     for name in (ANA, BO):
         started.work(name, 3)  # a minute each, at 60 an hour
-    started.tend()
+    started.assign()
     started.clock.advance(days=2)
     for budget, days in ((None, 24 / 3), (12, 6 / 3)):
         started.set(budget=budget)
-        finish = read_overview(started.campaign).finish
+        finish = read_overview(started.context).finish
         assert (finish.day - started.clock()) / timedelta(days=1) == pytest.approx(days, abs=0.01)
         assert finish.by_budget == (budget is not None)
 
@@ -93,18 +93,18 @@ def test_the_finish_follows_the_pace_and_comes_sooner_on_a_budget(started):
 def test_the_overview_names_the_idle_and_the_worker_s_trouble(started, app, manager):
     started.clock.advance(hours=20)
     started.work(ANA)
-    setup.set_member(started.campaign, "maria", Annotator(CAI, 60), away=True)
-    started.tend()
+    setup.set_member(started.context, "maria", Annotator(CAI, 60), away=True)
+    started.assign()
     started.clock.advance(hours=5)
-    overview = read_overview(started.campaign)
-    assert overview.idle == {BO: None}
+    overview = read_overview(started.context)
+    assert overview.inactive == {BO: None}
     assert astuple(overview.money) == pytest.approx(astuple(started.status.money))
 
     manager = manager.logged_in_as("maria")
     assert "The worker has not reported" in words(manager.get("/projects/1"))
-    started.studio.is_down = True
+    started.label_studio.is_down = True
     with pytest.raises(Exception, match="cannot be reached"):
-        started.tend()
+        started.assign()
     assert "The cause: Label Studio cannot be reached" in words(manager.get("/projects/1"))
 
 
@@ -115,12 +115,12 @@ def test_the_team_page_warns_of_someone_who_accepts_everything(live, manager):
     for note in NOTES[:12]:
         shown = note.spans[1:]
         for name, spans in ((ANA, note.spans), (BO, shown)):
-            task_id = live.workspace.add_task(
+            task_id = live.ls_project.add_task(
                 note.text, note_key=live.note(note.id).key, assignee=name
             )
-            live.workspace.submit(task_id, name, spans, shown=shown)
-    live.tend()
-    refresh_team_report(live.campaign)
+            live.ls_project.submit(task_id, name, spans, shown=shown)
+    live.assign()
+    refresh_team_report(live.context)
     page = words(manager.get("/projects/1/team"))
     assert f"{BO} seems to accept every suggestion" in page
     assert f"{ANA} seems" not in page
@@ -134,13 +134,13 @@ def test_the_spreadsheet_has_raw_and_capped_time_at_each_job_s_own_rate(live, ma
 
     live.hire(Annotator(ANA, hourly_rate=36))
     live.add([Document(name, f"Fever, day {n}.") for n, name in enumerate(("=1+1", "@a\x0b"))])
-    live.tend()
+    live.assign()
     first, second = sorted(live.queue(ANA), key=lambda task: task.text)
-    live.workspace.submit(first.id, ANA, seconds=100)
+    live.ls_project.submit(first.id, ANA, seconds=100)
     live.clock.advance(days=1)
     live.hire(Annotator(ANA, hourly_rate=72))
-    live.workspace.submit(second.id, ANA, seconds=36_000)
-    live.tend()
+    live.ls_project.submit(second.id, ANA, seconds=36_000)
+    live.assign()
     manager = manager.logged_in_as("maria")
 
     (total,), jobs = rows()
@@ -163,11 +163,11 @@ def test_a_long_learning_curve_is_thinned_and_keeps_its_ends(live):
         fields = {"scores": score_spans([], []), **fields}
         return ModelVersion(name=f"v{number}", spent=spent, scoring=scoring, **same, **fields)
 
-    with live.campaign.writing() as book:
-        book.add(version(0, 0, Scoring.CROSS_VALIDATION))
-        book.add(*(version(number, 1 + number // 2) for number in range(1, 20)))
-        book.add(version(20, 20, rejected=True), version(21, 21, scores=None))
-        assert [each.name for each in book.reports.learning_curve(4)] == ["v1", "v7", "v13", "v19"]
+    with live.context.writing() as repo:
+        repo.add(version(0, 0, Scoring.CROSS_VALIDATION))
+        repo.add(*(version(number, 1 + number // 2) for number in range(1, 20)))
+        repo.add(version(20, 20, rejected=True), version(21, 21, scores=None))
+        assert [each.name for each in repo.reports.learning_curve(4)] == ["v1", "v7", "v13", "v19"]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from cqaal.corpus.documents import Document, Span, without_overlaps
 from cqaal.reports.review import align, review_case, review_list
-from cqaal.services.review import settle
+from cqaal.services.review import adjudicate
 from tests.support.pages import Visitor, refused, value_of, words
 from tests.support.projects import ANA, BO, CAI
 
@@ -48,20 +48,20 @@ def test_places_lie_apart_and_give_back_every_annotation(opinions):
 
 
 def test_the_worst_note_comes_first_and_starts_from_the_majority(live, disputed):
-    assert tuple(note.key for note in review_list(live.campaign, None, 1).page.rows) == disputed
-    much, little = (review_case(live.campaign, key) for key in disputed)
+    assert tuple(note.key for note in review_list(live.context, None, 1).page.rows) == disputed
+    much, little = (review_case(live.context, key) for key in disputed)
     assert much.first_answer == (PAIN,)
     assert (much.next_key, little.next_key) == disputed[::-1]
 
 
 def test_an_answer_must_fit_the_note_and_the_labels(live, disputed):
-    case = review_case(live.campaign, disputed[0])
+    case = review_case(live.context, disputed[0])
     for spans in ([PAIN, CHEST], [Span(25, 99, "body")], [Span(2, 7, "x")], [Span(13, 15, "body")]):
         with refused("BAD_SPANS"):
-            settle(live.campaign, "rui", case.note.key, spans, case.stamp)
-    settle(live.campaign, "rui", case.note.key, [COUGH, Span(1, 8, "body")], case.stamp)
+            adjudicate(live.context, "rui", case.note.key, spans, case.stamp)
+    adjudicate(live.context, "rui", case.note.key, [COUGH, Span(1, 8, "body")], case.stamp)
     assert live.note("much").spans == (CHEST, COUGH)
-    assert live.note("much").doubt is None
+    assert live.note("much").review_reason is None
 
 
 def test_a_reviewer_settles_note_after_note_without_names_or_prices(live, disputed, app):
@@ -82,7 +82,7 @@ def test_the_slower_of_two_reviewers_keeps_their_answer_and_overwrites_nothing(
 ):
     path = f"/projects/1/review/{disputed[0]}"
     stamp = value_of(manager.get(path), "stamp")
-    settle(live.campaign, "rui", disputed[0], [FEVER], stamp)
+    adjudicate(live.context, "rui", disputed[0], [FEVER], stamp)
 
     page = manager.post(path, spans=json.dumps([COUGH]), stamp=stamp)
     assert "Somebody changed this note" in words(page)
@@ -95,10 +95,10 @@ def test_the_slower_of_two_reviewers_keeps_their_answer_and_overwrites_nothing(
 def test_a_flag_is_settled_even_if_label_studio_s_clock_is_ahead(started):
     task = started.queue(ANA)[0]
     started.clock.advance(minutes=5)
-    started.workspace.submit(task.id, ANA, flagged=True)
-    started.tend()
+    started.ls_project.submit(task.id, ANA, flagged=True)
+    started.assign()
     started.clock.advance(minutes=-5)
-    case = review_case(started.campaign, task.note_key)
-    assert case.note.doubt == "flagged"
-    settle(started.campaign, "rui", task.note_key, [], case.stamp)
-    assert review_list(started.campaign, None, 1).page.total == 0
+    case = review_case(started.context, task.note_key)
+    assert case.note.review_reason == "flagged"
+    adjudicate(started.context, "rui", task.note_key, [], case.stamp)
+    assert review_list(started.context, None, 1).page.total == 0

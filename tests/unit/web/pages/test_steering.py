@@ -28,94 +28,94 @@ def test_a_round_reaches_the_queues_only_as_far_as_it_was_approved(live):
     live.hire(ANA)
     live.set(needs_approval=True, queue_length=4)
     live.add(unlabelled(NOTES[:10]))
-    live.tend()
+    live.assign()
     proposed = live.open_assignments()
     assert live.queue(ANA) == []
 
     live.clock.advance(days=10)
-    assert steering.approve(live.campaign, "maria", proposed[2].key) == 3
-    live.tend()
+    assert steering.approve(live.context, "maria", proposed[2].key) == 3
+    live.assign()
     assert keys_in(live, ANA) == [each.note_key for each in proposed[:3]]
 
 
 def test_a_reassigned_note_changes_queue_and_never_returns(started):
     job = job_of(started, ANA)
-    new = steering.reassign(started.campaign, "maria", job.key, BO)
-    started.tend()
+    new = steering.reassign(started.context, "maria", job.key, BO)
+    started.assign()
     assert job.note_key not in keys_in(started, ANA)
     assert keys_in(started, BO)[-1] == job.note_key
     assert new.assigned_by == "maria"
 
     for name in (BO, CAI):
-        setup.remove_member(started.campaign, "maria", name)
+        setup.remove_member(started.context, "maria", name)
     started.set(queue_length=100)
-    started.tend()
+    started.assign()
     assert len(started.queue(ANA)) == 29
     assert job.note_key not in keys_in(started, ANA)
 
 
 def test_a_note_that_somebody_is_working_on_stays(started):
     started.work(ANA)
-    started.tend()
+    started.assign()
     head, drafted = job_of(started, ANA, 0), job_of(started, BO)
-    started.workspace.drafts.add(drafted.task_id)
+    started.ls_project.drafts.add(drafted.task_id)
     for job, obstacle in ((head, "IN_HAND"), (drafted, "DRAFTED")):
         with refused(obstacle):
-            steering.reassign(started.campaign, "maria", job.key, CAI)
+            steering.reassign(started.context, "maria", job.key, CAI)
         with refused(obstacle):
-            steering.withdraw(started.campaign, "maria", job.key)
+            steering.withdraw(started.context, "maria", job.key)
     started.clock.advance(minutes=15)
-    assert steering.reassign(started.campaign, "maria", head.key, CAI).annotator == CAI
+    assert steering.reassign(started.context, "maria", head.key, CAI).annotator == CAI
 
 
 def test_a_reassignment_keeps_to_eligibility_absence_and_the_budget(live):
     live.hire(Annotator(ANA, per_task=1), budget=5)
     live.add([Document("n", "Fever.", eligible=(ANA, BO))])
-    live.tend()
+    live.assign()
     live.hire(Annotator(ANA, per_task=1), Annotator(BO, per_task=6), CAI)
     job = job_of(live, ANA)
     obstacles = {ANA: "HAD_IT", BO: "OVER_BUDGET", CAI: "INELIGIBLE", "nobody": "UNAVAILABLE"}
     for name, obstacle in obstacles.items():
         with refused(obstacle):
-            steering.reassign(live.campaign, "maria", job.key, name)
+            steering.reassign(live.context, "maria", job.key, name)
 
     live.set(budget=6)
-    assert steering.reassign(live.campaign, "maria", job.key, BO).estimated_cost == 6
+    assert steering.reassign(live.context, "maria", job.key, BO).estimated_cost == 6
     with refused("CLOSED"):
-        steering.reassign(live.campaign, "maria", job.key, BO)
+        steering.reassign(live.context, "maria", job.key, BO)
 
 
 def test_a_withdrawn_note_stays_out_of_every_round_until_it_is_released(started):
     def handed_out():
-        started.tend()
+        started.assign()
         return {key for name in (ANA, BO, CAI) for key in keys_in(started, name)}
 
     job = job_of(started, ANA)
-    steering.withdraw(started.campaign, "maria", job.key)
+    steering.withdraw(started.context, "maria", job.key)
     started.set(queue_length=100)
     assert len(handed_out()) == 29
     assert job.note_key not in handed_out()
-    steering.release(started.campaign, "maria", job.key)
+    steering.release(started.context, "maria", job.key)
     assert job.note_key in handed_out()
 
 
 def test_a_second_opinion_goes_to_somebody_else(started):
     with refused("NOT_ANNOTATED"):
-        steering.ask_second_opinion(started.campaign, "maria", job_of(started, ANA).note_key)
+        steering.ask_second_opinion(started.context, "maria", job_of(started, ANA).note_key)
     (task,) = started.work(ANA)
-    started.tend()
-    steering.ask_second_opinion(started.campaign, "maria", task.note_key)
+    started.assign()
+    steering.ask_second_opinion(started.context, "maria", task.note_key)
     started.set(queue_length=8)
-    started.tend()
+    started.assign()
     (second,) = [each for each in started.open_assignments() if each.note_key == task.note_key]
     assert (second.purpose, second.state) == ("second-opinion", State.QUEUED)
     assert second.annotator != ANA
 
 
 def test_one_project_cannot_steer_another_s_assignments(started):
-    other = LiveProject(started.settings, started.studio)
+    other = LiveProject(started.settings, started.label_studio)
     with pytest.raises(NotFoundError):
-        steering.withdraw(other.campaign, "maria", job_of(started, ANA).key)
+        steering.withdraw(other.context, "maria", job_of(started, ANA).key)
 
 
 def test_a_roll_back_holds_until_the_manager_retrains(live, tmp_path):
@@ -125,16 +125,16 @@ def test_a_roll_back_holds_until_the_manager_retrains(live, tmp_path):
         return live.status.latest.name
 
     first, _ = learn(NOTES[:3]), learn(NOTES[3:6])
-    publish(live.campaign, "maria", first)
+    publish(live.context, "maria", first)
     third = learn(NOTES[6:9])
     assert live.status.project.published == first
 
-    retrain_now(live.campaign, "maria")
+    retrain_now(live.context, "maria")
     live.fit()
     assert live.status.project.published == live.status.latest.name != third
 
-    write_model(live.campaign, "maria", stream := BytesIO(), first)
+    write_model(live.context, "maria", stream := BytesIO(), first)
     ZipFile(stream).extractall(tmp_path)
     assert load_tagger(tmp_path / first / "learner").labels == live.status.project.label_names
     with pytest.raises(NotFoundError):
-        write_model(live.campaign, "maria", BytesIO(), "../..")
+        write_model(live.context, "maria", BytesIO(), "../..")

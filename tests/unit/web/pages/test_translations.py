@@ -4,7 +4,7 @@ from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
 from babel.messages.pofile import read_po
 
 from cqaal.corpus.formats import WRITE_FORMATS
-from cqaal.planning.jobs import Cause
+from cqaal.planning.jobs import Reason
 from cqaal.planning.round import STRATEGIES
 from cqaal.taggers.interface import MODEL_NAMES
 from cqaal.web.pages.language import CATALOGS, LANGUAGES
@@ -37,7 +37,7 @@ def test_every_catalog_has_exactly_the_messages_in_use():
 def test_everything_that_the_pages_name_has_a_word():
     for kind, named in WORDS.items():
         assert named.keys() == set(kind)
-    assert CAUSES.keys() == set(Cause)
+    assert CAUSES.keys() == set(Reason)
     assert tuple(STRATEGY_NAMES) == STRATEGIES
     assert tuple(MODEL_TITLES) == MODEL_NAMES
     assert tuple(FORMAT_TITLES) == WRITE_FORMATS

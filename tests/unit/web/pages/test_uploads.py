@@ -66,5 +66,5 @@ def test_the_default_export_marks_a_merge_and_uploading_it_settles_nothing(live,
     live.add([Document("n1", "Dry cough", annotations={ANA: COUGH, BO: ()})])
     exported = manager.post("/projects/1/export", format="jsonl", merged="y").data
     upload(exported)
-    assert (live.note("n1").spans, live.note("n1").doubt) == (None, "disagreement")
+    assert (live.note("n1").spans, live.note("n1").review_reason) == (None, "disagreement")
     assert json.loads(exported)["unsettled"] is True

@@ -16,7 +16,7 @@ from cqaal.store.reports import AssignmentFilter
 from cqaal.web.pages.context import (
     IN_PROJECT,
     actor,
-    campaign,
+    context,
     done,
     number_asked,
     page_asked,
@@ -62,7 +62,7 @@ def index() -> ResponseReturnValue:
         note_id=(form.note.data or "").strip() or None,
         withdrawn=form.state.data == "withdrawn",
     )
-    found = list_assignments(campaign(), wanted, page_asked())
+    found = list_assignments(context(), wanted, page_asked())
     names = [*found.annotators, *filter(None, [wanted.annotator])]
     form.annotator.choices = choices(_ANY | {name: name for name in names})
     return render(
@@ -80,17 +80,17 @@ def one(key: int) -> ResponseReturnValue:
     form = ReassignForm()
     if form.validate_on_submit():
         with failures_beside(form.annotator):
-            new = steering.reassign(campaign(), actor(), key, form.annotator.data)
+            new = steering.reassign(context(), actor(), key, form.annotator.data)
             message = _("The note now goes to %(name)s.", name=new.annotator)
             return done(message, "assignments.one", key=new.key)
-    detail = assignment_detail(campaign(), key)
+    detail = assignment_detail(context(), key)
     form.annotator.choices = list(detail.takers)
     return render("assignment", form=form, detail=detail, why=why_assigned)
 
 
 @views.post("/approve")
 def approve() -> ResponseReturnValue:
-    count = steering.approve(campaign(), actor(), number_asked("up_to") or 0)
+    count = steering.approve(context(), actor(), number_asked("up_to") or 0)
     message = ngettext(
         "%(num)s assignment is approved.", "%(num)s assignments are approved.", count
     )
@@ -99,29 +99,29 @@ def approve() -> ResponseReturnValue:
 
 @views.post("/pause")
 def pause() -> ResponseReturnValue:
-    setup.set_options(campaign(), actor(), paused=True)
+    setup.set_options(context(), actor(), paused=True)
     return done(_("Planning is paused. People can finish their queues."), "assignments.index")
 
 
 @views.post("/resume")
 def resume() -> ResponseReturnValue:
-    setup.set_options(campaign(), actor(), paused=False)
+    setup.set_options(context(), actor(), paused=False)
     return done(_("Planning goes on."), "assignments.index")
 
 
 @views.post("/<key:key>/withdraw")
 def withdraw(key: int) -> ResponseReturnValue:
-    steering.withdraw(campaign(), actor(), key)
+    steering.withdraw(context(), actor(), key)
     return done(_("The note is withdrawn until you release it."), "assignments.one", key=key)
 
 
 @views.post("/<key:key>/release")
 def release(key: int) -> ResponseReturnValue:
-    steering.release(campaign(), actor(), key)
+    steering.release(context(), actor(), key)
     return done(_("The note is back in the pool."), "assignments.one", key=key)
 
 
 @views.post("/<key:key>/second-opinion")
 def second_opinion(key: int) -> ResponseReturnValue:
-    steering.ask_second_opinion(campaign(), actor(), assignment_detail(campaign(), key).note.key)
+    steering.ask_second_opinion(context(), actor(), assignment_detail(context(), key).note.key)
     return done(_("The next round will ask one more person."), "assignments.one", key=key)

@@ -10,7 +10,7 @@ from cqaal.errors import NotFoundError
 from cqaal.reports.decisions import read_decisions
 from cqaal.services import decisions
 from cqaal.services.erasing import erase_notes, traces_of
-from cqaal.web.pages.context import IN_PROJECT, actor, campaign, done, render
+from cqaal.web.pages.context import IN_PROJECT, actor, context, done, render
 from cqaal.web.pages.fields import Form
 
 views = Blueprint("decisions", __name__, url_prefix=IN_PROJECT)
@@ -24,7 +24,7 @@ class EraseForm(Form):
 
 @views.get("/decisions")
 def index() -> ResponseReturnValue:
-    return render("decisions", found=read_decisions(campaign()), rows=_ROWS)
+    return render("decisions", found=read_decisions(context()), rows=_ROWS)
 
 
 @views.post("/decisions")
@@ -33,24 +33,24 @@ def decide() -> ResponseReturnValue:
     keys, form = set(request.form.getlist("key", type=int)), request.form
     match form["choice"]:
         case "keep":
-            decisions.keep_missing(campaign(), actor())
+            decisions.keep_missing(context(), actor())
         case "discard" | "accept" | "reject" | "release" | "leave" if not keys:
             flash(_("Tick the rows first."), "warn")
             return index()
         case "discard":
-            decisions.discard_missing(campaign(), actor(), keys)
+            decisions.discard_missing(context(), actor(), keys)
         case "accept":
-            decisions.accept_extra(campaign(), actor(), keys)
+            decisions.accept_extra(context(), actor(), keys)
         case "reject":
-            decisions.reject_extra(campaign(), actor(), keys)
+            decisions.reject_extra(context(), actor(), keys)
         case "release" | "leave" as choice:
-            decisions.settle_withdrawn(campaign(), actor(), keys, release=choice == "release")
+            decisions.decide_withdrawn(context(), actor(), keys, release=choice == "release")
         case "label":
-            decisions.settle_dropped_label(campaign(), actor(), form["old"], form["new"] or None)
+            decisions.decide_dropped_label(context(), actor(), form["old"], form["new"] or None)
         case "text":
-            decisions.follow_text_field(campaign(), actor(), form["field"])
+            decisions.follow_text_field(context(), actor(), form["field"])
         case "links":
-            decisions.dismiss_new_links(campaign())
+            decisions.dismiss_new_links(context())
         case _:
             abort(400)
     return done(_("Saved."), "decisions.index")
@@ -61,7 +61,7 @@ def erasing() -> ResponseReturnValue:
     form, traces = EraseForm(request.args), None
     if note_id := form.note.data:
         try:
-            traces = traces_of(campaign(), [note_id])
+            traces = traces_of(context(), [note_id])
         except NotFoundError:
             form.note.errors = [_("This project has no note with that ID.")]
     return render("setup/erase", form=form, traces=traces)
@@ -69,6 +69,6 @@ def erasing() -> ResponseReturnValue:
 
 @views.post("/setup/erase")
 def erase() -> ResponseReturnValue:
-    if not erase_notes(campaign(), actor(), [request.form["note"]]):
+    if not erase_notes(context(), actor(), [request.form["note"]]):
         flash(_("Label Studio could not be used, so the worker will delete its tasks."), "warn")
     return done(_("The note is erased."), "decisions.erasing")

@@ -8,7 +8,7 @@ from wtforms import SelectField
 
 from cqaal.reports.listings import gold_progress, members, note_counts
 from cqaal.services.gold import LARGEST_DRAW, draw_gold, split_gold
-from cqaal.web.pages.context import IN_PROJECT, actor, campaign, done, render
+from cqaal.web.pages.context import IN_PROJECT, actor, context, done, render
 from cqaal.web.pages.failures import failures_beside
 from cqaal.web.pages.fields import Form, Needed, NumberField
 
@@ -36,7 +36,7 @@ def draw() -> ResponseReturnValue:
     if form.validate():
         with failures_beside(form.count, same_person=form.second, unavailable=form.first):
             count = int(form.count.data or 0)
-            draw_gold(campaign(), actor(), count, form.first.data, form.second.data)
+            draw_gold(context(), actor(), count, form.first.data, form.second.data)
             return done(_("The notes are on their way to both queues."), "gold.index")
     return _page(form, SplitForm(formdata=None))
 
@@ -46,7 +46,7 @@ def split() -> ResponseReturnValue:
     form = SplitForm()
     if form.validate():
         with failures_beside(form.share):
-            calibration, evaluation = split_gold(campaign(), actor(), (form.share.data or 0) / 100)
+            calibration, evaluation = split_gold(context(), actor(), (form.share.data or 0) / 100)
             message = _(
                 "For calibration: %(calibration)s. For evaluation: %(evaluation)s.",
                 calibration=calibration,
@@ -57,13 +57,13 @@ def split() -> ResponseReturnValue:
 
 
 def _page(draw_form: DrawForm, split_form: SplitForm) -> ResponseReturnValue:
-    present = [name for name, member in members(campaign()).items() if not member.away]
+    present = [name for name, member in members(context()).items() if not member.away]
     draw_form.first.choices = present
     draw_form.second.choices = present[1:] + present[:1]
     return render(
         "setup/gold",
         draw_form=draw_form,
         split_form=split_form,
-        gold=gold_progress(campaign()),
-        counts=note_counts(campaign()),
+        gold=gold_progress(context()),
+        counts=note_counts(context()),
     )

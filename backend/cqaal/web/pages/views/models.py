@@ -13,7 +13,7 @@ from cqaal.reports.listings import model_versions
 from cqaal.services import setup
 from cqaal.services.downloads import write_model
 from cqaal.services.models import check_pre_annotator, publish, retrain_now
-from cqaal.web.pages.context import IN_PROJECT, actor, campaign, done, page_asked, project, render
+from cqaal.web.pages.context import IN_PROJECT, actor, context, done, page_asked, project, render
 from cqaal.web.pages.downloads import download, scratch_file
 from cqaal.web.pages.failures import failures_beside
 from cqaal.web.pages.fields import Form, NumberField
@@ -53,26 +53,26 @@ def index() -> ResponseReturnValue:
         with failures_beside(form.bert):
             check_pre_annotator(options, replace(options, pre_annotator=model, bert=bert))
             setup.set_options(
-                campaign(),
+                context(),
                 actor(),
                 pre_annotator=model,
                 bert=bert,
                 draft_floor=(form.draft_floor.data or 0) / 100,
             )
             return done(_("Saved."), "models.index")
-    return render("models", form=form, page=model_versions(campaign(), page_asked()))
+    return render("models", form=form, page=model_versions(context(), page_asked()))
 
 
 @views.post("/retrain")
 def retrain() -> ResponseReturnValue:
-    retrain_now(campaign(), actor())
+    retrain_now(context(), actor())
     return done(_("The worker will train a new version."), "models.index")
 
 
 @views.post("/use")
 def use() -> ResponseReturnValue:
     version = request.form["version"]
-    publish(campaign(), actor(), version)
+    publish(context(), actor(), version)
     return done(_("Version %(name)s now pre-annotates.", name=version), "models.index")
 
 
@@ -80,5 +80,5 @@ def use() -> ResponseReturnValue:
 def fetch() -> ResponseReturnValue:
     version = request.form["version"]
     with scratch_file() as stream:
-        write_model(campaign(), actor(), stream, version)
+        write_model(context(), actor(), stream, version)
     return download(stream, f"{version}.zip")

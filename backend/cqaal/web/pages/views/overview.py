@@ -3,9 +3,9 @@
 from flask import Blueprint
 from flask.typing import ResponseReturnValue
 
-from cqaal.domain.activity import Lane
+from cqaal.domain.activity import WorkerKind
 from cqaal.reports.overview import read_overview
-from cqaal.web.pages.context import IN_PROJECT, campaign, render
+from cqaal.web.pages.context import IN_PROJECT, context, render
 from cqaal.web.pages.sentences import advice_on_stopping, why_waiting
 
 views = Blueprint("overview", __name__)
@@ -13,11 +13,11 @@ views = Blueprint("overview", __name__)
 
 @views.get(IN_PROJECT)
 def index() -> ResponseReturnValue:
-    overview = read_overview(campaign())
+    overview = read_overview(context())
     return render(
         "overview",
         overview=overview,
-        lanes=Lane,
+        kinds=WorkerKind,
         advice=advice_on_stopping(overview.advice),
         why_waiting=why_waiting(),
     )

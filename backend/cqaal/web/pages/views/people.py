@@ -10,7 +10,7 @@ from cqaal.planning.team import Annotator
 from cqaal.reports.listings import members
 from cqaal.reports.status import queue_links
 from cqaal.services import setup
-from cqaal.web.pages.context import IN_PROJECT, actor, campaign, done, render, services
+from cqaal.web.pages.context import IN_PROJECT, actor, context, done, render, services
 from cqaal.web.pages.failures import failures_beside, studio_may_be_down
 from cqaal.web.pages.fields import Form, Needed, NumberField
 from cqaal.web.pages.words import choices
@@ -52,21 +52,21 @@ def index() -> ResponseReturnValue:
     form = NewMemberForm()
     if form.validate_on_submit():
         with failures_beside(form.name):
-            setup.set_member(campaign(), actor(), form.annotator(form.name.data))
+            setup.set_member(context(), actor(), form.annotator(form.name.data))
             return done(_("%(name)s is in the team.", name=form.name.data), "people.index")
-    team, links, invitation = members(campaign()), {}, None
+    team, links, invitation = members(context()), {}, None
     form.name.choices = [form.name.data] if form.name.data else []
     with studio_may_be_down():
-        links = queue_links(campaign())
-        emails = {account.email for account in services().studio().accounts()}
+        links = queue_links(context())
+        emails = {account.email for account in services().label_studio().accounts()}
         form.name.choices = sorted(emails - team.keys())
-        invitation = services().studio().invitation_link()
+        invitation = services().label_studio().invitation_link()
     return render("setup/people", form=form, team=team, links=links, invitation=invitation)
 
 
 @views.route("/member", methods=["GET", "POST"])
 def member() -> ResponseReturnValue:
-    person = members(campaign()).get(request.args.get("name", "")) or abort(404)
+    person = members(context()).get(request.args.get("name", "")) or abort(404)
     terms = person.annotator()
     hourly = terms.per_task is None
     form = MemberForm(
@@ -77,12 +77,12 @@ def member() -> ResponseReturnValue:
     )
     if form.validate_on_submit():
         with failures_beside(form.rate):
-            setup.set_member(campaign(), actor(), form.annotator(person.name), away=form.away.data)
+            setup.set_member(context(), actor(), form.annotator(person.name), away=form.away.data)
             return done(_("Saved."), "people.index")
     return render("setup/member", form=form, member=person)
 
 
 @views.post("/remove")
 def remove() -> ResponseReturnValue:
-    setup.remove_member(campaign(), actor(), request.form["name"])
+    setup.remove_member(context(), actor(), request.form["name"])
     return done(_("Their labels and their pay stay on record."), "people.index")

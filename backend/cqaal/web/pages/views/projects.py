@@ -7,10 +7,10 @@ from flask_babel import lazy_gettext as _l
 from wtforms import PasswordField, SelectField, StringField, TextAreaField, ValidationError
 from wtforms.validators import Length
 
-from cqaal.errors import StudioError
+from cqaal.errors import LabelStudioError
 from cqaal.labelstudio.label_config import config_for_labels, ready_config
 from cqaal.services import setup
-from cqaal.services.wiring import remember_studio, studio_access
+from cqaal.services.wiring import label_studio_access, remember_label_studio
 from cqaal.web.pages.context import actor, done, is_manager, link, render, services, settings
 from cqaal.web.pages.failures import explain, failures_beside
 from cqaal.web.pages.fields import Form, Needed
@@ -27,7 +27,7 @@ _LABEL_SETS = {
 }
 
 
-class StudioForm(Form):
+class LabelStudioForm(Form):
     url = StringField(
         _l("Address"), [Needed()], description=_l("For example http://localhost:8080")
     )
@@ -76,13 +76,13 @@ def index() -> ResponseReturnValue:
 
 
 @views.post("/projects/label-studio")
-def studio() -> ResponseReturnValue:
+def label_studio() -> ResponseReturnValue:
     if settings().studio_url and settings().studio_token:
         abort(403)
-    form = StudioForm()
+    form = LabelStudioForm()
     if form.validate():
         with failures_beside(form.url):
-            remember_studio(settings(), form.url.data, form.token.data.strip())
+            remember_label_studio(settings(), form.url.data, form.token.data.strip())
             return done(_("Label Studio answers."), "projects.index")
     return _page(studio_form=form)
 
@@ -103,7 +103,9 @@ def create() -> ResponseReturnValue:
         with failures_beside(form.title):
             kind = form.labels.data
             config = config_for_labels(form.own_labels()) if kind == _OWN else ready_config(kind)
-            return _connect(services().studio().create_project(form.title.data.strip(), config))
+            return _connect(
+                services().label_studio().create_project(form.title.data.strip(), config)
+            )
     return _page(create_form=form)
 
 
@@ -117,17 +119,17 @@ def _first_view() -> str:
 
 
 def _page(**sent: Form) -> ResponseReturnValue:
-    projects, access = services().store.projects(), studio_access(settings())
+    projects, access = services().store.projects(), label_studio_access(settings())
     address = access[0] if access else settings().studio_url
     forms = {
-        "studio_form": StudioForm(formdata=None, url=address),
+        "studio_form": LabelStudioForm(formdata=None, url=address),
         "connect_form": ConnectForm(formdata=None),
         "create_form": CreateForm(formdata=None),
     } | sent
     titles, trouble = None, None
     try:
-        titles = services().studio().projects() if is_manager() else None
-    except StudioError as error:
+        titles = services().label_studio().projects() if is_manager() else None
+    except LabelStudioError as error:
         trouble = explain(error) if access else None
     connected = {project.id for project in projects}
     forms["connect_form"].project.choices = choices(

@@ -9,7 +9,7 @@ from cqaal.corpus.formats import download_suffix
 from cqaal.reports.listings import audit_log, note_counts
 from cqaal.services.downloads import write_labels
 from cqaal.web.pages.audit_words import ACTIONS, details_of
-from cqaal.web.pages.context import IN_PROJECT, actor, campaign, page_asked, render
+from cqaal.web.pages.context import IN_PROJECT, actor, context, page_asked, render
 from cqaal.web.pages.downloads import download, scratch_file
 from cqaal.web.pages.failures import failures_beside
 from cqaal.web.pages.fields import Form
@@ -39,14 +39,14 @@ def export() -> ResponseReturnValue:
             chosen = form.format.data
             wanted = {"merged": form.merged.data, "unlabelled": form.unlabelled.data}
             with scratch_file() as stream:
-                summary = write_labels(campaign(), actor(), stream, chosen, **wanted)
+                summary = write_labels(context(), actor(), stream, chosen, **wanted)
             for warning in summary.warnings():
                 flash(warning, "warn")
             return download(stream, f"{chosen}{download_suffix(chosen)}")
-    return render("export", form=form, counts=note_counts(campaign()))
+    return render("export", form=form, counts=note_counts(context()))
 
 
 @views.get("/audit")
 def audit() -> ResponseReturnValue:
-    page = audit_log(campaign(), page_asked())
+    page = audit_log(context(), page_asked())
     return render("audit", page=page, actions=ACTIONS, details_of=details_of)

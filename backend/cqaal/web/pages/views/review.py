@@ -6,15 +6,15 @@ from flask_babel import gettext as _
 from pydantic import TypeAdapter, ValidationError
 
 from cqaal.corpus.documents import Spans, without_overlaps
-from cqaal.domain.notes import Doubt
+from cqaal.domain.notes import ReviewReason
 from cqaal.domain.refusals import RefusalError
 from cqaal.reports.review import review_case, review_list
 from cqaal.services.overrides import ask_second_opinion
-from cqaal.services.review import settle
+from cqaal.services.review import adjudicate
 from cqaal.web.pages.context import (
     IN_PROJECT,
     actor,
-    campaign,
+    context,
     done,
     number_asked,
     page_asked,
@@ -31,21 +31,23 @@ views = Blueprint("review", __name__, url_prefix=f"{IN_PROJECT}/review")
 @views.get("")
 @for_reviewers_too
 def index() -> ResponseReturnValue:
-    kind = member_asked(Doubt, "kind")
-    found = review_list(campaign(), kind, page_asked())
-    return render("review", found=found, kind=kind, kinds=Doubt, settled=number_asked("settled"))
+    kind = member_asked(ReviewReason, "kind")
+    found = review_list(context(), kind, page_asked())
+    return render(
+        "review", found=found, kind=kind, kinds=ReviewReason, settled=number_asked("settled")
+    )
 
 
 @views.route("/<key:key>", methods=["GET", "POST"])
 @for_reviewers_too
 def note(key: int) -> ResponseReturnValue:
-    kind = member_asked(Doubt, "kind")
-    case = review_case(campaign(), key, kind)
+    kind = member_asked(ReviewReason, "kind")
+    case = review_case(context(), key, kind)
     answer = case.first_answer
     if request.method == "POST":
         sent = _spans_sent()
         try:
-            settle(campaign(), actor(), key, sent, request.form["stamp"])
+            adjudicate(context(), actor(), key, sent, request.form["stamp"])
         except RefusalError as error:
             flash(explain(error), "bad")
             answer = without_overlaps(
@@ -62,7 +64,7 @@ def note(key: int) -> ResponseReturnValue:
 
 @views.post("/<key:key>/second-opinion")
 def second_opinion(key: int) -> ResponseReturnValue:
-    ask_second_opinion(campaign(), actor(), key)
+    ask_second_opinion(context(), actor(), key)
     return done(_("The next round will ask one more person."), "review.note", key=key)
 
 

@@ -9,7 +9,7 @@ from wtforms.validators import Length
 
 from cqaal.planning.jobs import Objective, Policy
 from cqaal.services import setup
-from cqaal.web.pages.context import IN_PROJECT, actor, campaign, done, project, render
+from cqaal.web.pages.context import IN_PROJECT, actor, context, done, project, render
 from cqaal.web.pages.failures import failures_beside
 from cqaal.web.pages.fields import Form, Needed, NumberField
 from cqaal.web.pages.words import SHARES, STRATEGY_NAMES, WORDS, choices
@@ -94,7 +94,7 @@ def index() -> ResponseReturnValue:
             changes = {name: form[name].data for name in _OPTIONS}
             currency = (form.currency.data or "").strip()
             setup.set_options(
-                campaign(), actor(), policy=form.policy(), currency=currency, **changes
+                context(), actor(), policy=form.policy(), currency=currency, **changes
             )
             return done(_("Saved."), "rules.index")
     return render("setup/rules", form=form)

@@ -13,7 +13,7 @@ from wtforms.validators import Optional
 from cqaal.reports.team import read_team
 from cqaal.services.pay import close_period, payments
 from cqaal.store.paging import Page
-from cqaal.web.pages.context import IN_PROJECT, actor, campaign, page_asked, project, render
+from cqaal.web.pages.context import IN_PROJECT, actor, context, page_asked, project, render
 from cqaal.web.pages.downloads import download, scratch_file
 from cqaal.web.pages.fields import Form
 from cqaal.web.pages.sentences import what_was_confused
@@ -36,7 +36,7 @@ class PeriodForm(Form):
             return
         if field.data and self.first.data and field.data < self.first.data:
             raise ValidationError(_("The last day comes before the first."))
-        if field.data and _midnight(field.data) > campaign().now():
+        if field.data and _midnight(field.data) > context().now():
             raise ValidationError(_("That day has not come yet. Leave it empty for all so far."))
 
 
@@ -52,9 +52,9 @@ def hours() -> ResponseReturnValue:
         return _page(form, 422)
     since = form.first.data and _midnight(form.first.data)
     until = form.last.data and _midnight(form.last.data + timedelta(days=1))
-    close_period(campaign(), actor(), since, until)
+    close_period(context(), actor(), since, until)
     with scratch_file() as stream:
-        write_timesheet(stream, payments(campaign(), since, until), project().options.currency)
+        write_timesheet(stream, payments(context(), since, until), project().options.currency)
     return download(stream, "hours.xlsx")
 
 
@@ -65,7 +65,7 @@ def _midnight(day: date) -> datetime:
 
 
 def _page(form: PeriodForm, status: int = 200) -> ResponseReturnValue:
-    people, report = read_team(campaign())
+    people, report = read_team(context())
     pairs = Page.cut(report.pairs if report else (), page_asked())
     values = {"people": people, "report": report, "pairs": pairs, "confused": what_was_confused}
     return render("team", status, form=form, **values)

@@ -12,8 +12,8 @@ from cqaal.domain.conflicts import ConflictError, OnConflict, counted
 from cqaal.planning.team_file import read_terms
 from cqaal.reports.listings import note_counts, term_counts
 from cqaal.services import setup
-from cqaal.services.importing import Intake, import_notes
-from cqaal.web.pages.context import IN_PROJECT, actor, campaign, done, project, render
+from cqaal.services.importing import ImportResult, import_notes
+from cqaal.web.pages.context import IN_PROJECT, actor, context, done, project, render
 from cqaal.web.pages.failures import failures_beside, studio_may_be_down
 from cqaal.web.pages.fields import Form, Needed, saved_upload
 from cqaal.web.pages.guard import takes_uploads
@@ -107,7 +107,7 @@ def notes() -> ResponseReturnValue:
             else:
                 # No redirect: the warnings may not fit a cookie, and importing again adds nothing.
                 form, status = NotesForm(formdata=None), 200
-    return render("setup/notes", status, form=form, counts=note_counts(campaign()))
+    return render("setup/notes", status, form=form, counts=note_counts(context()))
 
 
 @views.get("/labels")
@@ -121,14 +121,14 @@ def terms() -> ResponseReturnValue:
     form = TermsForm()
     if form.validate():
         with failures_beside(form.file), saved_upload(form.file) as (path, name):
-            setup.set_terms(campaign(), actor(), read_terms(path, name))
+            setup.set_terms(context(), actor(), read_terms(path, name))
             return done(_("The term list is replaced."), "uploads.labels")
     return _labels_page(form)
 
 
 @views.post("/terms/remove")
 def remove_terms() -> ResponseReturnValue:
-    setup.set_terms(campaign(), actor(), {})
+    setup.set_terms(context(), actor(), {})
     return done(_("The term list is removed."), "uploads.labels")
 
 
@@ -138,11 +138,11 @@ def guidelines() -> ResponseReturnValue:
     is_known = form.is_submitted()  # or else saving would wipe guidelines that nobody has seen
     if form.validate_on_submit():
         with failures_beside(form.text):
-            setup.set_guidelines(campaign(), actor(), (form.text.data or "").replace("\r\n", "\n"))
+            setup.set_guidelines(context(), actor(), (form.text.data or "").replace("\r\n", "\n"))
             return done(_("Saved."), "uploads.guidelines")
     elif not is_known:
         with studio_may_be_down():
-            form.text.data = campaign().workspace().overview.guidelines
+            form.text.data = context().ls_project().overview.guidelines
             is_known = True
     return render("setup/guidelines", form=form if is_known else None)
 
@@ -151,8 +151,8 @@ def _import(form: NotesForm) -> None:
     summary = Summary()
     with saved_upload(form.file) as (path, name):
         documents = read_corpus(path, form.read_options(name), summary)
-    intake = import_notes(
-        campaign(),
+    result = import_notes(
+        context(),
         actor(),
         documents,
         evaluation=form.evaluation.data,
@@ -160,12 +160,12 @@ def _import(form: NotesForm) -> None:
     )
     message = _(
         "New notes: %(added)s. Already here: %(known)s. Trusted answers: %(trusted)s.",
-        added=intake.added,
-        known=intake.known,
-        trusted=intake.trusted,
+        added=result.added,
+        known=result.known,
+        trusted=result.trusted,
     )
     flash(message, "good")
-    counts = _changes(intake) + [
+    counts = _changes(result) + [
         (words, summary.counts[rule]) for rule, words in _READING_WARNINGS.items()
     ]
     for words, count in counts:
@@ -175,12 +175,12 @@ def _import(form: NotesForm) -> None:
         flash(warning, "warn")
 
 
-def _changes(intake: Intake) -> list[tuple[object, int]]:
+def _changes(result: ImportResult) -> list[tuple[object, int]]:
     return [
-        (_("Answers replaced"), intake.answers_replaced),
-        (_("Roles changed"), intake.roles_changed),
-        (_("Notes that differ in the file, left as they were"), intake.kept),
-        (_("Notes set aside for sharing a patient or text with a held-out note"), intake.set_aside),
+        (_("Answers replaced"), result.answers_replaced),
+        (_("Roles changed"), result.roles_changed),
+        (_("Notes that differ in the file, left as they were"), result.kept),
+        (_("Notes set aside for sharing a patient or text with a held-out note"), result.set_aside),
     ]
 
 
@@ -195,4 +195,4 @@ def _conflict_message(error: ConflictError) -> str:
 
 
 def _labels_page(form: TermsForm) -> ResponseReturnValue:
-    return render("setup/labels", form=form, terms=term_counts(campaign()))
+    return render("setup/labels", form=form, terms=term_counts(context()))
