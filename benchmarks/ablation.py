@@ -4,11 +4,11 @@ It uses the quick n-gram learner and a quarter of the training patients for scor
 notes. Parts are switched off by patching, so that the product needs no option for each.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 from unittest.mock import patch
 
 import numpy as np
@@ -30,40 +30,36 @@ SHARES = (0.06, 0.16, 0.32)
 LATER_SHARES = (0.6, 1.0)
 WHOLE = "Nothing"
 
-_ROUTING, _PLANNING = "cqaal.routing", "cqaal.campaign.planning"
+_CAMPAIGN = "simulators.team.campaign"
+_VALUE, _CHECKS = "cqaal.planning.strategies.value", "cqaal.planning.checks"
 
-
-@contextmanager
-def _patched(routing: Mapping[str, float]) -> Iterator[None]:
-    with ExitStack() as stack:
-        for name, value in routing.items():
-            stack.enter_context(patch(f"{_ROUTING}.{name}", value))
-        yield
-
-
-WITHOUT: Mapping[str, Callable[[], AbstractContextManager[Any]]] = {
-    WHOLE: nullcontext,
-    "Proofreading": partial(patch, "simulators.team.campaign.proofread", list),
-    "Withholding poor drafts": partial(patch, "simulators.team.campaign.DRAFT_FLOOR", 0.0),
-    "The harm of wrong labels (power 1)": partial(patch, f"{_ROUTING}.value.QUALITY_EXPONENT", 1.0),
-    "The discount for what the batch covers": partial(
-        _patched, {"coverage._SECOND_READING": 1.0, "coverage._LATER_READING": 1.0}
-    ),
-    "The bonus for longer notes": partial(patch, f"{_ROUTING}.value.LENGTH_BONUS", 0.0),
-    "The model's doubt": partial(patch, f"{_PLANNING}.survey.LEAST_DOUBT", 1000.0),
-    "Agreement as evidence": partial(
-        patch, f"{_PLANNING}.record.collect_votes", lambda _, labels: collect_votes([], labels)
-    ),
-    "Calibration after the first": partial(
-        patch.multiple, f"{_PLANNING}.checks", _HORIZON=0, _HORIZON_GROWTH=0
-    ),
-    "Spot checks": partial(patch, f"{_PLANNING}.checks.SPOT_CHECK_EVERY", np.inf),
-    "Mixing annotators": partial(patch, f"{_ROUTING}.value.MIXING", 0.0),
-    "Skill by topic and label": partial(
-        _patched, {"skill_map.LOCAL_SPREAD": 0.0, "skill.LABEL_SPREAD": 1e-6}
-    ),
-    "Forgetting old work": partial(_patched, {"skill.HALF_LIFE": np.inf, "skill_map.DRIFT": 0.0}),
-    "Weighing doubtful labels less": partial(patch, f"{_PLANNING}.labels.WEIGHT_POWER", 0.0),
+# For each part, the names to patch and their values.
+WITHOUT: Mapping[str, Mapping[str, object]] = {
+    WHOLE: {},
+    "Label denoising": {f"{_CAMPAIGN}.denoise": list},
+    "The pre-annotation floor": {f"{_CAMPAIGN}.DRAFT_FLOOR": 0.0},
+    "The quality exponent (1 for 45)": {f"{m}.QUALITY_EXPONENT": 1.0 for m in (_VALUE, _CHECKS)},
+    "The discount for what the batch covers": {
+        "cqaal.planning.coverage._SECOND_READING": 1.0,
+        "cqaal.planning.coverage._LATER_READING": 1.0,
+    },
+    "The bonus for longer notes": {f"{_VALUE}.LENGTH_BONUS": 0.0},
+    "The model's uncertainty": {"cqaal.planning.pool_features.LEAST_UNCERTAINTY": 1000.0},
+    "Agreement as evidence": {
+        "cqaal.quality.work_history.collect_votes": lambda _, labels: collect_votes([], labels)
+    },
+    "Calibration after the first": {f"{_CHECKS}._HORIZON": 0, f"{_CHECKS}._HORIZON_GROWTH": 0},
+    "Spot checks": {f"{_CHECKS}.SPOT_CHECK_EVERY": np.inf},
+    "Mixing annotators": {f"{_VALUE}.MIXING": 0.0},
+    "Skill by topic and label": {
+        "cqaal.quality.skill_map.LOCAL_SPREAD": 0.0,
+        "cqaal.quality.skill.LABEL_SPREAD": 1e-6,
+    },
+    "Forgetting old work": {
+        "cqaal.quality.skill.HALF_LIFE": np.inf,
+        "cqaal.quality.skill_map.DRIFT": 0.0,
+    },
+    "Weighing doubtful labels less": {"cqaal.quality.aggregation.WEIGHT_POWER": 0.0},
 }
 
 
@@ -78,7 +74,9 @@ def final_f1(
     people = read_scenario(team).people(pool, seed)
     budget = reference_budget(pool, people, seed)
     campaign = Campaign(pool, people, DEFAULT_STRATEGY, NGRAM_MODEL, seed)
-    with WITHOUT[without]():
+    with ExitStack() as patches:
+        for name, value in WITHOUT[without].items():
+            patches.enter_context(patch(name, value))
         for share in shares:
             campaign.advance(share * budget)
         found = campaign.stage.learner.tag([note.text for note in scored])

@@ -31,7 +31,7 @@ from cqaal.domain.people import Member, Rate
 from cqaal.domain.project import Project
 from cqaal.domain.review import reassess
 from cqaal.domain.versions import ModelVersion, Scoring
-from cqaal.labelstudio.state import Account
+from cqaal.labelstudio.state import LabelStudioUser
 from cqaal.planning.jobs import Candidate, Evidence, Reason
 from cqaal.reports.review import review_list
 from cqaal.services.context import Services
@@ -140,7 +140,9 @@ def _audit(repo: Repository, notes: list[Note]) -> None:
 def stand_in_for_label_studio(people: list[str]) -> Mock:
     label_studio = Mock()
     label_studio.projects.return_value = {1: "Invented"}
-    label_studio.accounts.return_value = [Account(n, name, BEGAN) for n, name in enumerate(people)]
+    label_studio.accounts.return_value = [
+        LabelStudioUser(n, name, BEGAN) for n, name in enumerate(people)
+    ]
     label_studio.open.return_value.overview = Mock(created=BEGAN, guidelines="")
     return label_studio
 

@@ -67,7 +67,7 @@ def main(notes: Annotated[int, typer.Option(min=2000)] = 100_000) -> None:
     characters = sum(len(note.text) for note in inputs.notes)
     print(f"{notes:,} notes of {characters / notes:.0f} characters, {PEOPLE} annotators")
     learner = train([Example(n.text, n.spans or ()) for n in inputs.notes[:TRUSTED]], NGRAM_MODEL)
-    features = timed("Survey, once for each model", lambda: extract_features(inputs.notes, learner))
+    features = timed("Pool features, once for each model", lambda: extract_features(inputs.notes, learner))
     plan = partial(plan_round, inputs, team, learner=learner, features=features)
     timed("Top up 5 jobs", lambda: plan(Policy(), max_jobs=5, short_queues=True))
     timed("Plan 1,000 jobs", lambda: plan(Policy(), max_jobs=1000))

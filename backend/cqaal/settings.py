@@ -113,11 +113,11 @@ def write_secret(path: Path, value: str, *, replace: bool) -> None:
     path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     path.parent.mkdir(mode=0o700, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        draft.touch(mode=0o600)
-        draft.write_text(value, encoding="utf-8")
+        partial = Path(folder, path.name)
+        partial.touch(mode=0o600)
+        partial.write_text(value, encoding="utf-8")
         if replace:
-            draft.replace(path)
+            partial.replace(path)
         else:
             with suppress(FileExistsError):  # of two processes that start together, one wins
-                os.link(draft, path)
+                os.link(partial, path)

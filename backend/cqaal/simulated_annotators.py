@@ -29,7 +29,7 @@ class Errors:
     misbounded: float = 0.0
 
 
-class Submission(NamedTuple):
+class SimulatedWork(NamedTuple):
     spans: Spans
     seconds: float
 
@@ -63,7 +63,7 @@ class SimulatedAnnotator:
     def name(self) -> str:
         return self.terms.name
 
-    def annotate(self, note: Document, shown: Spans = (), tasks_done: int = 0) -> Submission:
+    def annotate(self, note: Document, shown: Spans = (), tasks_done: int = 0) -> SimulatedWork:
         """Label a note whose `spans` are the truth. The same inputs give the same answer."""
         luck = random.Random(f"{self.seed} {self.name} {note.id}")
         entities = len(note.spans or ())
@@ -73,7 +73,7 @@ class SimulatedAnnotator:
         opinion = without_overlaps(self._opinion(note, set(shown), luck, tired))
         unaided = not shown and self.acceptance < 1
         spans = opinion if unaided else self._corrected(shown, opinion, luck)
-        return Submission(spans, seconds)
+        return SimulatedWork(spans, seconds)
 
     def _opinion(
         self, note: Document, shown: set[Span], luck: random.Random, tired: bool

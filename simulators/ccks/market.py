@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from cqaal.planning import paper
 from cqaal.planning.paper import Uncertainty
 from cqaal.planning.round_budget import RoundBudget
-from cqaal.planning.strategies.baselines import Offer, select
+from cqaal.planning.strategies.baselines import Candidates, select
 from cqaal.quality.arrays import Floats
 from cqaal.quality.neighbours import Vectors
 from simulators.ccks.labellers import Labeller
@@ -45,9 +45,9 @@ class Market:
         seed: Sequence[int],
     ) -> list[Purchase]:
         """Up to `count` of these pool notes, each with its labeller."""
-        offer = Offer(uncertainty, self.prices, self.skills, self.quality[list(notes)])
+        candidates = Candidates(uncertainty, self.prices, self.skills, self.quality[list(notes)])
         budget = RoundBudget(len(self.labellers), jobs=count)
-        choices = select(strategy, offer, budget, np.random.default_rng(seed))
+        choices = select(strategy, candidates, budget, np.random.default_rng(seed))
         return [Purchase(notes[choice.note], choice.person, choice.tied) for choice in choices]
 
     def deal_whole_pool(self) -> list[Purchase]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from cqaal.planning.strategies.baselines import PUBLISHED
+from cqaal.planning.strategies import strategy_named
 from cqaal.taggers import Example
 from simulators.ccks.data import Parts
 from simulators.ccks.learner import Learner
@@ -26,7 +26,7 @@ def buy_and_learn(
     yield Step([], learner)
     bought: dict[int, Example] = {}
     while left := [note for note in range(len(parts.pool)) if note not in bought]:
-        is_random = PUBLISHED[strategy].measure is None
+        is_random = not strategy_named(strategy).uses_the_learner
         uncertainty = (
             even_uncertainty(len(left))
             if is_random

@@ -11,7 +11,7 @@ from sklearn.ensemble import RandomForestClassifier
 from cqaal.errors import InputError
 from cqaal.planning.paper import Uncertainty
 from cqaal.planning.round_budget import RoundBudget
-from cqaal.planning.strategies.baselines import Offer, select
+from cqaal.planning.strategies.baselines import Candidates, select
 from cqaal.quality.arrays import Floats, Integers
 from simulators.deid.metrics import measure
 from simulators.deid.tokens import TokenTable
@@ -80,8 +80,8 @@ def choose(trial: Trial, probabilities: Floats, seed: int) -> Integers:
     chosen = []
     for group, quota in enumerate(even_quotas(np.bincount(groups), trial.batch)):
         members = np.flatnonzero(groups == group)
-        offer = Offer(uncertainty.take(members), price=np.ones(1), skill=np.ones(1))
-        choices = select(trial.strategy, offer, RoundBudget(1, jobs=quota), rng)
+        candidates = Candidates(uncertainty.take(members), price=np.ones(1), skill=np.ones(1))
+        choices = select(trial.strategy, candidates, RoundBudget(1, jobs=quota), rng)
         chosen += [members[choice.note] for choice in choices]
     return np.sort(chosen)
 

@@ -11,7 +11,7 @@ from cqaal.console import run
 from cqaal.corpus.invented import invented_notes
 from cqaal.errors import InputError
 from cqaal.planning.jobs import DEFAULT_STRATEGY
-from cqaal.planning.round import STRATEGIES
+from cqaal.planning.strategies import STRATEGIES
 from cqaal.taggers import LEARNER, MODEL_NAMES, NGRAM_MODEL
 from simulators.shared.options import Out, Scheduler, Seeds, Workers, new_app
 from simulators.shared.report import Report

@@ -8,10 +8,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from cqaal.corpus import Document, Spans, score_spans
+from cqaal.domain.pre_annotation import Display, PreAnnotation, pre_annotate
+from cqaal.domain.text import digest_of
 from cqaal.planning.jobs import DEFAULT_STRATEGY, DRAFT_FLOOR, Job, PlanningInput, Policy
 from cqaal.planning.pool_features import PoolFeatures, extract_features
 from cqaal.planning.round import plan_round
-from cqaal.planning.strategies.baselines import PUBLISHED
+from cqaal.planning.strategies import strategy_named
 from cqaal.planning.team import Team
 from cqaal.quality.aggregation import training_examples
 from cqaal.quality.denoising import denoise
@@ -83,7 +85,7 @@ class Campaign:
         self._stage: Stage | None = None
         self._previous: Tagger | None = None
         # A strategy that draws notes at random has no use for the learner's doubts.
-        self._blind = strategy in PUBLISHED and PUBLISHED[strategy].measure is None
+        self._blind = not strategy_named(strategy).uses_the_learner
 
     @property
     def stage(self) -> Stage:
@@ -135,24 +137,20 @@ class Campaign:
         return extract_features(list(self._notes.values()), None)
 
     def _pre_annotations(self, jobs: Sequence[Job]) -> list[Spans]:
-        """From the learner, or for a trusted note from a small model that never saw its answer."""
+        """Unlike the server, it fits out-of-fold models only for this round's trusted notes."""
         texts = {job.note_id: self._notes[job.note_id].text for job in jobs}
-        drafts = self._drafts(self.stage.learner, list(texts.values()))
-        shown = dict(zip(texts, drafts, strict=True))
-        trusted = [note_id for note_id in texts if self._notes[note_id].spans is not None]
+        trusted = [text for key, text in texts.items() if self._notes[key].spans is not None]
         folds = 1 if 4 * len(trusted) <= len(self.stage.examples) else 2
-        for fold in filter(None, (trusted[start::folds] for start in range(folds))):
-            unseen = [texts[note_id] for note_id in fold]
+        out_of_fold: dict[str, PreAnnotation] = {}
+        for unseen in filter(None, (trusted[start::folds] for start in range(folds))):
             others = [e for e in self.stage.examples if e.text not in unseen][:_FOLD_EXAMPLES]
-            found = self._drafts(train(others, NGRAM_MODEL), unseen) if others else [()] * len(fold)
-            shown.update(zip(fold, found, strict=True))
-        return [shown[job.note_id] for job in jobs]
-
-    def _drafts(self, tagger: Tagger, texts: Sequence[str]) -> list[Spans]:
-        if self._policy.strategy != DEFAULT_STRATEGY:  # the others show every draft
-            return tagger.tag(texts)
-        drafts = tagger.predict(texts)
-        return [draft.spans if draft.expected_f1 >= DRAFT_FLOOR else () for draft in drafts]
+            made = pre_annotate(unseen, train(others, NGRAM_MODEL) if others else None)
+            out_of_fold |= zip(map(digest_of, unseen), made, strict=True)
+        asked = [texts[job.note_id] for job in jobs]
+        made = pre_annotate(asked, self.stage.learner, out_of_fold=out_of_fold)
+        # The baselines show every pre-annotation.
+        display = Display(DRAFT_FLOOR if self._policy.strategy == DEFAULT_STRATEGY else 0.0)
+        return [display.shown(*pair).spans for pair in zip(asked, made, strict=True)]
 
     def _retrained(self) -> Stage:
         notes = list(self._notes.values())

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from cqaal.domain.labels import Label, renamed
 from cqaal.errors import LabelStudioError, NotFoundError
 from cqaal.labelstudio.label_config import parse_label_config
-from cqaal.labelstudio.state import Account, Overview, Submission, TaskState
+from cqaal.labelstudio.state import LabelStudioUser, ProjectState, Submission, TaskState
 
 
 class Clock:
@@ -27,7 +27,9 @@ class Clock:
 class FakeLabelStudio:
     def __init__(self, clock, users):
         self.clock = clock
-        self.people = [Account(number, email, clock()) for number, email in enumerate(users, 1)]
+        self.people = [
+            LabelStudioUser(number, email, clock()) for number, email in enumerate(users, 1)
+        ]
         self.ls_projects = {}
         self.last_id = 0
         self.is_down = False
@@ -87,7 +89,7 @@ class FakeProject:
     writes: int = 0
 
     def look(self):
-        self.overview = Overview(
+        self.overview = ProjectState(
             self.title,
             self.created,
             self.label_studio.clock(),

@@ -85,7 +85,7 @@ class Project:
     def plan(self, policy=None, capacity=None, **limits):
         people = [replace(p, capacity=(capacity or {}).get(p.name)) for p in self.team.annotators]
         team = replace(self.team, annotators=tuple(people))
-        known = {"learner": learner(), "survey": features()}
+        known = {"learner": learner(), "features": features()}
         return plan_round(self.inputs, team, policy or Policy(), **known, **limits)
 
     def carry_out(self, plan):

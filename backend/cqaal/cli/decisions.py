@@ -11,15 +11,11 @@ from cqaal.cli.projects import ACTOR, ProjectId, open_project
 from cqaal.console import messages, results, warn
 
 if TYPE_CHECKING:
-    from cqaal.reports.decisions import Case, Decisions
+    from cqaal.reports.decisions import Decisions, Undecided
 
 app = typer.Typer()
 
 _LISTED = 20
-_TROUBLES = {
-    "rewritten": "Label Studio has another text in its place",
-    "refused": "Label Studio refuses its fields",
-}
 
 
 class OnMissing(StrEnum):
@@ -68,7 +64,7 @@ def decide(
     from cqaal.reports.decisions import read_decisions
     from cqaal.services import decisions
 
-    def is_meant(case: "Case") -> bool:
+    def is_meant(case: "Undecided") -> bool:
         is_theirs = annotator is None or case.annotation.annotator == annotator.lower()
         return is_theirs and (not note or case.note.id in note)
 
@@ -153,7 +149,7 @@ def _questions(found: "Decisions") -> Iterator[str]:
     )
     yield from _listed(
         "Notes that are withdrawn: --withdrawn release|leave, or `cqaal erase`",
-        [f"{note.id}  {_TROUBLES[note.trouble or '']}" for note in found.withdrawn],
+        [f"{note.id}  {note.trouble.sentence}" for note in found.withdrawn if note.trouble],
     )
     yield from _listed(
         "Labels that have left the label config: --rename OLD NEW, or --drop-label NAME",

@@ -161,7 +161,7 @@ def _for_training(corpus: CorpusFile, others: Sequence[Document]) -> list[Docume
 def _examples(corpus: CorpusFile, documents: Sequence[Document]) -> list["Labelling"]:
     from cqaal.quality.aggregation import training_examples
 
-    # A merge is learned as it stands, which is how a user opts out of proofreading.
+    # A merge is learned as it stands, which is how a user opts out of denoising.
     labelled = [replace(note, spans=note.best_spans) for note in documents if note.is_labelled]
     if not any(note.text.strip() for note in labelled):
         raise InputError(

@@ -11,18 +11,13 @@ from cqaal.cli.options import Corpus, amount, takes_corpus, write
 from cqaal.console import messages, progress_bar, warn
 from cqaal.corpus.holdout import with_relatives_set_aside
 from cqaal.errors import InputError
-from cqaal.planning.jobs import DEFAULT_STRATEGY, Objective, PlanningInput, Policy, WaitReason
+from cqaal.planning.jobs import DEFAULT_STRATEGY, Objective, PlanningInput, Policy
+from cqaal.planning.strategies import STRATEGIES
 from cqaal.planning.team_file import read_team
 
 app = typer.Typer()
 
 _LIMITS = "Limits"
-_WHY_THEY_WAIT = {
-    WaitReason.MONEY: "the money is used up",
-    WaitReason.CAPACITY: "those who suit them are at capacity",
-    WaitReason.ROUND_SIZE: "the round is full",
-    WaitReason.NOBODY_SUITS: "nobody is both eligible and accurate enough",
-}
 
 
 def _share(text: str) -> typer.models.OptionInfo:
@@ -44,10 +39,7 @@ def plan(
     ],
     strategy: Annotated[
         str,
-        typer.Option(
-            metavar="NAME",
-            help="value, cqaal, ceal, aq, rq, ac, rc, uncertain, certain or random.",
-        ),
+        typer.Option(metavar="NAME", help=f"One of {', '.join(STRATEGIES)}."),
     ] = DEFAULT_STRATEGY,
     objective: Annotated[
         Objective, typer.Option(help="The best model for the money, or the best labelled corpus.")
@@ -103,7 +95,7 @@ def plan(
     cost = f"{sum(job.estimated_cost for job in planned.jobs):,.2f} {team.currency}".rstrip()
     rest = "No unlabelled note is left."
     if planned.waiting:
-        rest = f"Notes left waiting: {planned.waiting:,}, as {_WHY_THEY_WAIT[planned.wait_reason]}."
+        rest = f"Notes left waiting: {planned.waiting:,}. {planned.wait_reason.sentence}"
     messages.print(f"Jobs: {len(planned.jobs):,}, for an estimated {cost}. {rest}")
 
 

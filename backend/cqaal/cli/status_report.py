@@ -13,34 +13,14 @@ from cqaal.domain.measurements import Measurement, measurements
 from cqaal.domain.versions import ModelVersion, Scoring
 from cqaal.errors import LabelStudioError
 from cqaal.planning.jobs import WaitReason
-from cqaal.planning.stopping import Stop
 from cqaal.reports.decisions import describe_decisions
 from cqaal.reports.status import Person, Status, queue_links
 from cqaal.services.context import ProjectContext
 from cqaal.services.models import pre_annotator_failure
 
-_WHY_NOTES_WAIT: dict[str | None, str] = {
-    None: "no round has been planned yet",
-    WaitReason.NO_TEAM: "there is no annotator, or all are away",
-    WaitReason.PAUSED: "the project is paused",
-    WaitReason.APPROVAL: "the last round awaits approval",
-    WaitReason.TARGET: "the target F1 is reached",
-    WaitReason.PLATEAU: "more labels have stopped paying",
-    WaitReason.RESERVE: "queues are kept short until their work shows what it really costs",
-    WaitReason.POOL: "they came after the last round",
-    WaitReason.MONEY: "the budget does not cover more",
-    WaitReason.CAPACITY: "the queues are at their capacity",
-    WaitReason.ROUND_SIZE: "the round is full",
-    WaitReason.NOBODY_SUITS: "nobody is both eligible and good enough for them",
-}
 _SCORED_ON = {
     Scoring.EVALUATION: "on {} evaluation notes",
     Scoring.CROSS_VALIDATION: "cross-validated on bought labels of {} notes",
-}
-_WHY_TO_STOP = {
-    Stop.TARGET: _WHY_NOTES_WAIT[WaitReason.TARGET],
-    Stop.BUDGET: "the budget is spent",
-    Stop.PLATEAU: _WHY_NOTES_WAIT[WaitReason.PLATEAU],
 }
 
 
@@ -94,8 +74,9 @@ def _notes(status: Status) -> Iterator[str]:
     counts = {kind.replace("_", " "): n for kind, n in asdict(status.notes).items() if n}
     yield f"Notes: {', '.join(f'{n} {kind}' for kind, n in counts.items()) or 'none'}"
     if status.notes.waiting:
-        reason = _WHY_NOTES_WAIT[status.project.waiting_reason]
-        yield f"{status.notes.waiting} wait because {reason}."
+        reason = WaitReason(status.project.waiting_reason or WaitReason.POOL)
+        why = "No round has seen them yet." if reason is WaitReason.POOL else reason.sentence
+        yield f"{status.notes.waiting} wait. {why}"
 
 
 def _money(status: Status) -> str:
@@ -115,7 +96,7 @@ def _model(context: ProjectContext, status: Status) -> Iterator[str]:
     if status.project.pinned:
         yield "A manager has rolled back, so newer models are not published."
     if advice.stop:
-        yield f"Advice: stop, since {_WHY_TO_STOP[advice.stop]}."
+        yield f"Advice: {advice.stop.sentence}"
     elif forecast := advice.forecast:
         yield (
             f"Advice: another {advice.next_sum:.2f} should add {forecast.gain:.1f} points of F1 "
@@ -170,7 +151,7 @@ def _worker(status: Status) -> Iterator[str]:
 def _remark(person: Person) -> str:
     if person.member is None:
         return " (not in the team)"
-    return " (away)" if person.member.away else " (idle)" if person.member.inactive else ""
+    return " (away)" if person.member.away else " (inactive)" if person.member.inactive else ""
 
 
 def _links(context: ProjectContext) -> dict[str, str]:

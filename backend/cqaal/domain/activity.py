@@ -26,7 +26,7 @@ class Step(StrEnum):
 
 @dataclass(eq=False, kw_only=True)
 class Activity:
-    """What one lane of the worker is doing for a project, and how its last run ended."""
+    """What one kind of worker is doing for a project, and how its last run ended."""
 
     project_id: int = field(init=False)
     kind: WorkerKind

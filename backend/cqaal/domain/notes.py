@@ -9,11 +9,14 @@ from typing import Any
 from cqaal.corpus import Spans
 from cqaal.domain.pre_annotation import PreAnnotation
 from cqaal.domain.text import digest_of
+from cqaal.messages import N_, Explained
 
 
 class Role(StrEnum):
     POOL = "pool"  # may be given out and learned from
-    GOLD = "gold"  # being labelled without hints, and not yet split into pool and evaluation
+    GOLD = (
+        "gold"  # being labelled without pre-annotations, and not yet split into pool and evaluation
+    )
     EVALUATION = "evaluation"
     RELATED = "related"  # set aside: shares a patient or its text with a held-out note
 
@@ -28,11 +31,11 @@ class Source(StrEnum):
     UNKNOWN = "unknown"  # from before sources were recorded
 
 
-class Trouble(StrEnum):
+class Trouble(Explained):
     """Why cqaal has withdrawn a note, until a manager decides."""
 
-    REWRITTEN = "rewritten"  # Label Studio has another text in its place, perhaps for privacy
-    REFUSED = "refused"  # Label Studio takes no task for it
+    REWRITTEN = "rewritten", N_("Label Studio has another text in its place.")
+    REFUSED = "refused", N_("Label Studio refuses its fields. Check them against the label config.")
 
 
 class ReviewReason(StrEnum):

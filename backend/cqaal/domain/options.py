@@ -17,6 +17,6 @@ class Options:
     paused: bool = False
     pre_annotator: str = LEARNER
     bert: str | None = None  # a name or folder, for the bert-crf pre-annotator
-    draft_floor: float = DRAFT_FLOOR  # a draft with a lower expected F1 (0 to 1) is not shown
+    draft_floor: float = DRAFT_FLOOR  # marks with a lower expected F1 (0 to 1) are not shown
     target_f1: float | None = None
     stop_on_plateau: bool = False

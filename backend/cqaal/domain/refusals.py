@@ -1,42 +1,52 @@
-"""Why an action was refused, in a form that the pages can put into any language."""
+"""Why an action was refused."""
 
 from enum import Enum
 
 from cqaal.errors import InputError
+from cqaal.messages import N_
 
 
 class Obstacle(Enum):
-    UNUSABLE_NAME = "a name has 1 to 100 printable characters"
-    NAME_TAKEN = "there is an account of that name already"
-    NO_SUCH_ACCOUNT = "there is no account of that name"
-    SHORT_PASSWORD = "a password has at least 10 characters"
-    WRONG_PASSWORD = "the name or the password is wrong"
-    TOO_MANY_ATTEMPTS = "too many attempts; try again later"
-    LAST_MANAGER = "the last manager cannot be removed"
-    LINK_SPENT = "this link has been used, or has expired"
+    UNUSABLE_NAME = N_("A name has 1 to 100 ordinary characters.")
+    NAME_TAKEN = N_("There is an account of that name already.")
+    NO_SUCH_ACCOUNT = N_("There is no account of that name.")
+    SHORT_PASSWORD = N_("A password has at least 10 characters.")
+    WRONG_PASSWORD = N_("The name or the password is wrong.")
+    TOO_MANY_ATTEMPTS = N_("Too many attempts. Try again later.")
+    LAST_MANAGER = N_("The last manager cannot be removed.")
+    LINK_SPENT = N_("This link has been used, or has expired.")
 
-    CLOSED = "the assignment is no longer open"
-    DRAFTED = "its annotator has saved a draft of the note"
-    IN_HAND = "the note is first in the queue of someone who is at work"
-    UNAVAILABLE = "that person is away, or not in the team"
-    INELIGIBLE = "the note may not be given to that person"
-    HAD_IT = "that person has the note already, or has seen it"
-    OVER_BUDGET = "that would pass the budget"
-    NOT_ANNOTATED = "a second opinion needs a first, on a pool note with no trusted answer"
-    NOBODY_LEFT = "nobody else in the team may be given the note"
+    CLOSED = N_("This assignment is no longer open.")
+    DRAFTED = N_("Its annotator has saved a draft, so the note stays with them.")
+    IN_HAND = N_(
+        "Its annotator is at work and probably has this note open. Try again in 15 minutes."
+    )
+    UNAVAILABLE = N_("That person is away, or not in the team.")
+    INELIGIBLE = N_("This note may not be given to that person.")
+    HAD_IT = N_("That person has this note already, or has seen it.")
+    OVER_BUDGET = N_("That would pass the budget.")
+    NOT_ANNOTATED = N_(
+        "A second opinion is for a note that has an annotation and no trusted answer."
+    )
+    NOBODY_LEFT = N_("Nobody else in the team may be given this note.")
 
-    BAD_SPANS = "the entities must lie apart, inside the text, and have the project's labels"
-    CHANGED_MEANWHILE = "the note's annotations or its answer have changed meanwhile"
+    BAD_SPANS = N_("The labels have changed, or an entity does not fit. Look again.")
+    CHANGED_MEANWHILE = N_(
+        "Somebody changed this note while you had it open. Your answer is kept below: compare it,"
+        " and save again."
+    )
 
-    SAME_PERSON = "a gold set needs two different people"
-    TOO_FEW_NOTES = "too few untouched notes may be given to both people"
-    TOO_FEW_SETTLED = "too few settled notes, or patients, to fill both parts"
+    SAME_PERSON = N_("Choose two different people.")
+    TOO_FEW_NOTES = N_("There are not that many untouched notes for these two.")
+    TOO_FEW_SETTLED = N_("Settle more notes first: one of the parts would be empty.")
 
-    NOT_ASKED = "the label config has not switched to that field"
-    NOT_A_RENAME = "the old name must have left the label config, and the new one must be in it"
+    NOT_ASKED = N_("The label config does not show that field.")
+    NOT_A_RENAME = N_(
+        "The old name must have left the label config, and the new one must be in it."
+    )
 
-    NO_MODEL_FILES = "that version's files are no longer kept"
-    NOTHING_TO_EXPORT = "there are no such notes to export"
+    NO_MODEL_FILES = N_("That version's files are no longer kept.")
+    NOTHING_TO_EXPORT = N_("There are no such notes to export yet.")
 
 
 class RefusalError(InputError):

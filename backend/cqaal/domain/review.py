@@ -21,7 +21,7 @@ _SURE = 0.95
 
 
 def reassess(note: Note, annotations: Iterable[Annotation]) -> None:
-    """Bring the note's count of opinions and its doubt up to date with its annotations."""
+    """Bring the note's count of opinions and its review reason up to date."""
     annotations = list(annotations)
     opinions = [each.spans for each in annotations if each.outcome is Outcome.SUBMITTED]
     if len(opinions) > note.opinions:
@@ -40,7 +40,7 @@ def reassess(note: Note, annotations: Iterable[Annotation]) -> None:
 
 
 def weigh_mistakes(note: Note, marked: Spans, out_of_fold: PreAnnotation) -> None:
-    """Doubt a note that lacks entities of which a model that never saw it is sure."""
+    """Put up for review a note that lacks entities of which a model that never saw it is sure."""
     if note.spans is None and note.review_reason in (None, ReviewReason.LIKELY_MISTAKE):
         missed = sum(
             confidence >= _SURE and span not in marked

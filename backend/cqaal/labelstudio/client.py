@@ -1,4 +1,4 @@
-"""A Label Studio server, as `campaign.workspace.Studio`."""
+"""A Label Studio server."""
 
 from datetime import datetime
 from itertools import count
@@ -8,7 +8,7 @@ from cqaal.labelstudio.attachment import Backend
 from cqaal.labelstudio.edition import require_community
 from cqaal.labelstudio.label_config import parse_label_config
 from cqaal.labelstudio.project import LabelStudioProject
-from cqaal.labelstudio.state import Account
+from cqaal.labelstudio.state import LabelStudioUser
 
 
 class LabelStudioClient:
@@ -27,9 +27,11 @@ class LabelStudioClient:
                 break
         return titles
 
-    def accounts(self) -> list[Account]:
+    def accounts(self) -> list[LabelStudioUser]:
         return [
-            Account(user["id"], user["email"].lower(), datetime.fromisoformat(user["date_joined"]))
+            LabelStudioUser(
+                user["id"], user["email"].lower(), datetime.fromisoformat(user["date_joined"])
+            )
             for user in self.api.get("api/users/")
         ]
 

@@ -1,4 +1,4 @@
-"""One Label Studio project, as `campaign.workspace.Workspace`."""
+"""One Label Studio project."""
 
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -16,7 +16,7 @@ from cqaal.labelstudio.api import Api, RefusedError, TaskRefusedError
 from cqaal.labelstudio.guidelines import read_guidelines, with_guidelines
 from cqaal.labelstudio.label_config import parse_label_config
 from cqaal.labelstudio.results import Json, prediction
-from cqaal.labelstudio.state import Overview, TaskSpec, TaskState
+from cqaal.labelstudio.state import ProjectState, TaskSpec, TaskState
 from cqaal.labelstudio.tasks import TASK_FIELDS, new_task, queue_keys, read_task
 
 _PAGE = 1000
@@ -42,7 +42,7 @@ class LabelStudioProject:
             raise InputError(f"project {project_id}: {error}") from None
         self._instructions: str = project["expert_instruction"] or ""
         date = response.headers.get("date")
-        self.overview = Overview(
+        self.overview = ProjectState(
             title=project["title"] or "",
             created=datetime.fromisoformat(project["created_at"]),
             read=parsedate_to_datetime(date) if date else datetime.now(UTC),
@@ -106,7 +106,7 @@ class LabelStudioProject:
     def push_predictions(
         self, version: str, pre_annotations: Mapping[int, tuple[str, PreAnnotation]]
     ) -> None:
-        """Store a prediction, from its text and hint, on each task that lacks this version."""
+        """Store a prediction, on each task that lacks one of this version."""
         missing = []
         for task in self._selected("id,predictions", pre_annotations):
             if all(known["model_version"] != version for known in task["predictions"]):

@@ -13,7 +13,7 @@ Json = dict[str, Any]
 
 
 def prediction(pre_annotation: PreAnnotation, text: str, config: LabelConfig, version: str) -> Json:
-    """A hint as Label Studio stores it, with only those labels that the config offers."""
+    """A pre-annotation as Label Studio stores it, with only those labels that the config offers."""
     regions = [
         {
             "id": f"cqaal-{span.start}-{span.end}",

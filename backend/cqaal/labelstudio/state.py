@@ -1,4 +1,4 @@
-"""What a campaign needs of Label Studio."""
+"""What is read from Label Studio, and what is to be written there."""
 
 import json
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from cqaal.domain.text import digest_of
 
 
 @dataclass(frozen=True, slots=True)
-class Account:
+class LabelStudioUser:
     id: int
     email: str  # in lower case
     joined: datetime
@@ -67,7 +67,7 @@ class TaskSpec:
 
 
 @dataclass(frozen=True, slots=True)
-class Overview:
+class ProjectState:
     """A project as Label Studio described it at the moment `read`, by its own clock."""
 
     title: str

@@ -50,13 +50,13 @@ def back_up(settings: Settings, target: Path | IO[bytes]) -> Contents:
     if not target.parent.is_dir():
         raise InputError(f"{target.parent}: no such folder")
     with _scratch(target.parent) as scratch:
-        draft = scratch / "draft.zip"
-        draft.touch(mode=0o600)
-        with draft.open("wb") as stream:
+        partial = scratch / "draft.zip"
+        partial.touch(mode=0o600)
+        with partial.open("wb") as stream:
             contents = _write(settings, scratch, stream)
             stream.flush()
             os.fsync(stream.fileno())
-        draft.rename(target)
+        partial.rename(target)
     return contents
 
 

@@ -13,7 +13,7 @@ from cqaal.quality.work_history import WorkHistory
 
 
 @dataclass(frozen=True, slots=True)
-class Ability:
+class SkillLevel:
     """An expected entity F1, from 0 to 1, and its standard error."""
 
     mean: float
@@ -23,8 +23,8 @@ class Ability:
 @dataclass(frozen=True, slots=True)
 class Assessment:
     name: str
-    skill: Ability
-    by_label: Mapping[str, Ability]
+    skill: SkillLevel
+    by_label: Mapping[str, SkillLevel]
     tested: bool  # if not, `skill` is only the team's
     tasks: int
     checks: int  # tasks that could be compared with a trusted answer
@@ -42,9 +42,9 @@ def assess_team(inputs: PlanningInput, team: Team) -> list[Assessment]:
     return [
         Assessment(
             annotator.name,
-            Ability(float(overall.mean[person]), float(overall.spread[person])),
+            SkillLevel(float(overall.mean[person]), float(overall.spread[person])),
             {
-                label: Ability(*(float(part[person, column]) for part in by_label))
+                label: SkillLevel(*(float(part[person, column]) for part in by_label))
                 for label, column in history.labels.items()
             },
             bool(history.skill.tested[person]),

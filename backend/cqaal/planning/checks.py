@@ -9,10 +9,10 @@ import numpy as np
 
 from cqaal.planning import paper
 from cqaal.planning.context import PlanningContext
+from cqaal.planning.estimates import QUALITY_EXPONENT
 from cqaal.planning.jobs import Objective, Purpose, Reason
 from cqaal.planning.knowledge_gradient import worth_of_checks
 from cqaal.planning.round_budget import RoundBudget
-from cqaal.planning.strategies import value
 from cqaal.quality.arrays import FREE, Flags, Integers
 from cqaal.quality.skill import task_precision
 
@@ -34,7 +34,7 @@ class Check(NamedTuple):
 class Checks:
     """Decides from the counts of finished and queued work, so shares hold over many small rounds.
 
-    Every check is charged to the allowance before it is yielded.
+    Every check is charged to the round's budget before it is yielded.
     """
 
     def __init__(self, context: PlanningContext, budget: RoundBudget) -> None:
@@ -155,10 +155,10 @@ class Checks:
         price = context.price.clip(FREE)
         one_more = task_precision(np.array(context.entities.mean()), context.skill.mean)
         now, then = (
-            worth_of_checks(context.skill, price, value.QUALITY_EXPONENT, self._pending + extra)
+            worth_of_checks(context.skill, price, QUALITY_EXPONENT, self._pending + extra)
             for extra in (0, one_more)
         )
-        going_rate = price[(context.skill.mean**value.QUALITY_EXPONENT / price).argmax()]
+        going_rate = price[(context.skill.mean**QUALITY_EXPONENT / price).argmax()]
         payback = (
             (then - now) * (_HORIZON + _HORIZON_GROWTH * self._tasks.sum()) * going_rate / price
         )
@@ -216,9 +216,7 @@ class Checks:
         able = estimates.as_good_as_the_best() & self._budget.able(estimates.cost)
         if able.any():
             row = int(able.any(axis=1).argmax())
-            rate = estimates.own_part[row] ** value.QUALITY_EXPONENT / estimates.cost[row].clip(
-                FREE
-            )
+            rate = estimates.own_part[row] ** QUALITY_EXPONENT / estimates.cost[row].clip(FREE)
             person = int(np.where(able[row], rate, -1).argmax())
             yield self._charged(Check(notes[row], person, cause), estimates.cost[row, person])
 

@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from cqaal.planning.coverage import Coverage
+from cqaal.planning.estimates import Estimates
 from cqaal.planning.jobs import PlanningInput, Policy
 from cqaal.planning.phrases import Topics
 from cqaal.planning.pool_features import PoolFeatures
-from cqaal.planning.strategies.value import Estimates
 from cqaal.planning.team import Team
 from cqaal.quality.arrays import Flags, Floats, Integers, ratio
 from cqaal.quality.skill import Estimate
@@ -17,7 +18,7 @@ from cqaal.quality.work_history import WorkHistory
 
 
 class PlanningContext:
-    """Notes are numbered as in the situation, and people as in the team."""
+    """Notes are numbered as in the input, and people as in the team."""
 
     def __init__(
         self, inputs: PlanningInput, team: Team, policy: Policy, features: PoolFeatures
@@ -106,6 +107,12 @@ class PlanningContext:
         skipped = [self.index[key] for key in self.inputs.skipped if key in self.index]
         restricted[[*skipped, *self.holders]] = True
         return restricted
+
+    def coverage(self) -> Coverage:
+        """A new one each time, since choosing notes uses it up."""
+        labelled = np.flatnonzero(self.existing)
+        queued = np.array([note for note in self.holders if not self.existing[note]], dtype=int)
+        return Coverage(self.features.phrases, labelled, self.existing[labelled] ** 4, queued)
 
     def open_to(self, notes: Integers) -> Flags:
         """(notes, people): eligible, and has neither had the note nor skipped it."""

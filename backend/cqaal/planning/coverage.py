@@ -13,7 +13,7 @@ _OPENING = 50  # the phrases that could be read in the time it takes to open a n
 
 
 class Coverage:
-    """A note's gain is the doubt about its phrases, each weighted by how many notes share it.
+    """A note's gain is the uncertainty about its phrases, each weighted by how many notes share it.
 
     A phrase weighs less for every labelled note that holds it, in proportion to the `trust` in
     that note's labels, and drops out once the batch or the queues hold it twice.

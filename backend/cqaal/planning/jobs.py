@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from cqaal.corpus import Document
+from cqaal.messages import N_, Explained
 from cqaal.quality.work_history import Work
 
 DEFAULT_STRATEGY = "value"
@@ -22,34 +23,52 @@ class Objective(StrEnum):
     CORPUS = "corpus"
 
 
-class Reason(StrEnum):
-    """The sentences that a job's reason is made of, so that a page can translate them."""
+class Reason(Explained):
+    """The sentences that say why a job was given."""
 
     # Why this note
-    TEACHES = "teaches"
-    UNSURE = "unsure"
-    SURE = "sure"
-    RANDOM = "random"
-    COLD_START = "cold-start"
-    FITS_CORPUS = "fits-corpus"
-    DOUBTFUL = "doubtful"
+    TEACHES = "teaches", N_("The model is unsure of phrases here that are common in the pool.")
+    UNSURE = "unsure", N_("The model is unsure of this note.")
+    SURE = "sure", N_("The model is sure of this note.")
+    RANDOM = "random", N_("This note was drawn at random.")
+    COLD_START = (
+        "cold-start",
+        N_("Cold start: there is no model yet, so this note was picked for variety."),
+    )
+    FITS_CORPUS = "fits-corpus", N_("This note fits the money for labelling the corpus.")
+    DOUBTFUL = "doubtful", N_("The labels that this note has are doubtful.")
     # Why this person
-    BEST_VALUE = "best-value"
-    BEST_RECORD = "best-record"
-    MOST_ACCURATE = "most-accurate"
-    CHEAPEST = "cheapest"
-    IN_TURN = "in-turn"
-    UNTESTED = "untested"
-    NEXT_BEST = "next-best"
-    TRIAL = "trial"
-    MINIMUM_SHARE = "minimum-share"
+    BEST_VALUE = "best-value", N_("%(name)s is the best value for it: expected F1 %(f1)s.")
+    BEST_RECORD = (
+        "best-record",
+        N_("%(name)s has the best record on similar trusted notes for the price."),
+    )
+    MOST_ACCURATE = "most-accurate", N_("Nobody is known to be more accurate than %(name)s.")
+    CHEAPEST = "cheapest", N_("Nobody is cheaper than %(name)s.")
+    IN_TURN = "in-turn", N_("It is %(name)s's turn.")
+    UNTESTED = "untested", N_("Little is known of %(name)s yet, so the work is shared out.")
+    NEXT_BEST = (
+        "next-best",
+        N_("The first choice had no room or cost too much, so it goes to %(name)s."),
+    )
+    TRIAL = "trial", N_("%(name)s is new, and gets a note to show their work.")
+    MINIMUM_SHARE = "minimum-share", N_("%(name)s is below the minimum share of the work.")
     # Why this check
-    FIRST_CHECK = "first-check"
-    CLOSE_CALL = "close-call"
-    PAPER_CHECK = "paper-check"
-    SPOT_CHECK = "spot-check"
-    REQUESTED = "requested"
-    DOUBLE = "double"
+    FIRST_CHECK = "first-check", N_("%(name)s has not yet been measured against a trusted answer.")
+    CLOSE_CALL = "close-call", N_("One more check could change whether %(name)s is the best value.")
+    PAPER_CHECK = (
+        "paper-check",
+        N_("This strategy has everyone label the trusted notes, %(name)s too."),
+    )
+    SPOT_CHECK = "spot-check", N_("A spot check keeps the estimate of %(name)s's skill current.")
+    REQUESTED = (
+        "requested",
+        N_("A manager asked for a second opinion. %(name)s's expected F1 is %(f1)s."),
+    )
+    DOUBLE = (
+        "double",
+        N_("A share of the notes is labelled twice. %(name)s's expected F1 is %(f1)s."),
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +90,7 @@ class Evidence:
     candidates: tuple[Candidate, ...] = ()
     neighbours: tuple[tuple[str, float], ...] = ()  # ids and cosines of the most similar notes
     cold_start: bool = False
-    causes: tuple[Reason, ...] = ()  # the sentences of the job's reason, in order
+    causes: tuple[Reason, ...] = ()  # in order; stored under this name
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,21 +134,30 @@ class Policy:
     double_share: float = 0.0  # of notes, to be labelled twice
 
 
-class WaitReason(StrEnum):
+class WaitReason(Explained):
     """Why a round planned no more."""
 
-    POOL = "pool"  # every note is labelled or queued
-    MONEY = "money"
-    CAPACITY = "capacity"
-    ROUND_SIZE = "round-size"
-    NOBODY_SUITS = "nobody-suits"  # the rest is ineligible, skipped, or under the quality floor
+    POOL = "pool", N_("Every note is labelled or handed out.")
+    MONEY = "money", N_("The money is spent or committed.")
+    CAPACITY = "capacity", N_("Those who suit the other notes are at capacity.")
+    ROUND_SIZE = "round-size", N_("The round is full.")
+    NOBODY_SUITS = (
+        "nobody-suits",
+        N_(
+            "Notes wait for the right person: those with room skipped them, "
+            "are not eligible, or are not good enough value."
+        ),
+    )
     # Only in a live project
-    NO_TEAM = "no-team"
-    PAUSED = "paused"
-    APPROVAL = "approval"
-    TARGET = "target"
-    PLATEAU = "plateau"
-    RESERVE = "reserve"  # the money is held back until queued work shows what it really costs
+    NO_TEAM = "no-team", N_("No notes are handed out, because nobody in the team is available.")
+    PAUSED = "paused", N_("Planning is paused. People can finish their queues.")
+    APPROVAL = "approval", N_("A round waits for your approval.")
+    TARGET = "target", N_("Planning has stopped, because the model has reached your target F1.")
+    PLATEAU = "plateau", N_("Planning has stopped, because more labelling has stopped paying.")
+    RESERVE = (
+        "reserve",
+        N_("Queues are kept short until the work in them shows what it really costs."),
+    )
 
 
 @dataclass(frozen=True, slots=True)

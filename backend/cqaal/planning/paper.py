@@ -60,7 +60,7 @@ class Uncertainty:
 
     @classmethod
     def of_texts(cls, marginals: Iterable[Floats]) -> Self:
-        """From each text's (tokens, tags) marginals. A text with no tokens leaves no doubt."""
+        """From each text's (tokens, tags) marginals. A text with no tokens has no uncertainty."""
         texts = list(marginals)
         sizes = np.array([len(text) for text in texts], dtype=int)
         tokens = cls.of_decisions(np.concatenate(texts) if texts else np.zeros((0, 1)))

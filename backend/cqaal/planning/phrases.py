@@ -35,9 +35,9 @@ def token_codes(characters: Integers, offsets: Integers) -> Integers:
 
 
 def phrase_matrix(codes: Integers, sizes: Integers, uncertainty: Floats) -> sparse.csr_array:
-    """(notes, BUCKETS): the learner's greatest doubt about each phrase in each note.
+    """(notes, BUCKETS): the learner's greatest uncertainty about each phrase in each note.
 
-    `codes` and `doubt` run over the tokens of all the notes, and `sizes` counts each note's.
+    `codes` and `uncertainty` run over all the notes' tokens, and `sizes` counts each note's.
     """
     owner = np.repeat(np.arange(len(sizes)), sizes)
     keys, values = [], []

@@ -33,7 +33,7 @@ class PoolFeatures:
     def of(
         self, notes: Sequence[Document], learner: Tagger | None, progress: Progress
     ) -> "PoolFeatures":
-        """The survey of exactly these notes, in order, reading only those that are new."""
+        """The features of exactly these notes, in order, reading only those that are new."""
         ids = tuple(note.id for note in notes)
         if ids == self.ids:
             return self
@@ -72,7 +72,7 @@ class PoolFeatures:
 def extract_features(
     notes: Sequence[Document], learner: Tagger | None, progress: Progress = unwatched
 ) -> PoolFeatures:
-    """Read all of a situation's notes in batches, keeping a few numbers of each."""
+    """Read the notes in batches, keeping a few numbers of each."""
     ends = np.cumsum([len(note.text) + 1 for note in notes]) // _CHARACTERS_AT_ONCE
     cuts = [0, *(np.flatnonzero(np.diff(ends)) + 1).tolist(), len(notes)]
     parts = []

@@ -1,21 +1,12 @@
 """The limits that every strategy keeps: money, capacities, the round's size and fair shares."""
 
 import math
-from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 
+from cqaal.planning.jobs import Reason
 from cqaal.quality.arrays import Flags, Floats
-
-
-class Ground(Enum):
-    """Why a note went to this person."""
-
-    BEST = auto()
-    NEXT_BEST = auto()  # the best had no room, or cost more than was left
-    TRIAL = auto()
-    SHARE = auto()
 
 
 class Choice(NamedTuple):
@@ -27,13 +18,13 @@ class Choice(NamedTuple):
     tied: bool  # another person scored the same, so the tie-break chose
     merit: float  # of the note, whoever labels it
     scores: Floats  # (people,): the score that each would have had
-    ground: Ground
+    exception: Reason | None  # why it is not the strategy's first choice of person
 
 
 class RoundBudget:
     """What a round may still hand out. Strategies draw it down with `charge`.
 
-    `room` is how many more jobs each person may take, and `dealt` how many each had lately.
+    `free_slots` is how many more jobs each person may take, and `assigned` how many each had.
     """
 
     def __init__(

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 
 import numpy as np
 
+from cqaal.messages import N_, Explained
 from cqaal.planning.forecast import Forecast, forecast_gain
 from cqaal.quality.arrays import Floats
 
@@ -13,10 +13,10 @@ PLATEAU = 0.5  # points of F1
 _PLATEAU_POINTS = 5  # fewer can lie flat by chance, or because hardly anything was spent
 
 
-class Stop(StrEnum):
-    TARGET = "target"
-    BUDGET = "budget"
-    PLATEAU = "plateau"
+class Stop(Explained):
+    TARGET = "target", N_("You can stop: the model has reached your target.")
+    BUDGET = "budget", N_("The budget is spent.")
+    PLATEAU = "plateau", N_("Consider stopping: more labelling would add very little.")
 
 
 @dataclass(frozen=True, slots=True)

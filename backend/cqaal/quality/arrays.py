@@ -1,4 +1,4 @@
-"""Names for the arrays that routing passes around, and sums over them."""
+"""Names for the arrays that quality and planning pass around, and sums over them."""
 
 from typing import Any
 

@@ -13,7 +13,7 @@ from cqaal.corpus.tokens import tokenize
 _Mixup = tuple[str | None, str | None]
 
 
-class Answer(NamedTuple):
+class Marking(NamedTuple):
     spans: Spans
     asked: Set[str]  # the labels that the project had at the time
 
@@ -51,7 +51,7 @@ class Confusion:
     note_key: int  # an example
 
 
-class Comparison:
+class PairwiseAgreement:
     """Takes notes one by one. Two answers are compared on the labels that both were asked for."""
 
     def __init__(self, labels: Sequence[str]) -> None:
@@ -61,7 +61,7 @@ class Comparison:
         self._examples: dict[tuple[_Mixup, bool], int] = {}
 
     def add(
-        self, note_key: int, text: str, answers: Mapping[str, Answer], trusted: Answer | None
+        self, note_key: int, text: str, answers: Mapping[str, Marking], trusted: Marking | None
     ) -> None:
         offsets = tokenize(text)
         for names in combinations(sorted(answers), 2):
@@ -101,7 +101,7 @@ class Comparison:
         self._examples[mixup, checked] = note_key
 
 
-def _comparable(first: Answer, second: Answer) -> tuple[set[Span], set[Span]]:
+def _comparable(first: Marking, second: Marking) -> tuple[set[Span], set[Span]]:
     return (
         {span for span in first.spans if span.label in first.asked & second.asked},
         {span for span in second.spans if span.label in first.asked & second.asked},

@@ -1,4 +1,4 @@
-"""Finding the phrases that several people have judged, for `routing.agreement`."""
+"""Finding the phrases that several people have judged, for `agreement`."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence

@@ -21,7 +21,7 @@ _KINDS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class Undecided:
     annotation: Annotation
     note: Note
 
@@ -33,8 +33,8 @@ class Case:
 @dataclass(frozen=True, slots=True)
 class Decisions:
     project: Project
-    missing: Sequence[Case]
-    extra: Sequence[Case]
+    missing: Sequence[Undecided]
+    extra: Sequence[Undecided]
     withdrawn: Sequence[Note]
 
 
@@ -44,8 +44,8 @@ def read_decisions(context: ProjectContext) -> Decisions:
         notes = repo.notes.by_keys({each.note_key or 0 for each in (*missing, *extra)})
         return Decisions(
             repo.project,
-            [Case(each, notes[each.note_key or 0]) for each in missing],
-            [Case(each, notes[each.note_key or 0]) for each in extra],
+            [Undecided(each, notes[each.note_key or 0]) for each in missing],
+            [Undecided(each, notes[each.note_key or 0]) for each in extra],
             repo.notes.troubled(),
         )
 

@@ -83,7 +83,7 @@ def review_list(
 def review_case(
     context: ProjectContext, note_key: int, review_reason: ReviewReason | None = None
 ) -> Case:
-    """`doubt` is the kind of note that the reviewer is working through."""
+    """`review_reason` is the kind of note that the reviewer is working through."""
     with context.reading() as repo:
         note = find_note(repo, note_key)
         annotations = repo.annotations.of_notes([note_key])

@@ -48,7 +48,7 @@ class Reporter:
 
 @contextmanager
 def reporting(context: ProjectContext, kind: WorkerKind) -> Iterator[Reporter]:
-    """One run of a lane. A failure is put on record, and raised again."""
+    """One cycle. A failure is put on record, and raised again."""
     reporter = Reporter(context, kind)
     try:
         yield reporter

@@ -1,4 +1,4 @@
-"""The parts that a campaign runs on, and one project's handle on them."""
+"""The parts that the services run on, and one project's handle on them."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -51,7 +51,7 @@ class ProjectContext:
 
     @contextmanager
     def changing(self) -> Iterator[Repository]:
-        """A write that plans and fits must take into account. It wakes the worker."""
+        """A write that plans and fits must take into account. It enqueues a cycle."""
         with self.writing() as repo:
             yield repo
             repo.project.revision += 1
@@ -59,7 +59,7 @@ class ProjectContext:
 
     @contextmanager
     def in_place_of_the_worker(self, kind: WorkerKind) -> Iterator[None]:
-        """Wait for the lane's run to end, and keep the next from starting."""
+        """Wait for that worker's cycle to end, and keep the next from starting."""
         while True:
             with self.services.store.lock(self.project_id, kind) as locked:
                 if locked:

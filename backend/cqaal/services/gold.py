@@ -1,4 +1,4 @@
-"""A gold set from nothing: draw it, have it labelled twice without hints, settle it, split it."""
+"""A gold set from nothing: draw it, have it labelled twice without pre-annotations, settle it, split it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -12,7 +12,7 @@ from cqaal.planning.jobs import PlanningInput
 from cqaal.quality.work_history import Work
 from cqaal.store.repository import Repository
 
-# Skill and pace are judged on recent work, so a top-up stays quick however long a project runs.
+# Skill and pace are judged on recent work, so a round stays quick however long a project runs.
 RECENT_ANNOTATIONS = 3000
 
 

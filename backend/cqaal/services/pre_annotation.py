@@ -1,12 +1,11 @@
 """Pre-annotations: made ahead of time by the worker, so that no annotator waits for a model."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from cqaal.corpus.documents import Spans, without_overlaps
 from cqaal.domain.activity import WorkerKind
 from cqaal.domain.notes import Note, Role
-from cqaal.domain.pre_annotation import PreAnnotation
+from cqaal.domain.pre_annotation import Display, PreAnnotation
 from cqaal.domain.project import Project
 from cqaal.domain.text import digest_of
 from cqaal.errors import NotFoundError
@@ -14,7 +13,6 @@ from cqaal.labelstudio.project import LabelStudioProject
 from cqaal.progress import Progress
 from cqaal.services.context import ProjectContext, Services
 from cqaal.store.repository import Repository
-from cqaal.taggers import Dictionary, suggest
 
 _HELD_OUT = (Role.GOLD, Role.EVALUATION)
 _PUSHED_AT_ONCE = 500
@@ -22,18 +20,12 @@ _PUSHED_AT_ONCE = 500
 
 @dataclass(frozen=True, slots=True)
 class Prepared:
-    """By text, the hints that need no model."""
+    """By text, the pre-annotations that need no model."""
 
     version: str
     pre_annotations: dict[str, PreAnnotation] = field(default_factory=dict)
-    withheld: frozenset[str] = frozenset()  # texts that must get no help of any kind
-    draft_floor: float = 0.0
-    renames: Mapping[str, str] = field(default_factory=dict)
+    display: Display = field(default_factory=Display)
     connected: bool = True
-
-    def shown(self, pre_annotation: PreAnnotation) -> PreAnnotation:
-        """A model that a manager has rolled back to knows labels by their old names."""
-        return pre_annotation.shown(self.draft_floor).renamed(self.renames)
 
 
 def version_of(services: Services, project: Project) -> str:
@@ -64,35 +56,19 @@ def prepared_for(
         if note.pre_annotation and note.pre_annotated_by == version
     }
     withheld = {note.text: PreAnnotation() for note in notes if note.role in _HELD_OUT}
-    floor, renames = project.options.draft_floor, project.current_names()
-    return Prepared(version, stored | withheld, frozenset(withheld), floor, renames)
+    display = Display(project.options.draft_floor, frozenset(withheld), project.current_names())
+    return Prepared(version, stored | withheld, display)
 
 
 def predict_missing(
     context: ProjectContext, ready: Prepared, texts: Iterable[str]
 ) -> dict[str, PreAnnotation]:
-    """The other texts' hints, from the model, which may first have to load."""
+    """The other texts' pre-annotations, from the model, which may first have to load."""
     missing = [text for text in texts if text not in ready.pre_annotations]
     if not missing:
         return {}
     models = context.services.models.load(context.project_id, ready.version)
     return dict(zip(missing, models.pre_annotate(missing), strict=True))
-
-
-def follow_up(
-    text: str, pre_annotation: PreAnnotation, drawn: Spans, offered: Spans
-) -> PreAnnotation:
-    """What to suggest once an annotator has drawn a span: its other mentions, and whatever of the
-    hint they have not been offered yet.
-    """
-    mentions = Dictionary({text[span.start : span.end]: span.label for span in drawn})
-    repeats = suggest(text, None, mentions)
-    confidence = dict(zip(repeats.spans, repeats.confidences, strict=True))
-    confidence |= zip(pre_annotation.spans, pre_annotation.confidences, strict=True)
-    fresh = without_overlaps(
-        span for span in confidence if not any(span.overlaps(old) for old in (*drawn, *offered))
-    )
-    return PreAnnotation(fresh, tuple(confidence[span] for span in fresh))
 
 
 def pre_annotate_queued(context: ProjectContext) -> None:
@@ -148,8 +124,8 @@ def _push(context: ProjectContext, ls_project: LabelStudioProject, task_ids: lis
         notes = repo.notes.by_keys({task.note_key for task in tasks if task.note_key})
     texts = {task.id: notes[task.note_key].text for task in tasks if task.note_key}
     ready = prepared_for(context, texts.values())
-    pre_annotations = ready.pre_annotations | predict_missing(context, ready, texts.values())
-    shown = {id_: (text, ready.shown(pre_annotations[text])) for id_, text in texts.items()}
+    made = ready.pre_annotations | predict_missing(context, ready, texts.values())
+    shown = {id_: (text, ready.display.shown(text, made[text])) for id_, text in texts.items()}
     ls_project.push_predictions(ready.version, shown)
     with context.writing() as repo:
         for task in repo.tasks.by_ids(task_ids).values():

@@ -11,7 +11,8 @@ from cqaal.domain.options import Options
 from cqaal.domain.people import Member, Rate
 from cqaal.domain.project import Project
 from cqaal.errors import InputError, NotFoundError
-from cqaal.labelstudio.state import Account
+from cqaal.labelstudio.state import LabelStudioUser
+from cqaal.planning.strategies import STRATEGIES
 from cqaal.planning.team import Annotator, Team
 from cqaal.services.budget import review_queues, trim
 from cqaal.services.context import ProjectContext, Services
@@ -168,7 +169,7 @@ def label_spellings(project: Project) -> dict[str, str]:
 def _as_known(
     context: ProjectContext,
     repo: Repository,
-    accounts: Sequence[Account],
+    accounts: Sequence[LabelStudioUser],
     annotators: Sequence[Annotator],
 ) -> list[Annotator]:
     """Each under the name that the project has for the account with that e-mail."""
@@ -230,8 +231,6 @@ def _flat(options: Options) -> dict[str, Any]:
 
 
 def _check_options(options: Options) -> None:
-    from cqaal.planning.round import STRATEGIES
-
     fields = _flat(options)
     for name, known in (("strategy", STRATEGIES), ("pre_annotator", MODEL_NAMES)):
         if fields[name] not in known:

@@ -1,11 +1,11 @@
-"""Scoring a large pool in the background, so that a top-up need only read the best of it."""
+"""Scoring a large pool in the background, so that a round need only read the best of it."""
 
 import math
 
 import numpy as np
 
 from cqaal.planning.paper import Uncertainty
-from cqaal.planning.strategies.baselines import PUBLISHED
+from cqaal.planning.strategies import strategy_named
 from cqaal.progress import Progress, unwatched
 from cqaal.services.context import ProjectContext
 from cqaal.services.pre_annotation import version_of
@@ -40,17 +40,10 @@ def score_pool(context: ProjectContext, progress: Progress = unwatched) -> None:
 
 
 def _priorities(
-    strategy: str, learner: Tagger, texts: list[str], random: np.random.Generator
+    name: str, learner: Tagger, texts: list[str], random: np.random.Generator
 ) -> list[float]:
-    published = PUBLISHED.get(strategy)
-    chance = random.random(len(texts))
-    if published and published.measure is None:
+    strategy, chance = strategy_named(name), random.random(len(texts))
+    if not strategy.uses_the_learner:
         return list(chance.tolist())
-    uncertainty = Uncertainty.of_texts(
-        prediction.marginals for prediction in learner.predict(texts)
-    )
-    if published and published.measure:
-        return list(published.measure(uncertainty).tolist())
-    # The default strategy weighs a note against the rest of the pool, so it needs a sample, not
-    # just the top: this draws one in proportion to doubt (Efraimidis and Spirakis, 2006).
-    return list((chance ** (1 / (1 + 100 * uncertainty.informativeness))).tolist())
+    uncertainty = Uncertainty.of_texts(each.marginals for each in learner.predict(texts))
+    return list(strategy.priorities(uncertainty, chance).tolist())

@@ -6,7 +6,7 @@ from cqaal.corpus import Spans
 from cqaal.domain.team_report import Ability, Level, TeamReport
 from cqaal.planning.assessment import Assessment, assess_team
 from cqaal.planning.team import Team
-from cqaal.quality.pairwise import Answer, Comparison
+from cqaal.quality.pairwise import Marking, PairwiseAgreement
 from cqaal.services.context import ProjectContext
 from cqaal.services.planning_input import AnnotatedNotes, read_planning_input
 from cqaal.store.repository import Repository
@@ -44,14 +44,14 @@ def _ability(assessment: Assessment) -> Ability:
     )
 
 
-def _compare(repo: Repository) -> Comparison:
-    def answer(spans: Spans, moment: datetime) -> Answer:
+def _compare(repo: Repository) -> PairwiseAgreement:
+    def answer(spans: Spans, moment: datetime) -> Marking:
         used = {span.label for span in spans}.intersection(repo.project.label_names)
-        return Answer(spans, repo.project.labels_at(moment) | used)
+        return Marking(spans, repo.project.labels_at(moment) | used)
 
     notes = list(repo.notes.by_keys(repo.reports.compared_notes(_COMPARED_NOTES)).values())
     annotated = AnnotatedNotes.of(repo, notes)
-    comparison = Comparison(repo.project.label_names)
+    comparison = PairwiseAgreement(repo.project.label_names)
     for note in notes:
         answers = {
             each.annotator: answer(each.spans, each.updated) for each in annotated.submitted(note)

@@ -1,4 +1,4 @@
-"""The one place where the campaign's interfaces meet what implements them."""
+"""Building the services from the settings."""
 
 import json
 from functools import lru_cache

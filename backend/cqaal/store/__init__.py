@@ -1,1 +1,1 @@
-"""Where a campaign keeps its records and models."""
+"""Where projects keep their records and models."""

@@ -1,4 +1,4 @@
-"""The tables behind `campaign.accounts`."""
+"""The tables behind `auth.accounts`."""
 
 from sqlalchemy import Column, ForeignKey, Index, Integer, String, Table, Text
 

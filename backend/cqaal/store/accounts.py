@@ -1,4 +1,4 @@
-"""The queries behind `campaign.accounts`."""
+"""The queries behind `auth.accounts`."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager

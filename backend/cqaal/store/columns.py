@@ -1,4 +1,4 @@
-"""Column types that hold the campaign's own values."""
+"""Column types that hold the domain's own values."""
 
 from datetime import UTC, datetime
 from enum import StrEnum

@@ -83,7 +83,7 @@ class Database:
 
     @contextmanager
     def lock(self, project_id: int, kind: WorkerKind) -> Iterator[bool]:
-        """Try to become the lane's only worker. A claim ends when its process does."""
+        """Try to become the only worker of its kind. A lock ends when its process does."""
         with explained_failures(), self._locks.lock(project_id, kind) as locked:
             yield locked
 

@@ -13,7 +13,7 @@ from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError
 from cqaal.errors import InputError, StorageError
 
 _BUSY_SECONDS = 60
-# So that each side notices within a minute that the other has vanished, and claims are freed.
+# So that each side notices within a minute that the other has vanished, and locks are freed.
 _CLIENT_SETTINGS = {
     "connect_timeout": "5",
     "keepalives_idle": "30",

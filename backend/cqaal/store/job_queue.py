@@ -1,4 +1,4 @@
-"""Requests for the worker, on Huey: one queue for each lane, in SQLite or Redis."""
+"""Requests for the worker, on Huey: one queue for each kind, in SQLite or Redis."""
 
 import json
 import logging

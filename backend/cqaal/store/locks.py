@@ -39,14 +39,14 @@ class FileLocks:
 
 
 class _Held(threading.local):
-    """By thread: a connection cannot be shared, and a lost claim must stop only its holder."""
+    """By thread: a connection cannot be shared, and a lost lock must stop only its holder."""
 
     def __init__(self) -> None:
         self.connections: list[Connection] = []
 
 
 class AdvisoryLocks:
-    """For PostgreSQL: a claim is an advisory lock, held by a connection of its own."""
+    """For PostgreSQL: an advisory lock, held by a connection of its own."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine.execution_options(isolation_level="AUTOCOMMIT")
@@ -71,7 +71,7 @@ class AdvisoryLocks:
                         connection.execute(select(func.pg_advisory_unlock(*key)))
 
     def confirm(self) -> None:
-        """Fail if the server has restarted: another worker may hold our claims by now."""
+        """Fail if the server has restarted: another worker may hold our locks by now."""
         for connection in self._held.connections:
             with suppress(DBAPIError):
                 if not connection.invalidated:

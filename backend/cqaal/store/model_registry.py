@@ -63,19 +63,19 @@ class ModelRegistry:
         folder = self.folder(project_id, version)
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".draft-") as scratch:
-            draft = Path(scratch, version)
-            draft.mkdir()
+            partial = Path(scratch, version)
+            partial.mkdir()
             for name, tagger in (_LEARNER, models.learner), (_PRE_ANNOTATOR, models.pre_annotator):
                 if tagger is not None:
-                    self._save_tagger(project_id, tagger, draft / name)
-            models.dictionary.save(draft)
+                    self._save_tagger(project_id, tagger, partial / name)
+            models.dictionary.save(partial)
             manifest = _Manifest(models.lineage, dict(models.out_of_fold))
             write_versioned(
-                draft / _MANIFEST, FORMAT, _manifests.dump_python(manifest, mode="json")
+                partial / _MANIFEST, FORMAT, _manifests.dump_python(manifest, mode="json")
             )
-            for path in (*draft.rglob("*"), draft):
+            for path in (*partial.rglob("*"), partial):
                 _flush(path)
-            draft.rename(folder)
+            partial.rename(folder)
         _flush(folder.parent)
         self._loaded[project_id] = version, models
 
@@ -88,7 +88,7 @@ class ModelRegistry:
             shutil.rmtree(self.folder(project_id, version))
 
     def keep_only(self, project_id: int, versions: Collection[str]) -> None:
-        """Drafts of a worker that was killed go too."""
+        """The half-written ones of a worker that was killed go too."""
         for folder in (self._root / str(project_id)).glob("*"):
             if folder.name not in versions:
                 shutil.rmtree(folder, ignore_errors=True)

@@ -1,4 +1,4 @@
-"""The queries behind `campaign.books`, each confined to one project."""
+"""The repository's queries, each confined to one project."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass

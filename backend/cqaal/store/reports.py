@@ -1,4 +1,4 @@
-"""The queries behind `campaign.reports.source`, each confined to one project."""
+"""The queries behind the pages' lists, each confined to one project."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -44,7 +44,7 @@ _GAUGES = {
     "round": ("The last round planned", ("project",)),
     "synced_timestamp_seconds": ("Up to when Label Studio has been read", ("project",)),
     "lane_timestamp_seconds": ("When a worker last reported", ("project", "lane")),
-    "lane_failing": ("1 if the lane's last run failed", ("project", "lane")),
+    "lane_failing": ("1 if the worker's last run failed", ("project", "lane")),
     "model_timestamp_seconds": ("When the published model was trained", ("project",)),
     "model_training_seconds": ("How long that took", ("project",)),
 }

@@ -1,4 +1,4 @@
-"""The background worker: one process for each lane."""
+"""The background worker: one process of each kind."""
 
 from cqaal.worker.processes import running_workers
 

@@ -1,4 +1,4 @@
-"""One lane's loop: on request, and on a timer in case a request was lost."""
+"""One worker's loop: on request, and on a timer in case a request was lost."""
 
 import logging
 import time
@@ -28,7 +28,7 @@ class Worker:
             else run_training_cycle
         )
         self._next_sweep = 0.0
-        self._put_off: list[int] = []  # projects that another worker had claimed
+        self._put_off: list[int] = []  # projects that another worker had locked
         self._last_failure: dict[object, str] = {}
 
     def run_forever(self) -> None:

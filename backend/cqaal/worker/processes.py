@@ -1,4 +1,4 @@
-"""Running each lane in a process of its own, so that a fit never holds up a queue."""
+"""Running each kind of worker in a process of its own, so that a fit never holds up a queue."""
 
 import logging
 import multiprocessing
@@ -22,7 +22,7 @@ _WATCH_SECONDS = 2.0
 
 @contextmanager
 def running_workers(settings: Settings) -> Iterator[None]:
-    """Keep both lanes alive meanwhile. They are built to be killed, so stopping is immediate."""
+    """Keep both workers alive meanwhile. They are built to be killed, so stopping is immediate."""
     processes = {kind: _start(settings, kind) for kind in WorkerKind}
     stopping = threading.Event()
 
@@ -33,7 +33,7 @@ def running_workers(settings: Settings) -> Iterator[None]:
                     log.warning("restarting", extra={"lane": kind, "exit_code": process.exitcode})
                     processes[kind] = _start(settings, kind)
 
-    watcher = threading.Thread(target=watch, name="lane-watcher", daemon=True)
+    watcher = threading.Thread(target=watch, name="worker-watcher", daemon=True)
     watcher.start()
     try:
         yield

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 from cqaal.cli import app
 from cqaal.corpus.formats import write_corpus
 from cqaal.errors import InputError
-from cqaal.planning.round import STRATEGIES
+from cqaal.planning.strategies import STRATEGIES
 from tests.support.planning import learner, notes_with
 
 TEAM = """currency = "EUR"

@@ -11,7 +11,8 @@ from cqaal.corpus import Document
 from cqaal.errors import InputError
 from cqaal.planning.assessment import money_spent
 from cqaal.planning.jobs import Job, Objective, PlanningInput, Policy, Purpose, WaitReason
-from cqaal.planning.round import STRATEGIES, plan_round
+from cqaal.planning.round import plan_round
+from cqaal.planning.strategies import STRATEGIES
 from cqaal.planning.team import Annotator, Team
 from tests.support.planning import answers, features, labelling, learner, notes_with, team_of
 
@@ -59,7 +60,7 @@ def test_odd_notes_and_volunteers_are_planned_for(plan):
     assert len(plan(notes, learner=None).jobs) == 4
 
 
-@pytest.mark.parametrize("top_up", [False, True])
+@pytest.mark.parametrize("short_queues", [False, True])
 def test_unequal_capacities_hold_and_the_plan_says_why_the_rest_wait(plan, short_queues):
     team = Team((Annotator("ana", 60, capacity=2), Annotator("bo", 60, capacity=5)))
     planned = plan(notes_with(0, 10), team, short_queues=short_queues)
@@ -155,7 +156,7 @@ def rounds(draw):
 @given(rounds(), some.none() | some.integers(0, 6), some.booleans())
 def test_no_limit_is_ever_passed(case, max_jobs, short_queues):
     inputs, team, policy, spend = case
-    limits = {"spend": spend, "max_jobs": max_jobs, "top_up": short_queues}
+    limits = {"spend": spend, "max_jobs": max_jobs, "short_queues": short_queues}
     jobs = plan_round(inputs, team, policy, learner=learner(), features=features(), **limits).jobs
     held = [*inputs.queued, *jobs]
     cost = sum(job.estimated_cost for job in held)
@@ -186,7 +187,7 @@ def test_everyone_gets_the_minimum_share_whatever_their_rate(strategy, share, co
     team = Team(tuple(Annotator(name, 10 ** (n + 1)) for n, name in enumerate(NAMES)))
     policy, known = (
         Policy(strategy, minimum_share=share),
-        {"learner": learner(), "survey": features()},
+        {"learner": learner(), "features": features()},
     )
     assigned = labelling(
         plan_round(PlanningInput(notes_with()), team, policy, max_jobs=count, **known)

@@ -5,9 +5,10 @@ import pytest
 from scipy import sparse
 
 from cqaal.planning.coverage import Coverage
+from cqaal.planning.estimates import Estimates
 from cqaal.planning.phrases import BUCKETS, Phrases
 from cqaal.planning.round_budget import RoundBudget
-from cqaal.planning.strategies.value import Estimates, Market, choose_by_value
+from cqaal.planning.strategies.value import Market, choose_by_value
 
 
 def first_of(*notes):

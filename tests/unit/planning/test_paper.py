@@ -8,7 +8,7 @@ from scipy import sparse
 from cqaal.planning import paper
 from cqaal.planning.paper import Uncertainty
 from cqaal.planning.round_budget import RoundBudget
-from cqaal.planning.strategies.baselines import Offer, select
+from cqaal.planning.strategies.baselines import Candidates, select
 from cqaal.quality.neighbours import nearest
 
 SPLIT, SURE, EVEN = [0.5, 0.25, 0.25, 0.0], [0.0, 1.0, 0.0, 0.0], [0.25] * 4
@@ -69,13 +69,13 @@ def test_costs_rise_with_f1():
     assert paper.costs_by_rank(np.array([77.9, 67.6, 73.6])) == approx([1.5, 1, 1.2])
 
 
-def offer(quality):
+def candidates(quality):
     informativeness = np.array([0.6, 0.3, 0.9])
     uncertainty = Uncertainty(np.array([0.1, 0.9, 0.1]), np.array([0.2, 0.1, 0.3]), informativeness)
-    return Offer(uncertainty, np.array([1.0, 1.5]), np.array([0.6, 0.8]), np.array(quality))
+    return Candidates(uncertainty, np.array([1.0, 1.5]), np.array([0.6, 0.8]), np.array(quality))
 
 
-WORKED = offer([[0.5, 1.0], [0.5, 0.5], [0.1, 0.1]])
+WORKED = candidates([[0.5, 1.0], [0.5, 0.5], [0.1, 0.1]])
 
 
 def pairs(name, given=WORKED, **limits):
@@ -111,10 +111,10 @@ def test_random_notes_go_to_the_best_the_cheapest_or_each_in_turn(name, people):
 
 
 def test_with_no_quality_the_more_informative_note_goes_to_the_cheaper_labeller():
-    chosen = select("cqaal", offer(np.zeros((3, 2))), RoundBudget(2), np.random.default_rng(0))
+    chosen = select("cqaal", candidates(np.zeros((3, 2))), RoundBudget(2), np.random.default_rng(0))
     assert [(c.note, c.person, c.tied) for c in chosen] == [(n, 0, True) for n in (2, 0, 1)]
 
 
 def test_a_note_whose_best_person_is_full_competes_with_its_next_best_score():
-    given = offer([[0.9, 0.0], [0.5, 0.6], [0.5, 0.1]])  # E: 0.54 0, 0.15 0.12, 0.45 0.06
+    given = candidates([[0.9, 0.0], [0.5, 0.6], [0.5, 0.1]])  # E: 0.54 0, 0.15 0.12, 0.45 0.06
     assert pairs("cqaal", given, free_slots=np.array([1, 5])) == [(0, 0), (1, 1), (2, 1)]

@@ -135,7 +135,7 @@ def test_a_survey_in_batches_reports_progress_and_finds_the_same(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "limits", [{"spend": 15}, {"capacity": dict.fromkeys("abc", 2), "top_up": True}]
+    "limits", [{"spend": 15}, {"capacity": dict.fromkeys("abc", 2), "short_queues": True}]
 )
 def test_a_first_round_calibrates_everyone_and_buys_labels_from_everyone(limits):
     jobs = Project(person("a", 30), person("b", 60), person("c", 90)).plan(**limits).jobs
@@ -156,7 +156,7 @@ def uneven():
     return Project(person("good", 90), person("poor", 20, CARELESS)).calibrated()
 
 
-@pytest.mark.parametrize("top_up", [False, True])
+@pytest.mark.parametrize("short_queues", [False, True])
 def test_a_careless_person_is_not_fed_because_the_good_one_is_full(uneven, short_queues):
     planned = uneven.plan(capacity={"good": 3}, short_queues=short_queues)
     assert labelling(planned) == {"good": 3}

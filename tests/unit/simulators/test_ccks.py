@@ -86,18 +86,18 @@ def test_a_round_buys_k_notes_and_teaches_the_labels_as_given(fits, strategy, pe
 
 
 def test_cqaal_is_offered_the_doubt_of_the_latest_learner(fits, monkeypatch):
-    offers = []
+    seen = []
 
-    def watched_select(strategy, offer, *rest):
-        offers.append(offer)
-        return select(strategy, offer, *rest)
+    def watched_select(strategy, candidates, *rest):
+        seen.append(candidates)
+        return select(strategy, candidates, *rest)
 
     select = market.select
     monkeypatch.setattr(market, "select", watched_select)
     first_round = rounds_of("cqaal")[1]
     left = np.delete(range(len(PARTS.pool)), [purchase.note for purchase in first_round.purchases])
-    assert np.array_equal(offers[1].quality, MARKET.quality[left])
-    assert not np.allclose(offers[1].uncertainty.entropy, offers[0].uncertainty.entropy[left])
+    assert np.array_equal(seen[1].quality, MARKET.quality[left])
+    assert not np.allclose(seen[1].uncertainty.entropy, seen[0].uncertainty.entropy[left])
 
 
 def test_a_run_stops_at_the_target_or_when_the_pool_is_empty(fits):

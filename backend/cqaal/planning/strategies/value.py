@@ -1,150 +1,157 @@
 """The default strategy: what a note would teach, times its labels' worth, over their cost."""
 
 import math
-from collections.abc import Callable, Generator, Iterator
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator
 
 import numpy as np
 
-from cqaal.planning.coverage import Coverage
-from cqaal.planning.round_budget import Choice, Ground, RoundBudget
+from cqaal.messages import N_
+from cqaal.planning.checks import Check
+from cqaal.planning.context import PlanningContext
+from cqaal.planning.estimates import QUALITY_EXPONENT, Estimates
+from cqaal.planning.jobs import Objective, Reason
+from cqaal.planning.paper import Uncertainty
+from cqaal.planning.round_budget import Choice, RoundBudget
+from cqaal.planning.strategies.interface import Round, Strategy
 from cqaal.quality.arrays import FREE, Flags, Floats, Integers, ratio
 
-QUALITY_EXPONENT = (
-    45.0  # labels are worth their F1 to this power: 1.5 points more are worth twice the price
-)
 _NOTE_EXPONENT = 2.0  # between notes, where more would shun the hard ones, which teach the most
-_REPAIR_EXPONENT = (
-    12.0  # labels 6 points short of a person's own leave half of a note's worth to gain
-)
+# Labels 6 points short of a person's own leave half of a note's worth to gain.
+_REPAIR_EXPONENT = 12.0
 _CORPUS_EXPONENT = 2.0
 LENGTH_BONUS = 0.3  # a power of a note's time: its gain misses what the learner is wrongly sure of
 MIXING = 3.0  # people's shares of the work go as their worth per cost, to the power 1 / this
 _SMALL_SHARE = 0.04  # below this, a person's habits hardly show
 _FAULTY = 0.1  # people with fewer faults need less mixing
 _GOOD_BUY = 0.5  # of the best person's worth for the money
-_AS_GOOD = 0.03  # in F1
 _SHORTLIST = 2000
 _PICKS_PER_SHORTLIST = 500
 _STAMPED_WORTH = 1e-60  # not nothing, or a project with nobody else would stall
 
 
-@dataclass(frozen=True, slots=True)
-class Estimates:
-    """What is expected of each person on some notes: (notes, people) unless noted."""
-
-    quality: Floats
-    spread: Floats
-    cost: Floats
-    allowed: Flags
-    rubber_stamps: Flags  # (people,): they hand back what they are shown, which teaches nothing
-    ease: Floats  # (notes,): the part of `quality` that is the same for everyone
-    existing: Floats  # (notes,): the quality of the labels that a note has, 0 for none
-
-    @property
-    def own_part(self) -> Floats:
-        """The quality with the note's ease left out, since a hard note is no worse a buy."""
-        return np.asarray(self.quality - self.ease[:, None]).clip(0.01, 1)
-
-    def as_good_as_the_best(self) -> Flags:
-        """Who may be as accurate as the best person allowed on each note."""
-        willing = self.allowed & ~self.rubber_stamps
-        best = np.where(willing, self.quality, 0).max(axis=1, keepdims=True)
-        return np.asarray(willing & (self.quality + self.spread >= best - _AS_GOOD))
+_NOTES_PER_TRIAL = 20  # the pool that makes it worth trying out one more newcomer
+REPAIR_GAP = 0.15  # labels this far below what the best person would give may be bought again
 
 
-@dataclass(frozen=True, slots=True)
-class Market:
-    """The notes on offer and the people to do them. Notes are rows of `coverage`."""
+class Value(Strategy):
+    title = N_("Best value for money (recommended)")
+    why_note, why_person = Reason.TEACHES, Reason.BEST_VALUE
 
-    notes: Integers
-    seconds: Floats  # for every row, at a pace of 1
-    restricted: Flags  # for every row: it is not open to everyone
-    coverage: Coverage
-    estimate: Callable[[Integers], Estimates]
-    experience: Floats  # (people,): an untested person's notes so far; infinite for the others
-    corpus_money: float | None = None  # what the whole pool may cost, if the corpus is the aim
-    can_wait: bool = False  # the good buys will have room again soon
+    def plan(self, round_: Round) -> Iterator[Choice | Check]:
+        context, checks = round_.context, round_.checks
+        # What is learned about people pays only if some notes are left to route afterwards.
+        last = _can_finish(context, round_.budget)
+        watchful = not last and (len(context.names) > 1 or context.policy.quality_floor > 0)
+        if len(context.pool):
+            yield from checks.opening(all_trusted=False, close_calls=watchful)
+            yield from checks.second_chances()
+            yield from checks.blanks()
+        roomy = not last and len(context.pool) >= _NOTES_PER_TRIAL * (~context.tested).sum()
+        trials = bool(roomy or round_.short_queues or not context.tested.any())
+        choices = _Selector(round_, trials=trials).choices(round_.rng)
+        yield from round_.with_checks(choices, spot_checks=watchful)
+
+    def priorities(self, uncertainty: Uncertainty, chance: Floats) -> Floats:
+        """A note is weighed against the rest of the pool, so this draws a sample, not just the top:
+        in proportion to the uncertainty (Efraimidis and Spirakis, 2006).
+        """
+        return chance ** (1 / (1 + 100 * uncertainty.informativeness))
+
+    def suitable(self, estimates: Estimates) -> Flags:
+        return estimates.as_good_as_the_best()
+
+    def reasons(self, context: PlanningContext, choice: Choice) -> tuple[Reason, Reason]:
+        why_note, why_person = super().reasons(context, choice)
+        if why_note is self.why_note and context.policy.objective is Objective.CORPUS:
+            why_note = Reason.FITS_CORPUS
+        is_untested = len(context.names) > 1 and not context.tested[choice.person]
+        return why_note, Reason.UNTESTED if is_untested and not choice.exception else why_person
 
 
-def choose_by_value(
-    market: Market, budget: RoundBudget, rng: np.random.Generator
-) -> Iterator[Choice]:
-    """The best buys one by one, each charged to the allowance before it is yielded."""
-    selector = _Selector(market, budget)
-    left = rng.permutation(market.notes)
-    while len(left) and budget.is_open:
-        shortlist = selector.shortlist(left, rng)
-        taken = yield from selector.deal(shortlist)
-        if not taken:  # so no other note that is open to everyone will find a taker either
-            left = left[market.restricted[left]]
-        left = left[~np.isin(left, taken if len(taken) == _PICKS_PER_SHORTLIST else shortlist)]
+VALUE = Value()
 
 
 class _Selector:
-    def __init__(self, market: Market, budget: RoundBudget) -> None:
-        self._market = market
-        self._budget = budget
-        self._experience = market.experience.astype(float)
-        self._money_at_start = budget.spent
+    def __init__(self, round_: Round, *, trials: bool) -> None:
+        self._context = context = round_.context
+        self._budget, self._can_wait = round_.budget, round_.short_queues
+        self._coverage = context.coverage()
+        # An untested person's notes so far, and infinite for the others.
+        self._experience = np.where(trials & ~context.tested, _notes_so_far(context), math.inf)
+        self._corpus_money: float | None = None  # what the pool may cost, if the corpus is the aim
+        if context.policy.objective is Objective.CORPUS:
+            seen, unseen = len(context.pool), context.inputs.unseen
+            share = seen / (seen + unseen) if seen else 1
+            self._corpus_money = share * (round_.money_in_all - self._budget.spent)
         self._money_price = 0.0  # the worth that a unit of money must buy, for the corpus
+        self._notes = context.pool
+        if self._corpus_money is None or not len(context.pool):  # a corpus first needs one of each
+            self._notes = np.concatenate([context.pool, _poorly_labelled(context)])
 
-    def shortlist(self, left: Integers, rng: np.random.Generator) -> Integers:
+    def choices(self, rng: np.random.Generator) -> Iterator[Choice]:
+        left, spent_before = rng.permutation(self._notes), self._budget.spent
+        while len(left) and self._budget.is_open:
+            shortlist = self._shortlist(left, self._budget.spent - spent_before, rng)
+            taken = yield from self._select(shortlist)
+            if not taken:  # so no other note that is open to everyone will find a taker either
+                left = left[self._context.restricted[left]]
+            left = left[~np.isin(left, taken if len(taken) == _PICKS_PER_SHORTLIST else shortlist)]
+
+    def _shortlist(self, left: Integers, spent: float, rng: np.random.Generator) -> Integers:
         """The most promising notes, and as many at random in case those are all alike."""
-        market = self._market
-        if market.corpus_money is not None:
+        if self._corpus_money is not None:
             sample = left[:_SHORTLIST]
-            money = market.corpus_money - (self._budget.spent - self._money_at_start)
+            money = self._corpus_money - spent
             self._money_price = _price_of_money(
-                market.estimate(sample), money * len(sample) / len(left)
+                self._context.estimate(sample), money * len(sample) / len(left)
             )
         if len(left) <= _SHORTLIST:
             return left
-        gains = 1.0 if self._money_price else market.coverage.gains()[left]
-        ranked = left[np.argpartition(-gains / market.seconds[left], _SHORTLIST // 2)]
+        gains = 1.0 if self._money_price else self._coverage.gains()[left]
+        ranked = left[np.argpartition(-gains / self._context.seconds[left], _SHORTLIST // 2)]
         best, rest = np.split(ranked, [_SHORTLIST // 2])
         return np.concatenate([best, rng.choice(rest, _SHORTLIST // 2, replace=False)])
 
-    def deal(self, notes: Integers) -> Generator[Choice, None, list[int]]:
-        market, budget = self._market, self._budget
-        estimates = market.estimate(notes)
+    def _select(self, notes: Integers) -> Generator[Choice, None, list[int]]:
+        budget = self._budget
+        estimates = self._context.estimate(notes)
         rate, standing = self._terms(notes, estimates)
-        phrases = market.coverage.phrases.matrix[notes]
+        phrases = self._coverage.phrases.matrix[notes]
         free = estimates.allowed & (rate > 0) & (standing > -np.inf)
         suits = _good_buys(np.where(free, standing, -np.inf))
-        suits |= estimates.as_good_as_the_best() & (not market.can_wait)
+        suits |= estimates.as_good_as_the_best() & (not self._can_wait)
         taken: list[int] = []
         while len(taken) < _PICKS_PER_SHORTLIST and budget.is_open:
             liking = np.where(free, standing - self._overuse(estimates), -np.inf)
             affordable = free & budget.able(estimates.cost)
-            able, ground = self._takers(affordable, suits | _good_buys(liking))
+            able, exception = self._takers(affordable, suits | _good_buys(liking))
             if not able.any():
                 break
             people = np.where(able, liking, -np.inf).argmax(axis=1)
-            gains = np.ones(len(notes)) if self._money_price else phrases @ market.coverage.weights
+            gains = np.ones(len(notes)) if self._money_price else phrases @ self._coverage.weights
             scores = gains * rate[np.arange(len(notes)), people]
             row = int(np.where(able.any(axis=1), scores, -1).argmax())
             note, person = int(notes[row]), int(people[row])
-            if ground is Ground.BEST and person != liking[row].argmax():
-                ground = Ground.NEXT_BEST
+            if exception is None and person != liking[row].argmax():
+                exception = Reason.NEXT_BEST
             free[row] = False
             taken.append(note)
-            market.coverage.cover(note)
+            self._coverage.cover(note)
             self._experience[person] += 1
             budget.charge(person, estimates.cost[row, person])
             rivals = scores[row] * np.exp(liking[row] - liking[row, person])
-            yield Choice(note, person, scores[row], False, gains[row], rivals, ground)
+            yield Choice(note, person, scores[row], False, gains[row], rivals, exception)
         return taken
 
     def _terms(self, notes: Integers, estimates: Estimates) -> tuple[Floats, Floats]:
         """For each pair: what ranks the note, and the logarithm of what ranks the person."""
-        market, cost = self._market, np.maximum(estimates.cost, FREE)
-        if market.corpus_money is None:
+        cost, seconds = np.maximum(estimates.cost, FREE), self._context.seconds
+        if self._corpus_money is None:
             standing = _worth(estimates, QUALITY_EXPONENT) / cost
             quality = estimates.own_part
             to_gain = 1 - (estimates.existing[:, None] / quality).clip(0, 1) ** _REPAIR_EXPONENT
             rate = quality**_NOTE_EXPONENT * to_gain / cost
-            rate *= (market.seconds[notes, None] / market.seconds.mean()) ** LENGTH_BONUS
+            rate *= (seconds[notes, None] / seconds.mean()) ** LENGTH_BONUS
         else:
             worth = _worth(estimates, _CORPUS_EXPONENT)
             rate, surplus = worth / cost, worth - self._money_price * estimates.cost
@@ -154,15 +161,15 @@ class _Selector:
         useful = (standing > 0) | (estimates.existing == 0)[:, None]
         return rate, np.where(useful, np.log(standing.clip(1e-100)), -np.inf)
 
-    def _takers(self, able: Flags, suits: Flags) -> tuple[Flags, Ground]:
+    def _takers(self, able: Flags, suits: Flags) -> tuple[Flags, Reason | None]:
         """The pairs to choose among: those of someone owed work, or else all that will do."""
         anything = np.asarray(able.any(axis=0))
         everyone = np.arange(len(anything))
         if (owed := self._budget.owed(anything)) is not None:
-            return able & (everyone == owed), Ground.SHARE
+            return able & (everyone == owed), Reason.MINIMUM_SHARE
         if (new := anything & (self._experience == 0)).any():
-            return able & (everyone == new.argmax()), Ground.TRIAL
-        return able & suits, Ground.BEST
+            return able & (everyone == new.argmax()), Reason.TRIAL
+        return able & suits, None
 
     def _overuse(self, estimates: Estimates) -> Floats:
         """What to take off a standing for the work that the person has had already.
@@ -173,12 +180,37 @@ class _Selector:
         """
         assigned = self._budget.assigned
         tie_break = 1e-9 * assigned
-        if self._market.corpus_money is not None:
+        if self._corpus_money is not None:
             return tie_break
         faults = ((1 - estimates.quality) / _FAULTY).clip(0, 1)
         habits = MIXING * faults * np.log1p(assigned / (assigned.sum() + 5) / _SMALL_SHARE)
         unproven = np.where(np.isfinite(self._experience), self._experience, 1).clip(1)
         return np.asarray(habits + (2 * np.log(unproven) + tie_break))
+
+
+def _can_finish(context: PlanningContext, budget: RoundBudget) -> bool:
+    """Whether this round could hand out the whole pool at the team's usual price."""
+    if len(context.pool) + context.inputs.unseen > min(
+        budget.jobs, budget.free_slots.clip(0).sum()
+    ):
+        return False
+    return float(np.median(context.cost(context.pool).sum(axis=0))) <= budget.money * (1 + 1e-6)
+
+
+def _notes_so_far(context: PlanningContext) -> Floats:
+    """(people,): done or queued, checks apart."""
+    counts = context.of_members(context.history.count(~context.history.checked))
+    for note, holders in context.holders.items():
+        if not context.notes[note].is_labelled:
+            counts[[context.members[name] for name in holders if name in context.members]] += 1
+    return counts
+
+
+def _poorly_labelled(context: PlanningContext) -> Integers:
+    best = float((context.skill.mean - context.skill.spread).max())
+    poor = np.flatnonzero((context.existing > 0) & (context.existing < best - REPAIR_GAP)).tolist()
+    unqueued = [n for n in poor if len(context.holders[n]) == len(context.notes[n].annotations)]
+    return np.array(unqueued, dtype=int)
 
 
 def _good_buys(standing: Floats) -> Flags:

@@ -20,7 +20,7 @@ class AvailableCapacity:
     inactive: frozenset[str]
 
     def cohorts(self) -> list[tuple[Annotator, ...]]:
-        """The idle are planned apart, or notes would wait for a good buy who is not working."""
+        """The inactive are planned apart, or notes would wait for someone who is not working."""
         active = tuple(person for person in self.team if person.name not in self.inactive)
         inactive = tuple(person for person in self.team if person.name in self.inactive)
         return [

@@ -1,4 +1,4 @@
-"""Dealing out the gold and evaluation notes that still lack an answer. No model has a say."""
+"""Assigning the gold and evaluation notes that still lack an answer. No model has a say."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -54,7 +54,7 @@ def held_out_jobs(repo: Repository, available: AvailableCapacity) -> list[Job]:
                 break
             name = max(affordable, key=lambda name: free_slots[name])
             purpose = Purpose.SECOND_OPINION if had_it else Purpose.LABEL
-            reason = f"A note for the {note.role} set, to be labelled without hints."
+            reason = f"A note for the {note.role} set, to be labelled without pre-annotations."
             jobs.append(Job(note.id, name, purpose, costs[name], reason))
             had_it.add(name)
             free_slots[name] -= 1

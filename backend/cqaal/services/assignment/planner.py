@@ -20,7 +20,7 @@ from cqaal.services.shortlist import SHORTLIST
 from cqaal.taggers import Tagger
 
 FeatureCache = dict[int, tuple[str, PoolFeatures]]
-"""By project, the last survey and the model version that made it."""
+"""By project, the last features and the model version that made them."""
 
 
 @dataclass(frozen=True, slots=True)

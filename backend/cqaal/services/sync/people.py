@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from cqaal.domain.people import User
-from cqaal.labelstudio.state import Account
+from cqaal.labelstudio.state import LabelStudioUser
 from cqaal.services.context import LABEL_STUDIO, ProjectContext
 from cqaal.store.repository import Repository
 
 
 def follow_accounts(
-    context: ProjectContext, repo: Repository, accounts: Sequence[Account]
+    context: ProjectContext, repo: Repository, accounts: Sequence[LabelStudioUser]
 ) -> dict[int, str]:
     """Record new accounts and changed e-mails. Returns each person's name by their user id."""
     users = {(user.id, user.joined): user for user in repo.users()}
@@ -36,5 +36,5 @@ def follow_accounts(
     return {user.id: user.name for user in (*users.values(), *known.values())}
 
 
-def _has_records(repo: Repository, account: Account) -> bool:
+def _has_records(repo: Repository, account: LabelStudioUser) -> bool:
     return account.email in repo.members() or account.email in repo.annotations.tallies()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from cqaal.labelstudio.project import LabelStudioProject
-from cqaal.labelstudio.state import Overview, TaskState
+from cqaal.labelstudio.state import ProjectState, TaskState
 from cqaal.progress import Progress, unwatched
 from cqaal.services.context import LABEL_STUDIO, ProjectContext
 from cqaal.services.renaming import count_dropped, follow_labels
@@ -49,7 +49,7 @@ def reconcile(
     return True
 
 
-def _follow_settings(context: ProjectContext, repo: Repository, overview: Overview) -> bool:
+def _follow_settings(context: ProjectContext, repo: Repository, overview: ProjectState) -> bool:
     project = repo.project
     project.title = overview.title
     follow_labels(context, repo, overview.labels, overview.read)

@@ -35,7 +35,7 @@ def is_held_back(new: ModelSet, published: ModelSet, training_set: TrainingSet) 
         return False  # it has learned something that must be forgotten, and has to go
     if not published.out_of_fold:
         return bool(new.out_of_fold) and not _beats(new, published.learner, training_set)
-    # Proofread, or a model would lose for having unlearned a fault.
+    # Denoised, or a model would lose for having unlearned a fault.
     pairs = zip(training_set.notes, training_set.denoised, strict=True)
     both_learned = [example for note, example in pairs if note.digest in published.out_of_fold]
     return _compare(published.learner, new.learner, training_set, both_learned).clearly_worse

@@ -39,9 +39,9 @@ def fit_pre_annotator(training_set: TrainingSet, bert: str | None, progress: Pro
 
 
 def _out_of_fold(training_set: TrainingSet) -> dict[str, PreAnnotation]:
-    """Each note's hint from the other folds, by the learner's quick n-gram part.
+    """Each note's prediction from the other folds, by the learner's quick n-gram part.
 
-    The labels are not proofread, which would carry a trusted answer into the other folds.
+    The labels are not denoised, which would carry a trusted answer into the other folds.
     """
     fold_of = _folds(training_set.notes)
     pairs = list(zip(training_set.notes, training_set.examples, strict=True))

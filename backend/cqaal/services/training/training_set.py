@@ -43,7 +43,7 @@ class TrainingSet:
 
     @property
     def fingerprint(self) -> str:
-        """Equal for two lots of material if a new fit on the second would be no different."""
+        """Equal for two training sets if a new fit on the second would be no different."""
         options = self.project.options
         answers = [
             [

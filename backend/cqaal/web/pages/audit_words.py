@@ -70,7 +70,7 @@ DETAILS = {
     "count": _l("Number"),
     "currency": _l("Currency"),
     "double_share": _l("Labelled twice"),
-    "draft_floor": _l("Draft floor"),
+    "draft_floor": _l("Pre-annotation floor"),
     "evaluation": _l("Evaluation"),
     "field": _l("Field"),
     "first": _l("First person"),

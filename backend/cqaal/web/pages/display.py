@@ -12,9 +12,11 @@ from flask import Flask, request
 
 from cqaal.corpus import Span
 from cqaal.domain.people import Rate
+from cqaal.messages import Explained
 from cqaal.reports.review import Place
 from cqaal.web.pages import charts
 from cqaal.web.pages.context import link, project, services
+from cqaal.web.pages.language import gettext
 from cqaal.web.pages.language import gettext as _
 from cqaal.web.pages.words import WORDS
 
@@ -79,6 +81,8 @@ def duration(seconds: float | None) -> str:
 
 
 def word(member: Enum) -> str:
+    if isinstance(member, Explained):
+        return gettext(member.sentence)
     return str(WORDS[type(member)][member])
 
 

@@ -11,11 +11,10 @@ from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException
 from wtforms import Field
 
-from cqaal.domain.refusals import Obstacle, RefusalError
+from cqaal.domain.refusals import RefusalError
 from cqaal.errors import CqaalError, InputError, LabelStudioError, NotFoundError, StorageError
 from cqaal.web.pages.context import link, render
 from cqaal.web.pages.language import gettext as _
-from cqaal.web.pages.words import WORDS
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +26,7 @@ def install(pages: Blueprint) -> None:
 
 def explain(error: CqaalError) -> str:
     if isinstance(error, RefusalError):
-        return str(WORDS[Obstacle][error.obstacle])
+        return _(error.obstacle.value)
     if isinstance(error, LabelStudioError):
         return _("Label Studio could not be used: %(cause)s", cause=error)
     if isinstance(error, StorageError):

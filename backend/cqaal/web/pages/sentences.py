@@ -23,45 +23,22 @@ _MODEL_NAMES = {
     SAVED_MODEL: _l("Your saved model"),
 }
 
-# By the values of `Cause`.
-CAUSES = {
-    "teaches": _l("The model is unsure of phrases here that are common in the pool."),
-    "unsure": _l("The model is unsure of this note."),
-    "sure": _l("The model is sure of this note."),
-    "random": _l("The note was drawn at random."),
-    "cold-start": _l("There was no model yet, so the note was picked for variety."),
-    "fits-corpus": _l("The note fits the money for labelling the corpus."),
-    "doubtful": _l("The labels that it has are doubtful."),
-    "best-value": _l("This person is the best value for it, at an expected F1 of %(f1)s."),
-    "best-record": _l("For the price, this person has the best record on similar notes."),
-    "most-accurate": _l("Nobody is known to be more accurate than this person."),
-    "cheapest": _l("Nobody is cheaper than this person."),
-    "in-turn": _l("It was this person's turn."),
-    "untested": _l("Little is known of this person yet, so the work is shared out."),
-    "next-best": _l("The first choice had no room, or cost too much."),
-    "trial": _l("This person is new, and gets a note to show their work."),
-    "minimum-share": _l("This person is below the minimum share of the work."),
-    "first-check": _l("This person has not yet been measured against a trusted answer."),
-    "close-call": _l("One more check could change whether this person is the best value."),
-    "paper-check": _l("This strategy has everyone label the trusted notes."),
-    "spot-check": _l("A spot check keeps the estimate of this person's skill current."),
-    "requested": _l("A manager asked for a second opinion. The expected F1 is %(f1)s."),
-    "double": _l("A share of the notes is labelled twice. The expected F1 is %(f1)s."),
-}
-
 
 def why_assigned(assignment: Assignment) -> str:
     if assignment.assigned_by and not assignment.evidence.candidates:
         return _(
-            "%(manager)s chose this person. The note gets no hints.", manager=assignment.assigned_by
+            "%(manager)s chose this person. The note is not pre-annotated.",
+            manager=assignment.assigned_by,
         )
     if assignment.assigned_by:
         return _("%(manager)s moved the note to this person.", manager=assignment.assigned_by)
     if not assignment.evidence.candidates:
-        return _("This note is held out from training, and is labelled without hints.")
+        return _("This note is held out from training, and is not pre-annotated.")
     chosen = assignment.evidence.candidates[0]
     f1 = "\N{NO-BREAK SPACE}".join([number(100 * chosen.quality), "±", number(100 * chosen.spread)])
-    sentences = (str(CAUSES[cause]) % {"f1": f1} for cause in assignment.evidence.causes)
+    sentences = (
+        _(each.sentence, name=chosen.annotator, f1=f1) for each in assignment.evidence.causes
+    )
     return " ".join(sentences).replace("。 ", "。")
 
 
@@ -69,13 +46,8 @@ def why_waiting() -> str | None:
     """Why the last round handed out no more."""
     if project().options.paused:
         return word(WaitReason.PAUSED)
-    reasons = {
-        str(reason): reason
-        for reason in (*WaitReason, *WaitReason)
-        if reason is not WaitReason.PAUSED
-    }
-    reason = reasons.get(project().waiting_reason or "")
-    return reason and word(reason)
+    reason = project().waiting_reason
+    return word(WaitReason(reason)) if reason and reason != WaitReason.PAUSED else None
 
 
 def advice_on_stopping(advice: Advice) -> tuple[str, str | None]:

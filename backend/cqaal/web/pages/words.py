@@ -1,4 +1,4 @@
-"""What the pages call the campaign's own values."""
+"""What the pages call the domain's own values."""
 
 from collections.abc import Mapping
 from enum import Enum, StrEnum
@@ -11,11 +11,10 @@ from wtforms import SelectChoice
 from cqaal.domain.accounts import Access
 from cqaal.domain.activity import Step, WorkerKind
 from cqaal.domain.assignments import State
-from cqaal.domain.notes import ReviewReason, Trouble
-from cqaal.domain.refusals import Obstacle
+from cqaal.domain.notes import ReviewReason
 from cqaal.domain.versions import Scoring
-from cqaal.planning.jobs import DEFAULT_STRATEGY, Objective, Purpose, WaitReason
-from cqaal.planning.stopping import Stop
+from cqaal.planning.jobs import Objective, Purpose
+from cqaal.planning.strategies import STRATEGIES, strategy_named
 from cqaal.reports.review import Voice
 
 Choice = TypeVar("Choice", bound=StrEnum)
@@ -41,12 +40,6 @@ WORDS: Mapping[type[Enum], Mapping[Any, object]] = {
         State.ABANDONED: _l("Left undone"),
         State.RELEASED: _l("Taken back"),
         State.OVERRULED: _l("Reassigned"),
-    },
-    Trouble: {
-        Trouble.REWRITTEN: _l("Label Studio has another text in its place."),
-        Trouble.REFUSED: _l(
-            "Label Studio refuses its fields. Check them against the label config."
-        ),
     },
     ReviewReason: {
         ReviewReason.FLAGGED: _l("Flagged"),
@@ -74,85 +67,12 @@ WORDS: Mapping[type[Enum], Mapping[Any, object]] = {
         Step.SCORING: _l("Ranking the notes"),
         Step.PREDICTING: _l("Pre-marking notes"),
     },
-    WaitReason: {
-        WaitReason.NO_TEAM: _l("No notes are handed out, because nobody in the team is available."),
-        WaitReason.PAUSED: _l("Planning is paused. People can finish their queues."),
-        WaitReason.APPROVAL: _l("A round waits for your approval."),
-        WaitReason.TARGET: _l(
-            "Planning has stopped, because the model has reached your target F1."
-        ),
-        WaitReason.PLATEAU: _l("Planning has stopped, because more labelling has stopped paying."),
-        WaitReason.RESERVE: _l(
-            "Queues are kept short until the work in them shows what it really costs."
-        ),
-        WaitReason.POOL: _l("Every note is labelled or in a queue."),
-        WaitReason.MONEY: _l(
-            "No more notes are handed out, because the budget is spent or committed."
-        ),
-        WaitReason.CAPACITY: _l("More notes are handed out when a queue has room."),
-        WaitReason.ROUND_SIZE: _l("More notes are handed out in the next round."),
-        WaitReason.NOBODY_SUITS: _l(
-            "Notes wait for the right person: those with room skipped them, "
-            "are not eligible, or are not good enough value."
-        ),
-    },
-    Stop: {
-        Stop.TARGET: _l("You can stop: the model has reached your target."),
-        Stop.BUDGET: _l("The budget is spent."),
-        Stop.PLATEAU: _l("Consider stopping: more labelling would add very little."),
-    },
-    Obstacle: {
-        Obstacle.UNUSABLE_NAME: _l("A name has 1 to 100 ordinary characters."),
-        Obstacle.NAME_TAKEN: _l("There is an account of that name already."),
-        Obstacle.NO_SUCH_ACCOUNT: _l("There is no account of that name."),
-        Obstacle.SHORT_PASSWORD: _l("A password has at least 10 characters."),
-        Obstacle.WRONG_PASSWORD: _l("The name or the password is wrong."),
-        Obstacle.TOO_MANY_ATTEMPTS: _l("Too many attempts. Try again later."),
-        Obstacle.LAST_MANAGER: _l("The last manager cannot be removed."),
-        Obstacle.LINK_SPENT: _l("This link has been used, or has expired."),
-        Obstacle.CLOSED: _l("This assignment is no longer open."),
-        Obstacle.DRAFTED: _l("Its annotator has saved a draft, so the note stays with them."),
-        Obstacle.IN_HAND: _l(
-            "Its annotator is at work and probably has this note open. Try again in 15 minutes."
-        ),
-        Obstacle.UNAVAILABLE: _l("That person is away, or not in the team."),
-        Obstacle.INELIGIBLE: _l("This note may not be given to that person."),
-        Obstacle.HAD_IT: _l("That person has this note already, or has seen it."),
-        Obstacle.OVER_BUDGET: _l("That would pass the budget."),
-        Obstacle.NOT_ANNOTATED: _l(
-            "A second opinion is for a note that has an annotation and no trusted answer."
-        ),
-        Obstacle.NOBODY_LEFT: _l("Nobody else in the team may be given this note."),
-        Obstacle.BAD_SPANS: _l("The labels have changed, or an entity does not fit. Look again."),
-        Obstacle.CHANGED_MEANWHILE: _l(
-            "Somebody changed this note while you had it open. Your answer is kept below: "
-            "compare it, and save again."
-        ),
-        Obstacle.SAME_PERSON: _l("Choose two different people."),
-        Obstacle.TOO_FEW_NOTES: _l("There are not that many untouched notes for these two."),
-        Obstacle.TOO_FEW_SETTLED: _l("Settle more notes first: one of the parts would be empty."),
-        Obstacle.NOT_ASKED: _l("The label config has changed again. Look again."),
-        Obstacle.NOT_A_RENAME: _l("The label config has changed again. Look again."),
-        Obstacle.NO_MODEL_FILES: _l("That version's files are no longer kept."),
-        Obstacle.NOTHING_TO_EXPORT: _l("There are no such notes to export yet."),
-    },
 }
 
 SHARES = ("quality_floor", "minimum_share", "double_share")
 """The fields of a policy that are kept from 0 to 1, and shown as percentages."""
 
-STRATEGY_NAMES = {
-    DEFAULT_STRATEGY: _l("Best value for money (recommended)"),
-    "cqaal": _l("cqaal: the paper's rule"),
-    "ceal": _l("ceal: the paper's nearest rival"),
-    "aq": _l("aq: uncertain notes, best annotator"),
-    "rq": _l("rq: random notes, best annotator"),
-    "ac": _l("ac: uncertain notes, cheapest annotator"),
-    "rc": _l("rc: random notes, cheapest annotator"),
-    "uncertain": _l("Uncertain notes, in turn"),
-    "certain": _l("Certain notes, in turn"),
-    "random": _l("Random notes, in turn"),
-}
+STRATEGY_NAMES = {name: _l(strategy_named(name).title) for name in STRATEGIES}
 MODEL_TITLES = {
     "bigru-crf": _l("BiGRU-CRF (fast, recommended)"),
     "bilstm-crf": "BiLSTM-CRF",

@@ -9,13 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from werkzeug.exceptions import ServiceUnavailable
 
 from cqaal.domain.model_set import ModelSet
-from cqaal.domain.pre_annotation import PreAnnotation
+from cqaal.domain.pre_annotation import PreAnnotation, follow_up
 from cqaal.errors import CqaalError, InputError
 from cqaal.labelstudio.label_config import LabelConfig
 from cqaal.labelstudio.results import Json, prediction, read_spans
 from cqaal.labelstudio.tasks import task_text
 from cqaal.services.context import Services
-from cqaal.services.pre_annotation import Prepared, follow_up, predict_later, prepared_for
+from cqaal.services.pre_annotation import Prepared, predict_later, prepared_for
 from cqaal.web.protocol.bodies import ProjectKey
 
 log = logging.getLogger(__name__)
@@ -46,29 +46,23 @@ class Predictor:
         texts = _texts(tasks, config)
         context = self._services.context(key.id)
         ready = prepared_for(context, texts, key.created)
-        pre_annotations = self._complete(key.id, ready, texts)
-        if pre_annotations is None:
+        made = self._complete(key.id, ready, texts)
+        if made is None:
             if not ready.connected:
                 raise ServiceUnavailable("too many tasks at once; select fewer")
             predict_later(context, [task["id"] for task in tasks if type(task.get("id")) is int])
             return []
-        pre_annotations = {
-            text: ready.shown(pre_annotation) for text, pre_annotation in pre_annotations.items()
-        }
-        if drawn is not None and len(tasks) == 1 and texts[0] not in ready.withheld:
-            pre_annotations[texts[0]] = _interactive(
-                tasks[0], texts[0], pre_annotations[texts[0]], config, drawn
-            )
-        self._warn_of_unknown_labels(key.id, pre_annotations.values(), config)
-        return [prediction(pre_annotations[text], text, config, ready.version) for text in texts]
+        shown = {text: ready.display.shown(text, made[text]) for text in texts}
+        if drawn is not None and len(tasks) == 1 and texts[0] not in ready.display.withheld:
+            shown[texts[0]] = _interactive(tasks[0], texts[0], shown[texts[0]], config, drawn)
+        self._warn_of_unknown_labels(key.id, shown.values(), config)
+        return [prediction(shown[text], text, config, ready.version) for text in texts]
 
     def _warn_of_unknown_labels(
         self, project_id: int, pre_annotations: Iterable[PreAnnotation], config: LabelConfig
     ) -> None:
         """Once for each, since its entities are otherwise left out without a word."""
-        for label in {
-            span.label for pre_annotation in pre_annotations for span in pre_annotation.spans
-        }:
+        for label in {span.label for each in pre_annotations for span in each.spans}:
             if config.resolve(label) is None and (project_id, label) not in self._warned:
                 self._warned.add((project_id, label))
                 extra = {"project": project_id, "label": label}

@@ -45,7 +45,7 @@ def test_the_draft_floor_is_typed_and_logged_as_an_f1(live, manager):
     assert value_of(manager.get("/projects/1/models"), "draft_floor") == "85"
     manager.post("/projects/1/models", pre_annotator="bigru-crf", draft_floor="55")
     assert live.status.project.options.draft_floor == 0.55
-    assert "Draft floor: 55%" in words(manager.get("/projects/1/audit"))
+    assert "Pre-annotation floor: 55%" in words(manager.get("/projects/1/audit"))
 
 
 def test_an_annotator_is_added_changed_and_removed(live, manager):

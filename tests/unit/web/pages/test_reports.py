@@ -10,7 +10,7 @@ from cqaal.corpus import Document, Span, score_spans
 from cqaal.domain.assignments import OPEN_STATES, State
 from cqaal.domain.versions import ModelVersion, Scoring
 from cqaal.planning.team import Annotator
-from cqaal.quality.pairwise import Answer, Comparison
+from cqaal.quality.pairwise import Marking, PairwiseAgreement
 from cqaal.reports.assignments import list_assignments
 from cqaal.reports.overview import read_overview
 from cqaal.services import setup
@@ -27,9 +27,9 @@ LABELS = ("symptom", "disease")
 
 
 def compared(answers, trusted=None, asked=LABELS):
-    comparison = Comparison(LABELS)
-    given = {name: Answer(spans, set(asked)) for name, spans in answers.items()}
-    comparison.add(7, TEXT, given, trusted and Answer(trusted, set(LABELS)))
+    comparison = PairwiseAgreement(LABELS)
+    given = {name: Marking(spans, set(asked)) for name, spans in answers.items()}
+    comparison.add(7, TEXT, given, trusted and Marking(trusted, set(LABELS)))
     return comparison
 
 
@@ -122,7 +122,7 @@ def test_the_team_page_warns_of_someone_who_accepts_everything(live, manager):
     live.assign()
     refresh_team_report(live.context)
     page = words(manager.get("/projects/1/team"))
-    assert f"{BO} seems to accept every suggestion" in page
+    assert f"{BO} seems to accept every pre-annotation" in page
     assert f"{ANA} seems" not in page
     assert ": missed" in page
 

@@ -1,15 +1,14 @@
 import re
+from pathlib import Path
 
 from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
 from babel.messages.pofile import read_po
 
+import cqaal
 from cqaal.corpus.formats import WRITE_FORMATS
-from cqaal.planning.jobs import Reason
-from cqaal.planning.round import STRATEGIES
 from cqaal.taggers.interface import MODEL_NAMES
 from cqaal.web.pages.language import CATALOGS, LANGUAGES
-from cqaal.web.pages.sentences import CAUSES
-from cqaal.web.pages.words import FORMAT_TITLES, MODEL_TITLES, STRATEGY_NAMES, WORDS
+from cqaal.web.pages.words import FORMAT_TITLES, MODEL_TITLES, WORDS
 from tests.support.pages import error_beside, words
 
 
@@ -19,7 +18,7 @@ def placeholders(message):
 
 def test_every_catalog_has_exactly_the_messages_in_use():
     found = extract_from_dir(
-        CATALOGS.parent,
+        Path(cqaal.__file__).parent,
         method_map=[("**.py", "python"), ("**.html", "jinja2")],
         options_map={"**.html": {"silent": "false"}},
         keywords={**DEFAULT_KEYWORDS, "_l": None},
@@ -37,8 +36,6 @@ def test_every_catalog_has_exactly_the_messages_in_use():
 def test_everything_that_the_pages_name_has_a_word():
     for kind, named in WORDS.items():
         assert named.keys() == set(kind)
-    assert CAUSES.keys() == set(Reason)
-    assert tuple(STRATEGY_NAMES) == STRATEGIES
     assert tuple(MODEL_TITLES) == MODEL_NAMES
     assert tuple(FORMAT_TITLES) == WRITE_FORMATS
 

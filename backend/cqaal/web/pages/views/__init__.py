@@ -1,4 +1,4 @@
-"""One blueprint for each part of the pages. A view parses, calls `campaign`, and renders."""
+"""One blueprint for each part of the pages. A view parses, calls a service, and renders."""
 
 from cqaal.web.pages.views import (
     accounts,

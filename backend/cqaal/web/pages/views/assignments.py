@@ -10,8 +10,7 @@ from wtforms import SelectField, StringField
 from cqaal.domain.assignments import OPEN_STATES, State
 from cqaal.planning.jobs import Purpose
 from cqaal.reports.assignments import assignment_detail, list_assignments
-from cqaal.services import overrides as steering
-from cqaal.services import setup
+from cqaal.services import overrides, setup
 from cqaal.store.reports import AssignmentFilter
 from cqaal.web.pages.context import (
     IN_PROJECT,
@@ -80,7 +79,7 @@ def one(key: int) -> ResponseReturnValue:
     form = ReassignForm()
     if form.validate_on_submit():
         with failures_beside(form.annotator):
-            new = steering.reassign(context(), actor(), key, form.annotator.data)
+            new = overrides.reassign(context(), actor(), key, form.annotator.data)
             message = _("The note now goes to %(name)s.", name=new.annotator)
             return done(message, "assignments.one", key=new.key)
     detail = assignment_detail(context(), key)
@@ -90,7 +89,7 @@ def one(key: int) -> ResponseReturnValue:
 
 @views.post("/approve")
 def approve() -> ResponseReturnValue:
-    count = steering.approve(context(), actor(), number_asked("up_to") or 0)
+    count = overrides.approve(context(), actor(), number_asked("up_to") or 0)
     message = ngettext(
         "%(num)s assignment is approved.", "%(num)s assignments are approved.", count
     )
@@ -111,17 +110,17 @@ def resume() -> ResponseReturnValue:
 
 @views.post("/<key:key>/withdraw")
 def withdraw(key: int) -> ResponseReturnValue:
-    steering.withdraw(context(), actor(), key)
+    overrides.withdraw(context(), actor(), key)
     return done(_("The note is withdrawn until you release it."), "assignments.one", key=key)
 
 
 @views.post("/<key:key>/release")
 def release(key: int) -> ResponseReturnValue:
-    steering.release(context(), actor(), key)
+    overrides.release(context(), actor(), key)
     return done(_("The note is back in the pool."), "assignments.one", key=key)
 
 
 @views.post("/<key:key>/second-opinion")
 def second_opinion(key: int) -> ResponseReturnValue:
-    steering.ask_second_opinion(context(), actor(), assignment_detail(context(), key).note.key)
+    overrides.ask_second_opinion(context(), actor(), assignment_detail(context(), key).note.key)
     return done(_("The next round will ask one more person."), "assignments.one", key=key)

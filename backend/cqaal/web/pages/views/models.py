@@ -32,7 +32,7 @@ class PreAnnotatorForm(Form):
         _l("BERT to start from"), description=_l("For BERT-CRF: a name, or a folder on the server.")
     )
     draft_floor = NumberField(
-        _l("Draft floor (F1)"),
+        _l("Pre-annotation floor (F1)"),
         most=100,
         description=_l(
             "A note comes without the model's marks if their expected F1 is lower. 0 shows all."
