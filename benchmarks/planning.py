@@ -16,7 +16,7 @@ from cqaal.planning.pool_features import extract_features
 from cqaal.planning.round import plan_round
 from cqaal.planning.team import Annotator, Team
 from cqaal.quality.aggregation import training_examples
-from cqaal.quality.work_history import Work
+from cqaal.quality.work import Work
 from cqaal.simulated_annotators import Errors, SimulatedAnnotator
 from cqaal.taggers import NGRAM_MODEL, Example, train
 
@@ -67,7 +67,7 @@ def main(notes: Annotated[int, typer.Option(min=2000)] = 100_000) -> None:
     characters = sum(len(note.text) for note in inputs.notes)
     print(f"{notes:,} notes of {characters / notes:.0f} characters, {PEOPLE} annotators")
     learner = train([Example(n.text, n.spans or ()) for n in inputs.notes[:TRUSTED]], NGRAM_MODEL)
-    features = timed("Pool features, once for each model", lambda: extract_features(inputs.notes, learner))
+    features = timed("Pool features", lambda: extract_features(inputs.notes, learner))
     plan = partial(plan_round, inputs, team, learner=learner, features=features)
     timed("Top up 5 jobs", lambda: plan(Policy(), max_jobs=5, short_queues=True))
     timed("Plan 1,000 jobs", lambda: plan(Policy(), max_jobs=1000))

@@ -17,7 +17,7 @@ from cqaal.planning.strategies import strategy_named
 from cqaal.planning.team import Team
 from cqaal.quality.aggregation import training_examples
 from cqaal.quality.denoising import denoise
-from cqaal.quality.work_history import Work
+from cqaal.quality.work import Work
 from cqaal.simulated_annotators import SimulatedAnnotator, usual_seconds
 from cqaal.taggers import NGRAM_MODEL, Example, Tagger, train
 

@@ -11,6 +11,7 @@ import pytest
 
 from cqaal.demo.processes import free_port, wait_for
 from cqaal.demo.servers import local_label_studio, new_admin
+from cqaal.domain.assignments import State
 from cqaal.errors import CqaalError
 from cqaal.reports.status import read_status
 from cqaal.services.export import export_documents
@@ -90,6 +91,8 @@ def check_pay(rig, annotators):
     standing = {work for work, spans in in_label_studio(rig).answers.items() if spans is not None}
     with rig.context.reading() as repo:
         texts, spent = stored_texts(repo), repo.annotations.spent()
+        assignments = repo.assignments.of_notes(texts)
+        done = [(each.annotator, each.note_key) for each in assignments if each.state is State.DONE]
         paid = {
             (each.annotator, texts[each.note_key]): each.amount
             for each in repo.annotations.of_notes(texts)
@@ -99,6 +102,7 @@ def check_pay(rig, annotators):
     assert paid == {(name, text): terms[name].price(seconds_for(text)) for name, text in paid}
     assert spent == pytest.approx(sum(paid.values()))
     assert spent == pytest.approx(sum(p.amount for p, *_ in payments(rig.context, None, None)))
+    assert len(done) == len(set(done)), "a note was done twice"
     for work, task_ids in annotators.submitted_on.items():
         assert len(task_ids) <= 1 or work in annotators.deleted, "a note was given out twice"
 

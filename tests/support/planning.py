@@ -10,7 +10,7 @@ from cqaal.planning.jobs import PlanningInput, Policy, Purpose
 from cqaal.planning.pool_features import extract_features
 from cqaal.planning.round import plan_round
 from cqaal.planning.team import Annotator, Team
-from cqaal.quality.work_history import Work
+from cqaal.quality.work import Work
 from cqaal.simulated_annotators import Errors, SimulatedAnnotator
 from cqaal.taggers import NGRAM_MODEL, Example, train
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from cqaal.corpus import Document
 from cqaal.messages import N_, Explained
-from cqaal.quality.work_history import Work
+from cqaal.quality.work import Work
 
 DEFAULT_STRATEGY = "value"
 DRAFT_FLOOR = 0.85  # trades better labels against more notes that come unmarked

@@ -8,7 +8,8 @@ import numpy as np
 
 from cqaal.corpus import Document, Spans
 from cqaal.quality.weighted_vote import combine
-from cqaal.quality.work_history import Work, WorkHistory
+from cqaal.quality.work import Work
+from cqaal.quality.work_history import WorkHistory
 from cqaal.taggers.interface import Example
 
 WEIGHT_POWER = 6.0

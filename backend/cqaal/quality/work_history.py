@@ -14,21 +14,13 @@ from cqaal.quality.rubber_stamping import rubber_stamping_probability
 from cqaal.quality.skill import Skill, TaskTable, estimate_skill
 from cqaal.quality.time_model import TimeModel
 from cqaal.quality.votes import Ballot, collect_votes
+from cqaal.quality.work import Work
 
 # Only so much is studied, which keeps a round's time flat as a project grows.
 _RECENT_TASKS = 80  # of each person, and as many of their checked ones
 _RECENT_HABITS = 20
 _TRUSTED_VOTERS = 500
 _STAMPED_QUALITY = 0.05
-
-
-@dataclass(frozen=True, slots=True)
-class Work:
-    """A finished job, with the pre-annotation that its annotator saw, where that is known."""
-
-    note_id: str
-    annotator: str
-    shown: Spans | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""A gold set from nothing: draw it, have it labelled twice without pre-annotations, settle it, split it."""
+"""A gold set from nothing: two people label a sample unaided, and it is reviewed and split."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

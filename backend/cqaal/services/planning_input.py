@@ -9,7 +9,7 @@ from cqaal.domain.assignments import State
 from cqaal.domain.notes import Note, Role
 from cqaal.domain.project import Project
 from cqaal.planning.jobs import PlanningInput
-from cqaal.quality.work_history import Work
+from cqaal.quality.work import Work
 from cqaal.store.repository import Repository
 
 # Skill and pace are judged on recent work, so a round stays quick however long a project runs.

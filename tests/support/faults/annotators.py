@@ -60,10 +60,9 @@ class Annotators:
     def _submit(self, times=1):
         name, task = self._next_task()
         for _ in range(times if task else 0):
-            # Noted first: Label Studio may store it, and die before it says so.
-            self.submitted_on[name, task.text] |= set() if self.has_old_queues else {task.id}
             spans, seconds = self._answers[task.text], seconds_for(task.text)
             self._finished.append((name, task, self._benches[name].submit(task, spans, seconds)))
+            self.submitted_on[name, task.text] |= set() if self.has_old_queues else {task.id}
         return task is not None
 
     def _submit_twice(self):

@@ -46,7 +46,7 @@ def test_plan_prints_one_line_a_job_within_the_spend_and_says_why_the_rest_wait(
     assert 11 < sum(job["estimated_cost"] for job in jobs) <= 12.5
     assert not any("Cold start" in job["reason"] for job in jobs)
     assert "EUR" in summary
-    assert "the money is used up" in summary
+    assert "The money is spent or committed." in summary
 
 
 def test_plan_uses_a_saved_model_where_it_would_have_started_cold(plan, tmp_path):

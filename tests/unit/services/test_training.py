@@ -12,7 +12,7 @@ from cqaal.domain.versions import Scoring
 from cqaal.services import setup, shortlist
 from cqaal.services.pre_annotation import predict_missing, prepared_for
 from cqaal.services.training import fitting
-from cqaal.services.training.training_set import Material
+from cqaal.services.training.training_set import TrainingSet
 from cqaal.taggers import NGRAM_MODEL, Example, train
 from tests.support.projects import ANA, BO, NOTES, ungrouped, unlabelled
 
@@ -64,7 +64,7 @@ def test_the_learner_gets_proofread_labels_and_the_store_keeps_what_was_submitte
     restored = set(learned(fits)[NOTES[60].text].spans)
     assert set() < restored <= set(NOTES[60].spans)
     with live.context.reading() as repo:
-        assert Material.read(repo).examples[-1].spans == ()
+        assert TrainingSet.read(repo).examples[-1].spans == ()
 
 
 def test_evaluation_notes_are_never_hinted_learned_or_put_in_the_dictionary(live, fits):
