@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cqaal.corpus.invented import invented_notes
-from cqaal.taggers.recipes import Bert
+from cqaal.taggers.configs import Bert
 from simulators.shared.cache import cached_folder
 
 States = NDArray[np.float16]

@@ -68,7 +68,7 @@ def _rounds_won(outcomes: Outcomes) -> Estimate:
 def _runner_up_on_exam(outcomes: Outcomes) -> Estimate:
     gaps = []
     for run in outcomes.runs:
-        ranked = sorted(run.market.labellers, key=lambda labeller: labeller.scores.overall.f1)
+        ranked = sorted(run.team.labellers, key=lambda labeller: labeller.scores.overall.f1)
         worst, second, best = (score_of(labeller.scores, "exam").f1 for labeller in ranked)
         gaps.append(second - max(worst, best))
     return estimate(gaps)

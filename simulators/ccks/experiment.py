@@ -10,9 +10,9 @@ from simulators.ccks import published
 from simulators.ccks.data import Data
 from simulators.ccks.labellers import Labeller, train_labeller
 from simulators.ccks.learner import first_learner
-from simulators.ccks.market import Market, Purchase, ngram_vectors, open_market
 from simulators.ccks.models import LABELLERS, Models, Setting
-from simulators.ccks.rounds import buy_and_learn
+from simulators.ccks.rounds import run_rounds
+from simulators.ccks.team import Assignment, Team, build_team, ngram_vectors
 from simulators.shared.runner import Runner
 
 STRATEGIES = tuple(published.STRATEGIES)
@@ -34,7 +34,7 @@ class Protocol:
 
 @dataclass(frozen=True, slots=True)
 class Round:
-    purchases: Sequence[Purchase]
+    assignments: Sequence[Assignment]
     cost: float
     scores: Scores  # of the learner on the test notes
 
@@ -44,7 +44,7 @@ class Run:
     """All that happened in one cell. Each strategy's rounds start with round 0."""
 
     cell: Cell
-    market: Market
+    team: Team
     learner_epochs: float
     rounds: Mapping[str, Sequence[Round]]
 
@@ -57,14 +57,12 @@ class Experiment:
 
     def run(self, cells: Sequence[Cell], runner: Runner) -> list[Run]:
         labellers = iter(runner.map("Labellers", self.labeller, list(product(cells, LABELLERS))))
-        markets = {
-            cell: self.market(cell, list(islice(labellers, len(LABELLERS)))) for cell in cells
-        }
+        teams = {cell: self.team(cell, list(islice(labellers, len(LABELLERS)))) for cell in cells}
         epochs = runner.map("First learners", self.first_epochs, cells)
-        tasks = [(cell, markets[cell], strategy) for cell, strategy in product(cells, STRATEGIES)]
+        tasks = [(cell, teams[cell], strategy) for cell, strategy in product(cells, STRATEGIES)]
         rounds = iter(runner.map("Strategies", self.rounds, tasks))
         return [
-            Run(cell, markets[cell], count, {strategy: next(rounds) for strategy in STRATEGIES})
+            Run(cell, teams[cell], count, {strategy: next(rounds) for strategy in STRATEGIES})
             for cell, count in zip(cells, epochs, strict=True)
         ]
 
@@ -72,26 +70,28 @@ class Experiment:
         (seed, setting), model = task
         return train_labeller(model, self.models, setting, self.data.parts(seed))
 
-    def market(self, cell: Cell, labellers: Sequence[Labeller]) -> Market:
+    def team(self, cell: Cell, labellers: Sequence[Labeller]) -> Team:
         vectors = ngram_vectors(self.data.parts(cell.seed).texts)
-        return open_market(labellers, vectors, self.protocol.costs, self.protocol.neighbours)
+        return build_team(labellers, vectors, self.protocol.costs, self.protocol.neighbours)
 
     def first_epochs(self, cell: Cell) -> float:
         return first_learner(self.models, cell.setting, self.data.parts(cell.seed)).schedule.epochs
 
-    def rounds(self, task: tuple[Cell, Market, str]) -> list[Round]:
+    def rounds(self, task: tuple[Cell, Team, str]) -> list[Round]:
         """One strategy's rounds. The test notes meet only finished learners, to score them."""
-        (seed, setting), market, strategy = task
+        (seed, setting), team, strategy = task
         parts, protocol = self.data.parts(seed), self.protocol
         learner = first_learner(self.models, setting, parts)
         texts = [note.text for note in self.data.test]
         answers = [note.spans or () for note in self.data.test]
-        steps = buy_and_learn(strategy, protocol.batch, parts, market, learner)
+        steps = run_rounds(strategy, protocol.batch, parts, team, learner)
         rounds = []
         for step in islice(steps, protocol.rounds + 1):
             scores = score_spans(answers, step.learner.tag(texts))
-            cost = float(market.prices[[purchase.labeller for purchase in step.purchases]].sum())
-            rounds.append(Round(step.purchases, cost, scores))
+            cost = float(
+                team.prices[[assignment.labeller for assignment in step.assignments]].sum()
+            )
+            rounds.append(Round(step.assignments, cost, scores))
             if protocol.target_f1 is not None and scores.overall.f1 >= protocol.target_f1:
                 break
         return rounds

@@ -30,8 +30,9 @@ def open_report(folder: Path, experiment: Experiment, seeds: int, *, invented: b
         "Costs": ", ".join(f"{cost:g}" for cost in protocol.costs),
         "Target F1": "none" if protocol.target_f1 is None else protocol.target_f1,
         "BERT": f"{models.bert or 'tiny, with random weights'}; "
-        f"{models.recipes[BERT].frozen_share:.0%} of its layers frozen",
-        "Learner": f"{models.recipes[LEARNER].design.hidden} units each way; a converged one is "
+        f"{models.configs[BERT].frozen_share:.0%} of its layers frozen",
+        "Learner": f"{models.configs[LEARNER].model_config.hidden} units each way; "
+        + "a converged one is "
         + (f"trained on for {warm:g} epochs a round" if warm else "trained anew each round"),
         "Matching": MATCHING_RULE,
     }

@@ -21,16 +21,16 @@ class Labeller:
 
 
 def train_labeller(model: str, models: Models, setting: Setting, parts: Parts) -> Labeller:
-    recipe, target = models.recipes[model], target_f1(model, setting)
+    config, target = models.configs[model], target_f1(model, setting)
     notes, texts = parts.for_labellers, parts.texts
 
     def train_and_label() -> tuple[float, float, Sequence[Spans]]:
         pretrained = bert.open_bert(models.bert) if model == BERT else None
-        best = train_until(target, recipe, notes, parts.seed, pretrained)
+        best = train_until(target, config, notes, parts.seed, pretrained)
         return best.epoch, best.f1, best.tagger.tag(texts)
 
     inputs = {
-        "recipe": recipe,
+        "config": config,
         "bert": bert.identity(models.bert) if model == BERT else None,
         "target": target,
         "seed": parts.seed,

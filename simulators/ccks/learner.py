@@ -9,7 +9,7 @@ import numpy as np
 from cqaal.corpus import Span, Spans
 from cqaal.planning.paper import Uncertainty
 from cqaal.taggers import LEARNER, Example, Tagger, load_tagger, train
-from cqaal.taggers.recipes import Recipe
+from cqaal.taggers.configs import TrainingConfig
 from simulators.ccks.data import Parts
 from simulators.ccks.models import (
     TRAINING_SHARE,
@@ -26,7 +26,7 @@ from simulators.shared.cache import cached, cached_folder, fingerprint
 class Schedule:
     """`epochs` from random weights in every round, or only in the first and then `warm_epochs`."""
 
-    recipe: Recipe
+    config: TrainingConfig
     seed: int
     epochs: float
     warm_epochs: float | None
@@ -53,7 +53,7 @@ class Learner:
                 each.marginals for each in self.tagger.predict(texts)
             ).measures
 
-        return Uncertainty(*np.array(cached("ccks-doubt", [self._identity, texts], measure)))
+        return Uncertainty(*np.array(cached("ccks-uncertainty", [self._identity, texts], measure)))
 
     @cached_property
     def tagger(self) -> Tagger:
@@ -67,7 +67,7 @@ class Learner:
         schedule, previous = self.schedule, self._previous
         return train(
             self._examples,
-            preset=schedule.recipe,
+            preset=schedule.config,
             seed=schedule.seed,
             start_from=previous.tagger if previous else None,
             epochs=schedule.warm_epochs if previous else schedule.epochs,
@@ -76,13 +76,13 @@ class Learner:
 
 def first_learner(models: Models, setting: Setting, parts: Parts) -> Learner:
     """The learner on all of L, trained as long as suited a validation part of L."""
-    recipe, target = models.recipes[LEARNER], target_f1(LEARNER, setting)
+    config, target = models.configs[LEARNER], target_f1(LEARNER, setting)
     examples = examples_of(parts.initial)
     epochs = cached(
         "ccks-epochs",
-        [recipe, target, parts.seed, examples, [note.group for note in parts.initial]],
-        lambda: train_until(target, recipe, parts.initial, parts.seed).epoch,
+        [config, target, parts.seed, examples, [note.group for note in parts.initial]],
+        lambda: train_until(target, config, parts.initial, parts.seed).epoch,
     )
     epochs *= TRAINING_SHARE  # an epoch of all of L has more steps, and would overshoot
     warm_epochs = models.warm_epochs if setting is Setting.CONVERGED else None
-    return Learner(Schedule(recipe, parts.seed, epochs, warm_epochs), examples)
+    return Learner(Schedule(config, parts.seed, epochs, warm_epochs), examples)

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from cqaal.corpus import Document, split_by_group
 from cqaal.taggers import LEARNER, Checkpoint, Example, Validation, train
-from cqaal.taggers.recipes import Bert, Recipe, recipe_for
+from cqaal.taggers.configs import Bert, TrainingConfig, preset_config
 from simulators.ccks import published
 
 BERT = "bert-crf"
@@ -40,39 +40,39 @@ class Models:
     `warm_epochs`, a converged learner goes on from the last round's and is not trained anew.
     """
 
-    recipes: Mapping[str, Recipe]
+    configs: Mapping[str, TrainingConfig]
     bert: str | None
     warm_epochs: float | None
 
 
 def full_models(bert: str) -> Models:
     """As the paper describes them, which takes hours without a GPU."""
-    return Models({model: recipe_for(model, "paper") for model in NAMES}, bert, warm_epochs=None)
+    return Models({model: preset_config(model, "paper") for model in NAMES}, bert, warm_epochs=None)
 
 
 def economical_models(bert: str) -> Models:
     """The paper's, less what two cores cannot afford."""
-    recipes = dict(full_models(bert).recipes)
-    recipes[BERT] = replace(recipes[BERT], frozen_share=0.75, encoder_rate=1e-4, epochs=4)
-    learner = recipes[LEARNER]
-    recipes[LEARNER] = replace(learner, design=replace(learner.design, hidden=128))
-    return Models(recipes, bert, warm_epochs=3)
+    configs = dict(full_models(bert).configs)
+    configs[BERT] = replace(configs[BERT], frozen_share=0.75, bert_learning_rate=1e-4, epochs=4)
+    learner = configs[LEARNER]
+    configs[LEARNER] = replace(learner, model_config=replace(learner.model_config, hidden=128))
+    return Models(configs, bert, warm_epochs=3)
 
 
 def tiny_models() -> Models:
     """Small and hasty, for invented notes."""
-    recipes = {
+    configs = {
         model: replace(
-            recipe,
-            design=replace(recipe.design, embedding=32, hidden=32),
+            config,
+            model_config=replace(config.model_config, embedding=32, hidden=32),
             epochs=10,
             batch_tokens=384,
-            rate=0.02,
-            encoder_rate=0.003,
+            learning_rate=0.02,
+            bert_learning_rate=0.003,
         )
-        for model, recipe in full_models(CHINESE_BERT).recipes.items()
+        for model, config in full_models(CHINESE_BERT).configs.items()
     }
-    return Models(recipes, None, warm_epochs=2)
+    return Models(configs, None, warm_epochs=2)
 
 
 def examples_of(notes: Sequence[Document]) -> list[Example]:
@@ -85,7 +85,7 @@ def target_f1(model: str, setting: Setting) -> float | None:
 
 def train_until(
     target: float | None,
-    recipe: Recipe,
+    config: TrainingConfig,
     notes: Sequence[Document],
     seed: int,
     bert: Bert | None = None,
@@ -106,5 +106,5 @@ def train_until(
         validation = Validation(held_out, 1, _PATIENCE, watch)
     else:
         validation = Validation(held_out, _MATCHING_CHECKS_PER_EPOCH, None, watch)
-    train(training, preset=recipe, seed=seed, bert=bert, validation=validation)
+    train(training, preset=config, seed=seed, bert=bert, validation=validation)
     return best[0]

@@ -8,9 +8,9 @@ from statistics import fmean
 from cqaal.corpus import Score, Scores, score_spans
 from simulators.ccks.data import Data
 from simulators.ccks.experiment import Round, Run
-from simulators.ccks.market import Market, Purchase
 from simulators.ccks.models import Setting
 from simulators.ccks.published import OVERALL
+from simulators.ccks.team import Assignment, Team
 from simulators.shared.statistics import Estimate, estimate
 
 MEASURES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
@@ -47,18 +47,19 @@ class Outcomes:
         runs = [run.rounds[strategy] for run in self.runs]
         return _by_round([list(accumulate(each.cost for each in run)) for run in runs])
 
-    def purchases(self, strategy: str) -> list[list[Purchase]]:
+    def assignments(self, strategy: str) -> list[list[Assignment]]:
         runs = [run.rounds[strategy] for run in self.runs]
-        return [[purchase for each in run for purchase in each.purchases] for run in runs]
+        return [[assignment for each in run for assignment in each.assignments] for run in runs]
 
-    def f1_of_labels(self, seed: int, market: Market, purchases: Sequence[Purchase]) -> float:
-        """How good these purchases were. Only this, after the fact, reads the pool's answers."""
+    def f1_of_labels(self, seed: int, team: Team, assignments: Sequence[Assignment]) -> float:
+        """How good these assignments were. Only this, after the fact, reads the pool's answers."""
         pool = self.data.split(seed)["U"]
         bought = [
-            market.labellers[purchase.labeller].pool_labels[purchase.note] for purchase in purchases
+            team.labellers[assignment.labeller].pool_labels[assignment.note]
+            for assignment in assignments
         ]
         return score_spans(
-            [pool[purchase.note].spans or () for purchase in purchases], bought
+            [pool[assignment.note].spans or () for assignment in assignments], bought
         ).overall.f1
 
 
@@ -66,10 +67,12 @@ def score_of(scores: Scores, label: str) -> Score:
     return scores.overall if label == OVERALL else scores.by_label.get(label, Score())
 
 
-def shares_by_price(market: Market, purchases: Sequence[Purchase]) -> list[float]:
-    """The percentage of the purchases that went to each labeller, the cheapest first."""
-    people = market.skills.argsort(kind="stable")
-    return [percent([purchase.labeller == person for purchase in purchases]) for person in people]
+def shares_by_price(team: Team, assignments: Sequence[Assignment]) -> list[float]:
+    """The percentage of the assignments that went to each labeller, the cheapest first."""
+    people = team.skills.argsort(kind="stable")
+    return [
+        percent([assignment.labeller == person for assignment in assignments]) for person in people
+    ]
 
 
 def percent(flags: Sequence[bool]) -> float:

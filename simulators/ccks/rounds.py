@@ -7,20 +7,20 @@ from cqaal.planning.strategies import strategy_named
 from cqaal.taggers import Example
 from simulators.ccks.data import Parts
 from simulators.ccks.learner import Learner
-from simulators.ccks.market import Market, Purchase, even_uncertainty
 from simulators.ccks.models import examples_of
+from simulators.ccks.team import Assignment, Team, even_uncertainty
 
 
 @dataclass(frozen=True, slots=True)
 class Step:
     """What a round bought, and the learner that came of it."""
 
-    purchases: Sequence[Purchase]
+    assignments: Sequence[Assignment]
     learner: Learner
 
 
-def buy_and_learn(
-    strategy: str, batch: int, parts: Parts, market: Market, learner: Learner
+def run_rounds(
+    strategy: str, batch: int, parts: Parts, team: Team, learner: Learner
 ) -> Iterator[Step]:
     """Round 0, which buys nothing, and then one round after another until the pool is empty."""
     yield Step([], learner)
@@ -33,10 +33,10 @@ def buy_and_learn(
             else learner.uncertainty([parts.pool[n] for n in left])
         )
         # RQ and RC draw the same notes, so that they differ by their labeller alone.
-        purchases = market.choose(strategy, left, uncertainty, batch, [parts.seed, len(bought)])
-        for note, labeller, _ in purchases:
-            bought[note] = Example(parts.pool[note], market.labellers[labeller].pool_labels[note])
+        assignments = team.choose(strategy, left, uncertainty, batch, [parts.seed, len(bought)])
+        for note, labeller, _ in assignments:
+            bought[note] = Example(parts.pool[note], team.labellers[labeller].pool_labels[note])
         # In the pool's order, so that strategies that hold the same labels share a fit.
         examples = [*examples_of(parts.initial), *(bought[note] for note in sorted(bought))]
         learner = learner.retrained(examples)
-        yield Step(purchases, learner)
+        yield Step(assignments, learner)

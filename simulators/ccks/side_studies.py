@@ -8,20 +8,20 @@ from cqaal.taggers.networks import pooled_states
 from simulators.ccks import published
 from simulators.ccks.experiment import Experiment, Run
 from simulators.ccks.learner import first_learner
-from simulators.ccks.market import Market, open_market
 from simulators.ccks.outcomes import Outcomes, shares_by_price
 from simulators.ccks.tables import RANKS
+from simulators.ccks.team import Team, build_team
 from simulators.shared.report import Report
 from simulators.shared.statistics import estimate
 
-Variants = Callable[[Run], Mapping[str, Market]]
+Variants = Callable[[Run], Mapping[str, Team]]
 
 
 def write_steep_costs(report: Report, settings: Sequence[Outcomes]) -> None:
-    def variants(run: Run) -> dict[str, Market]:
+    def variants(run: Run) -> dict[str, Team]:
         return {
-            ", ".join(f"{cost:g}" for cost in costs): replace(run.market, costs=costs)
-            for costs in (run.market.costs, published.STEEP_COSTS)
+            ", ".join(f"{cost:g}" for cost in costs): replace(run.team, costs=costs)
+            for costs in (run.team.costs, published.STEEP_COSTS)
         }
 
     report.heading("Steeper costs")
@@ -30,12 +30,12 @@ def write_steep_costs(report: Report, settings: Sequence[Outcomes]) -> None:
 
 
 def write_vectors(report: Report, settings: Sequence[Outcomes], experiment: Experiment) -> None:
-    def variants(run: Run) -> dict[str, Market]:
-        parts, market = experiment.data.parts(run.cell.seed), run.market
+    def variants(run: Run) -> dict[str, Team]:
+        parts, team = experiment.data.parts(run.cell.seed), run.team
         learner = first_learner(experiment.models, run.cell.setting, parts)
         states = pooled_states(learner.tagger, parts.texts)
-        pooled = open_market(market.labellers, states, market.costs, experiment.protocol.neighbours)
-        return {"n-gram TF-IDF": market, "encoder states": pooled}
+        pooled = build_team(team.labellers, states, team.costs, experiment.protocol.neighbours)
+        return {"n-gram TF-IDF": team, "encoder states": pooled}
 
     report.heading("The vectors behind the cosine")
     report.paragraph(
@@ -46,7 +46,7 @@ def write_vectors(report: Report, settings: Sequence[Outcomes], experiment: Expe
 
 
 def _compare(report: Report, name: str, settings: Sequence[Outcomes], variants: Variants) -> None:
-    rows = sorted(_deal(settings, variants), key=lambda row: row[0])
+    rows = sorted(_assign(settings, variants), key=lambda row: row[0])
     header = ["setting", name, "seed", *map(str.lower, RANKS), "cost", "label_f1"]
     report.csv(name, header, ([*case, seed, *values] for case, seed, values in rows))
     table = []
@@ -60,14 +60,16 @@ def _compare(report: Report, name: str, settings: Sequence[Outcomes], variants: 
     )
 
 
-def _deal(
+def _assign(
     settings: Sequence[Outcomes], variants: Variants
 ) -> Iterator[tuple[tuple[str, str], int, list[float]]]:
     for outcomes in settings:
         for run in outcomes.runs:
-            for variant, market in variants(run).items():
-                purchases = market.deal_whole_pool()
-                cost = float(market.prices[[purchase.labeller for purchase in purchases]].mean())
-                f1 = outcomes.f1_of_labels(run.cell.seed, market, purchases)
-                values = [*shares_by_price(market, purchases), cost, f1]
+            for variant, team in variants(run).items():
+                assignments = team.assign_whole_pool()
+                cost = float(
+                    team.prices[[assignment.labeller for assignment in assignments]].mean()
+                )
+                f1 = outcomes.f1_of_labels(run.cell.seed, team, assignments)
+                values = [*shares_by_price(team, assignments), cost, f1]
                 yield (outcomes.setting.value, variant), run.cell.seed, values

@@ -52,7 +52,7 @@ def write_labellers(report: Report, outcomes: Outcomes) -> None:
     columns = []
     summary = []
     for place, model in enumerate(LABELLERS):
-        trained = [run.market.labellers[place] for run in outcomes.runs]
+        trained = [run.team.labellers[place] for run in outcomes.runs]
         header += [NAMES[model], "Paper"]
         columns += _beside_the_paper(model, [each.scores for each in trained], outcomes.labels)
         summary.append(
@@ -61,7 +61,7 @@ def write_labellers(report: Report, outcomes: Outcomes) -> None:
                 estimate(each.scores.overall.f1 for each in trained),
                 f"{fmean(percent(each.exact) for each in trained):.0f}",
                 ", ".join(f"{each.epochs:.2g}" for each in trained),
-                ", ".join(f"{run.market.prices[place]:g}" for run in outcomes.runs),
+                ", ".join(f"{run.team.prices[place]:g}" for run in outcomes.runs),
             ]
         )
         target = target_f1(model, outcomes.setting)
@@ -99,10 +99,10 @@ def write_strategies(report: Report, outcomes: Outcomes) -> None:
 def write_shares(report: Report, outcomes: Outcomes) -> None:
     rows = []
     for strategy in STRATEGIES:
-        seeds = list(zip(outcomes.runs, outcomes.purchases(strategy), strict=True))
-        shares = zip(*(shares_by_price(run.market, made) for run, made in seeds), strict=True)
-        ties = [percent([purchase.tied for purchase in made]) for _, made in seeds]
-        f1 = [outcomes.f1_of_labels(run.cell.seed, run.market, made) for run, made in seeds]
+        seeds = list(zip(outcomes.runs, outcomes.assignments(strategy), strict=True))
+        shares = zip(*(shares_by_price(run.team, made) for run, made in seeds), strict=True)
+        ties = [percent([assignment.tied for assignment in made]) for _, made in seeds]
+        f1 = [outcomes.f1_of_labels(run.cell.seed, run.team, made) for run, made in seeds]
         means = [f"{fmean(values):.1f}" for values in (*shares, ties)]
         rows.append([strategy.upper(), *means, estimate(f1)])
     header = ["Strategy", *RANKS, "Decided by a tie", "F1 of the labels bought"]

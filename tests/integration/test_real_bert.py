@@ -7,7 +7,7 @@ import sys
 from dataclasses import replace
 
 from cqaal.taggers import train
-from cqaal.taggers.recipes import recipe_for
+from cqaal.taggers.configs import preset_config
 from tests.support.taggers import marked
 
 NOTES = [
@@ -21,8 +21,8 @@ NOTES = [
 def test_it_learns_exact_offsets_and_loads_with_no_network_or_cache(tmp_path):
     examples = list(map(marked, NOTES))
     # Without the n-gram part, which could learn these notes alone.
-    recipe = replace(recipe_for("bert-crf", "default"), ngram_share=0, frozen_share=0.85)
-    train(examples, preset=recipe, epochs=20).save(tmp_path / "model")
+    config = replace(preset_config("bert-crf", "default"), ngram_share=0, frozen_share=0.85)
+    train(examples, preset=config, epochs=20).save(tmp_path / "model")
     texts = [*(example.text for example in examples), "有咳嗽"]
     (tmp_path / "notes.jsonl").write_text(
         "".join(json.dumps({"text": text}) + "\n" for text in texts)

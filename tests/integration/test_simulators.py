@@ -15,7 +15,7 @@ from cqaal.corpus import Span
 from cqaal.corpus.invented import invented_notes
 from cqaal.errors import InputError
 from simulators.ccks import __main__ as ccks
-from simulators.ccks import learner, market, models
+from simulators.ccks import learner, models, team
 from simulators.ccks.data import Data
 from simulators.ccks.experiment import Cell, Experiment, Protocol
 from simulators.ccks.models import Setting, tiny_models, train_until
@@ -24,7 +24,7 @@ from simulators.shared.report import INVENTED
 from simulators.shared.runner import Runner
 
 TINY = tiny_models()
-HASTY = replace(TINY, recipes={name: replace(r, epochs=3) for name, r in TINY.recipes.items()})
+HASTY = replace(TINY, configs={name: replace(r, epochs=3) for name, r in TINY.configs.items()})
 DATA = Data(invented_notes(100), invented_notes(15, seed=1))
 EXPERIMENT = Experiment(DATA, HASTY, Protocol(5, 5, (1, 1.2, 1.5), rounds=2))
 CELLS = [Cell(0, setting) for setting in Setting]
@@ -50,7 +50,7 @@ def run_watched(experiment, home):
     calls = []
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CQAAL_HOME", str(home))
-        for module, name in ((learner, "train"), (models, "train"), (market, "select")):
+        for module, name in ((learner, "train"), (models, "train"), (team, "select")):
             watch(patch, module, name, calls)
         return experiment.run(CELLS, Runner(workers=1)), calls
 
@@ -91,10 +91,10 @@ def test_an_address_that_is_no_address_is_refused_in_one_line():
 
 
 def test_a_matched_model_stops_at_the_first_check_that_reaches_its_target():
-    recipe, notes = TINY.recipes["bigru-crf"], DATA.training
-    early, late = (train_until(target, recipe, notes, seed=0) for target in (30, 70))
+    config, notes = TINY.configs["bigru-crf"], DATA.training
+    early, late = (train_until(target, config, notes, seed=0) for target in (30, 70))
     assert 30 <= early.f1 < 70 <= late.f1
-    assert early.epoch < late.epoch < recipe.epochs
+    assert early.epoch < late.epoch < config.epochs
 
 
 def test_ccks_writes_every_table_and_says_that_its_data_is_invented(tmp_path):

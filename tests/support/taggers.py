@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from cqaal.corpus import Span
 from cqaal.taggers import Example
-from cqaal.taggers.recipes import recipe_for
+from cqaal.taggers.configs import preset_config
 
 
 def marked(note, **fields):
@@ -43,8 +43,14 @@ def save_tiny_bert(folder, characters):
 
 
 def small(model, preset="default", **changes):
-    """The model's recipe, shrunk to learn a few short notes in a moment."""
-    recipe = recipe_for(model, preset)
-    design = replace(recipe.design, window=24, embedding=16, hidden=16)
-    quick = {"epochs": 30, "least_steps": 0, "rate": 0.03, "encoder_rate": 0.01, "dropout": 0.0}
-    return replace(recipe, design=design, **quick | changes)
+    """The model's training config, shrunk to learn a few short notes in a moment."""
+    config = preset_config(model, preset)
+    model_config = replace(config.model_config, window=24, embedding=16, hidden=16)
+    quick = {
+        "epochs": 30,
+        "min_steps": 0,
+        "learning_rate": 0.03,
+        "bert_learning_rate": 0.01,
+        "dropout": 0.0,
+    }
+    return replace(config, model_config=model_config, **quick | changes)

@@ -21,18 +21,18 @@ from torch import Tensor, nn
 
 from cqaal.errors import InputError
 from cqaal.taggers.arrays import Arrays, Integers, Rows
+from cqaal.taggers.configs import ModelConfig
 from cqaal.taggers.encoders import Encoder
-from cqaal.taggers.notes import Notes
-from cqaal.taggers.recipes import Design
+from cqaal.taggers.tokenized import TokenizedNotes
 
 CHINESE_BERT = "google-bert/bert-base-chinese"
 MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
 _FAMILIES = ("bert", "roberta", "xlm-roberta", "camembert")
 _NO_PIECE = -1
-_MOST_REMEMBERED_TOKENS = 300_000  # at 1.5 kB a piece
+_MAX_CACHED_TOKENS = 300_000  # at 1.5 kB a piece
 
 
-def usual_bert(texts: Sequence[str]) -> str:
+def default_bert(texts: Sequence[str]) -> str:
     """The Chinese BERT if the texts have more Chinese characters than other words."""
     sample = " ".join(text[:500] for text in texts[:: len(texts) // 200 + 1])
     chinese, words = (
@@ -49,23 +49,23 @@ def check_bert(name: str) -> None:
 class BertEncoder(Encoder):
     """`setup` holds BERT's configuration, its tokenizer and the numbers of its special pieces."""
 
-    def __init__(self, design: Design, bert: Any, setup: dict[str, Any]) -> None:
+    def __init__(self, model_config: ModelConfig, bert: Any, setup: dict[str, Any]) -> None:
         super().__init__()
         self.bert, self.setup = bert, setup
         self.width = bert.config.hidden_size
-        self._memory = _Memory(None, lasting=False)
+        self._cache = _FrozenStates(None, shared=False)
         self._tokenizer = Tokenizer.from_str(setup["tokenizer"])
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         # A very long word loses its last pieces, so that a full window always fits.
-        self._most_pieces = (bert.config.max_position_embeddings - 4) // design.window
-        if self._most_pieces < 1:
+        self._max_pieces = (bert.config.max_position_embeddings - 4) // model_config.window
+        if self._max_pieces < 1:
             raise InputError(
-                f"{setup['name']}: this BERT cannot read {design.window} tokens at once"
+                f"{setup['name']}: this BERT cannot read {model_config.window} tokens at once"
             )
 
     @classmethod
-    def pretrained(cls, design: Design, name: str) -> "BertEncoder":
+    def pretrained(cls, model_config: ModelConfig, name: str) -> "BertEncoder":
         """Load a BERT by its name on Hugging Face, or from a folder."""
         tokenizer, special = _checked_tokenizer(name)
         bert = _load(transformers.AutoModel, name, dtype=torch.float32)
@@ -76,20 +76,20 @@ class BertEncoder(Encoder):
             "config": configuration,
             "tokenizer": tokenizer.backend_tokenizer.to_str(),
         }
-        return cls(design, bert, setup | special)
+        return cls(model_config, bert, setup | special)
 
     @classmethod
-    def blank(cls, design: Design, arrays: Arrays) -> "BertEncoder":
+    def blank(cls, model_config: ModelConfig, arrays: Arrays) -> "BertEncoder":
         """The encoder that these arrays were saved from, yet without its weights."""
         setup = json.loads(arrays["setup"].tobytes())
         configuration = transformers.AutoConfig.for_model(**setup["config"])
-        return cls(design, transformers.AutoModel.from_config(configuration), setup)  # type: ignore[no-untyped-call]
+        return cls(model_config, transformers.AutoModel.from_config(configuration), setup)  # type: ignore[no-untyped-call]
 
     def lookup_arrays(self) -> Arrays:
         return {"setup": np.frombuffer(json.dumps(self.setup).encode(), dtype=np.uint8)}
 
     def freeze(
-        self, share: float, memory: MutableMapping[bytes, NDArray[np.float16]] | None, tokens: int
+        self, share: float, cache: MutableMapping[bytes, NDArray[np.float16]] | None, tokens: int
     ) -> None:
         """Keep the embeddings and this share of the layers, from the bottom, as they are."""
         layers = self.bert.encoder.layer
@@ -97,10 +97,10 @@ class BertEncoder(Encoder):
         if frozen:
             self.bert.requires_grad_(False)
             layers[frozen:].requires_grad_(True)
-        if memory is not None:
-            self._memory = _Memory(memory, lasting=True)
-        elif tokens <= _MOST_REMEMBERED_TOKENS:
-            self._memory = _Memory({}, lasting=False)
+        if cache is not None:
+            self._cache = _FrozenStates(cache, shared=True)
+        elif tokens <= _MAX_CACHED_TOKENS:
+            self._cache = _FrozenStates({}, shared=False)
 
     def train(self, mode: bool = True) -> "BertEncoder":
         super().train(mode)
@@ -109,10 +109,10 @@ class BertEncoder(Encoder):
             self.bert.encoder.layer[:frozen].eval()
         return self
 
-    def inputs(self, notes: Notes) -> Rows:
+    def inputs(self, notes: TokenizedNotes) -> Rows:
         numbers: dict[str, int] = {}
         words = [numbers.setdefault(word, len(numbers)) for word in notes.words()]
-        table = np.full((len(numbers), self._most_pieces), _NO_PIECE, dtype=np.int32)
+        table = np.full((len(numbers), self._max_pieces), _NO_PIECE, dtype=np.int32)
         for row, word in zip(table, numbers, strict=True):
             pieces = self._pieces(word)[: len(row)]
             row[: len(pieces)] = pieces
@@ -149,18 +149,18 @@ class BertEncoder(Encoder):
         if not self.setup["frozen"]:
             embedded: Tensor = self.bert.embeddings(input_ids=ids)
             return embedded
-        memory = self._memory.states
-        memory = {} if memory is None else memory
+        cache = self._cache.states
+        cache = {} if cache is None else cache
         layers, known = self.bert.encoder.layer[: self.setup["frozen"]], []
         for row, length in zip(ids, lengths, strict=True):
             window = row[None, :length]
             key = np.append(window.cpu().numpy(), len(layers)).astype(np.int32).tobytes()
-            if key not in memory:
+            if key not in cache:
                 # Alone, so that its rounding does not depend on the batch that met it first.
                 with torch.no_grad():
                     states = _through(layers, self.bert.embeddings(input_ids=window), length[None])
-                memory[key] = states[0].to("cpu", torch.float16).numpy()
-            known.append(torch.tensor(memory[key]))
+                cache[key] = states[0].to("cpu", torch.float16).numpy()
+            known.append(torch.tensor(cache[key]))
         return nn.utils.rnn.pad_sequence(known, batch_first=True).to(ids.device, torch.float32)
 
 
@@ -173,13 +173,13 @@ def _through(layers: Iterable[nn.Module], states: Tensor, lengths: Tensor) -> Te
 
 
 @dataclass(frozen=True)
-class _Memory:
+class _FrozenStates:
     states: MutableMapping[bytes, NDArray[np.float16]] | None
-    lasting: bool
+    shared: bool
 
-    def __deepcopy__(self, memo: object) -> "_Memory":
-        """A snapshot shares a memory that the caller gave, and lets go of the fit's own."""
-        return self if self.lasting else _Memory(None, lasting=False)
+    def __deepcopy__(self, memo: object) -> "_FrozenStates":
+        """A snapshot shares a cache that the caller gave, and lets go of the fit's own."""
+        return self if self.shared else _FrozenStates(None, shared=False)
 
 
 def _checked_tokenizer(name: str) -> tuple[Any, dict[str, int]]:

@@ -8,10 +8,10 @@ from torch.nn import functional
 
 from cqaal.taggers import gru
 from cqaal.taggers.arrays import Arrays, Integers, Rows
+from cqaal.taggers.configs import ModelConfig
 from cqaal.taggers.features import UNKNOWN, Vocabulary
-from cqaal.taggers.notes import Notes
-from cqaal.taggers.recipes import Design
 from cqaal.taggers.scorers import embedded_keys
+from cqaal.taggers.tokenized import TokenizedNotes
 
 
 class Encoder(nn.Module):
@@ -19,7 +19,7 @@ class Encoder(nn.Module):
 
     width: int
 
-    def inputs(self, notes: Notes) -> Rows:
+    def inputs(self, notes: TokenizedNotes) -> Rows:
         """(tokens, inputs): the numbers that stand for each token."""
         raise NotImplementedError
 
@@ -41,24 +41,28 @@ def dropped(values: Tensor, share: float) -> Tensor:
 class EmbeddingEncoder(Encoder):
     def __init__(
         self,
-        design: Design,
+        model_config: ModelConfig,
         vocabulary: Vocabulary,
         dropout: float = 0.0,
         word_dropout: float = 0.0,
     ) -> None:
         super().__init__()
-        self.design, self.vocabulary = design, vocabulary
+        self.model_config, self.vocabulary = model_config, vocabulary
         self.dropout, self.word_dropout = dropout, word_dropout
-        self.embedding = nn.Embedding(len(vocabulary), design.embedding, padding_idx=UNKNOWN)
-        if design.word_parts:
+        self.embedding = nn.Embedding(len(vocabulary), model_config.embedding, padding_idx=UNKNOWN)
+        if model_config.word_parts:
             self.embedding.weight.data *= 0.3
-        if design.edge_marks:
-            self.marks = nn.Parameter(torch.randn(2, design.embedding))
-        self.body = ResidualDilatedCnn(design) if design.model == "rdcnn-crf" else BothWays(design)
+        if model_config.edge_marks:
+            self.marks = nn.Parameter(torch.randn(2, model_config.embedding))
+        self.body = (
+            ResidualDilatedCnn(model_config)
+            if model_config.model == "rdcnn-crf"
+            else BidirectionalRnn(model_config)
+        )
         self.width = self.body.width
 
-    def inputs(self, notes: Notes) -> Rows:
-        return self.vocabulary.rows(embedded_keys(notes, self.design))
+    def inputs(self, notes: TokenizedNotes) -> Rows:
+        return self.vocabulary.rows(embedded_keys(notes, self.model_config))
 
     def lookup_arrays(self) -> Arrays:
         return {"keys": self.vocabulary.keys}
@@ -69,7 +73,7 @@ class EmbeddingEncoder(Encoder):
             rows = rows * (torch.rand(rows.shape, device=rows.device) >= self.word_dropout)
         embedded = _SummedRows.apply(self.embedding.weight, rows)  # type: ignore[no-untyped-call]
         embedded = dropped(embedded, self.dropout * self.training)
-        if not self.design.edge_marks:
+        if not self.model_config.edge_marks:
             return cast(Tensor, self.body(embedded, lengths))
         marked = functional.pad(embedded, (0, 0, 0, 0, 1, 1))
         marked[0], marked[lengths + 1, range(len(lengths))] = self.marks
@@ -95,14 +99,16 @@ class _SummedRows(torch.autograd.Function):
         return gradient, None
 
 
-class BothWays(nn.Module):
+class BidirectionalRnn(nn.Module):
     """A GRU or an LSTM in each direction."""
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, model_config: ModelConfig) -> None:
         super().__init__()
-        cell = nn.GRU if design.model == "bigru-crf" else nn.LSTM
-        self.ways = nn.ModuleList(cell(design.embedding, design.hidden) for _ in range(2))
-        self.width = 2 * design.hidden
+        cell = nn.GRU if model_config.model == "bigru-crf" else nn.LSTM
+        self.ways = nn.ModuleList(
+            cell(model_config.embedding, model_config.hidden) for _ in range(2)
+        )
+        self.width = 2 * model_config.hidden
 
     def forward(self, embedded: Tensor, lengths: Integers) -> Tensor:
         order = torch.from_numpy(gru.reversed_steps(lengths, len(embedded))).to(embedded.device)
@@ -165,11 +171,11 @@ class ResidualDilatedCnn(nn.Module):
     first looks back and the second ahead. Block i has the dilation 3^(i - 1).
     """
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, model_config: ModelConfig) -> None:
         super().__init__()
-        self.width = filters = design.hidden
-        self.plain = _Convolution(design.embedding, filters, (-1, 0, 1))
-        self.widen = nn.Linear(design.embedding, filters)
+        self.width = filters = model_config.hidden
+        self.plain = _Convolution(model_config.embedding, filters, (-1, 0, 1))
+        self.widen = nn.Linear(model_config.embedding, filters)
         self.blocks = nn.ModuleList(
             nn.ModuleList(_Convolution(filters, filters, (0, side * gap)) for side in (-1, 1))
             for gap in (1, 3)

@@ -6,19 +6,19 @@ import numpy as np
 
 from cqaal.taggers.arrays import Integers, Keys, Rows
 from cqaal.taggers.compiled import compiled
-from cqaal.taggers.notes import MIXER, Notes
+from cqaal.taggers.tokenized import MIXER, TokenizedNotes
 
 Template = Sequence[tuple[int, int]]
-"""One kind of feature: the traits that it joins, each with the distance of its token."""
+"""One kind of feature: the token features that it joins, each with the distance of its token."""
 
 UNKNOWN = 0
 
 
-def feature_keys(notes: Notes, templates: Sequence[Template]) -> Keys:
-    """(tokens, templates): the features of each token, or 0 where it lacks a trait."""
+def feature_keys(notes: TokenizedNotes, templates: Sequence[Template]) -> Keys:
+    """(tokens, templates): each token's keys, or 0 where it lacks a token feature."""
     parts = [(column, *part) for column, template in enumerate(templates) for part in template]
     keys = np.empty((len(notes), len(templates)), dtype=np.uint64)
-    _fill_keys(notes.traits, notes.bounds, np.array(parts, dtype=np.int64), keys)
+    _fill_keys(notes.features, notes.bounds, np.array(parts, dtype=np.int64), keys)
     return keys
 
 
@@ -58,7 +58,7 @@ def no_keys() -> Keys:
 
 
 @compiled
-def _fill_keys(traits: Keys, bounds: Integers, parts: Integers, keys: Keys) -> None:
+def _fill_keys(features: Keys, bounds: Integers, parts: Integers, keys: Keys) -> None:
     for note in range(len(bounds) - 1):
         first, stop = bounds[note], bounds[note + 1]
         for token in range(first, stop):
@@ -66,10 +66,10 @@ def _fill_keys(traits: Keys, bounds: Integers, parts: Integers, keys: Keys) -> N
                 keys[token, column] = np.uint64(column + 1) * MIXER
             for part in range(len(parts)):
                 column, other = parts[part, 0], token + parts[part, 2]
-                trait = traits[other, parts[part, 1]] if first <= other < stop else MIXER
+                feature = features[other, parts[part, 1]] if first <= other < stop else MIXER
                 key = keys[token, column]
-                mixed = (key ^ (key >> np.uint64(29)) ^ trait) * MIXER
-                keys[token, column] = mixed if key and trait else np.uint64(0)
+                mixed = (key ^ (key >> np.uint64(29)) ^ feature) * MIXER
+                keys[token, column] = mixed if key and feature else np.uint64(0)
 
 
 @compiled

@@ -8,14 +8,14 @@ from cqaal.corpus.tags import tag_names
 from cqaal.errors import InputError
 from cqaal.progress import Progress
 from cqaal.taggers import ngrams
+from cqaal.taggers.configs import Bert, TrainingConfig
 from cqaal.taggers.features import no_keys
 from cqaal.taggers.interface import Example, Tagger
-from cqaal.taggers.lessons import Timetable, make_lessons
 from cqaal.taggers.ngrams import NgramScorer, NgramTraining
-from cqaal.taggers.recipes import Bert, Recipe
 from cqaal.taggers.scorers import Scorer
 from cqaal.taggers.stopping import EarlyStopping, Validation
 from cqaal.taggers.tagger import CrfTagger
+from cqaal.taggers.training_windows import BatchSampler, make_training_windows
 
 # A step of the network counts for this many of the n-gram part, to keep the progress even.
 _NETWORK_STEP = 10
@@ -26,41 +26,41 @@ class Fit:
         self,
         examples: Sequence[Example],
         labels: tuple[str, ...],
-        recipe: Recipe,
+        config: TrainingConfig,
         start: Tagger | None,
         seed: int,
         progress: Progress,
     ) -> None:
         if start is not None and not (
-            isinstance(start, CrfTagger) and start.design == recipe.design
+            isinstance(start, CrfTagger) and start.model_config == config.model_config
         ):
             raise InputError(
-                f"the model to start from is not a {recipe.design.model} of the same preset"
+                f"the model to start from is not a {config.model_config.model} of the same preset"
             )
-        self._labels, self._recipe, self._progress = labels, recipe, progress
+        self._labels, self._config, self._progress = labels, config, progress
         self._random = np.random.default_rng(seed % 2**64)
-        self._lessons = make_lessons(
-            examples, labels, recipe.design.window, merge_repeats=recipe.merge_repeats
+        self._windows = make_training_windows(
+            examples, labels, config.model_config.window, merge_repeats=config.merge_repeats
         )
-        if not len(self._lessons.windows):
+        if not len(self._windows.ranges):
             raise InputError("there is nothing to train on: every labelled note is empty")
         self._start = start.parts if start else {}
         old_names = tag_names(start.labels if start else ())
         self._old_tags = np.array(
             [old_names.index(name) if name in old_names else -1 for name in tag_names(labels)]
         )
-        studied = start.studied if start else no_keys()
-        self._ngram_timetable = Timetable(
-            self._lessons, studied, ngrams.EPOCHS, ngrams.BATCH_TOKENS, ngrams.LEAST_STEPS
+        trained_on = start.trained_on if start else no_keys()
+        self._ngram_sampler = BatchSampler(
+            self._windows, trained_on, ngrams.EPOCHS, ngrams.BATCH_TOKENS, ngrams.MIN_STEPS
         )
-        self._timetable = Timetable(
-            self._lessons, studied, recipe.epochs, recipe.batch_tokens, recipe.least_steps
+        self._sampler = BatchSampler(
+            self._windows, trained_on, config.epochs, config.batch_tokens, config.min_steps
         )
-        shares = {"ngrams": recipe.ngram_share, "network": 1 - recipe.ngram_share}
+        shares = {"ngrams": config.ngram_share, "network": 1 - config.ngram_share}
         self._shares = {part: share for part, share in shares.items() if share}
         work = {
-            "ngrams": self._ngram_timetable.steps,
-            "network": _NETWORK_STEP * self._timetable.steps,
+            "ngrams": self._ngram_sampler.steps,
+            "network": _NETWORK_STEP * self._sampler.steps,
         }
         self._done, self._total = 0, sum(work[part] for part in self._shares)
 
@@ -78,8 +78,8 @@ class Fit:
     def _fit_ngrams(self) -> NgramScorer:
         start = self._start.get("ngrams")
         start = start if isinstance(start, NgramScorer) else NgramScorer.untrained()
-        training = NgramTraining(self._lessons, start, self._old_tags)
-        for _ in training.run(self._ngram_timetable, self._random):
+        training = NgramTraining(self._windows, start, self._old_tags)
+        for _ in training.run(self._ngram_sampler, self._random):
             self._advance(1)
         return training.scorer
 
@@ -89,15 +89,15 @@ class Fit:
         from cqaal.taggers.networks import new_network
         from cqaal.taggers.trainer import run_training
 
-        timetable = self._timetable
+        sampler = self._sampler
         start = self._start["network"].arrays() if self._start else None
-        network = new_network(self._recipe, self._lessons.notes, bert, start, self._old_tags)
-        stopping = EarlyStopping(validation, timetable.steps_per_epoch, timetable.steps)
+        network = new_network(self._config, self._windows.notes, bert, start, self._old_tags)
+        stopping = EarlyStopping(validation, sampler.steps_per_epoch, sampler.steps)
 
         def snapshot() -> Tagger:
             return self._tagger(parts | {"network": network.snapshot()})
 
-        steps = run_training(network, self._recipe, self._lessons, timetable, self._random)
+        steps = run_training(network, self._config, self._windows, sampler, self._random)
         for step, _ in enumerate(steps, 1):
             self._advance(_NETWORK_STEP)
             if stopping.should_stop(step, snapshot):
@@ -105,8 +105,8 @@ class Fit:
         return stopping.best.tagger if stopping.best else snapshot()
 
     def _tagger(self, parts: dict[str, Scorer]) -> CrfTagger:
-        studied = np.unique(self._lessons.fingerprints)
-        return CrfTagger(self._recipe.design, self._labels, parts, self._shares, studied)
+        trained_on = np.unique(self._windows.fingerprints)
+        return CrfTagger(self._config.model_config, self._labels, parts, self._shares, trained_on)
 
     def _advance(self, work: int) -> None:
         self._done += work

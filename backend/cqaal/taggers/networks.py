@@ -11,14 +11,14 @@ from torch import Tensor, nn
 
 from cqaal.errors import InputError
 from cqaal.taggers.arrays import Arrays, Floats, Integers, Rows
+from cqaal.taggers.configs import Bert, ModelConfig, TrainingConfig
 from cqaal.taggers.crf import CRF, as_floats
 from cqaal.taggers.encoders import EmbeddingEncoder, Encoder, dropped
 from cqaal.taggers.features import Vocabulary, frequent, no_keys
 from cqaal.taggers.interface import Tagger
-from cqaal.taggers.notes import Notes
-from cqaal.taggers.recipes import Bert, Design, Recipe
 from cqaal.taggers.scorers import GruScorer, Scorer, embedded_keys, score_in_windows, transitions_in
 from cqaal.taggers.tagger import CrfTagger, chunks_of
+from cqaal.taggers.tokenized import TokenizedNotes
 
 _BY_TAG = ("output.weight", "output.bias", "crf.start_transitions", "crf.end_transitions")
 
@@ -38,9 +38,9 @@ def seeded_training(seed: int) -> Iterator[None]:
         yield
 
 
-def gains_from_bfloat16(design: Design, device: torch.device) -> bool:
+def gains_from_bfloat16(model_config: ModelConfig, device: torch.device) -> bool:
     """Whether the hardware multiplies bfloat16 itself, and the model's products are large."""
-    if design.model not in ("bert-crf", "rdcnn-crf"):
+    if model_config.model not in ("bert-crf", "rdcnn-crf"):
         return False
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
@@ -49,14 +49,14 @@ def gains_from_bfloat16(design: Design, device: torch.device) -> bool:
 
 class Network(nn.Module):
     def __init__(
-        self, design: Design, encoder: Encoder, tag_count: int, dropout: float = 0.0
+        self, model_config: ModelConfig, encoder: Encoder, tag_count: int, dropout: float = 0.0
     ) -> None:
         super().__init__()
-        self.design, self.encoder, self.dropout = design, encoder, dropout
+        self.model_config, self.encoder, self.dropout = model_config, encoder, dropout
         self.output = nn.Linear(encoder.width, tag_count)
         self.crf = CRF(tag_count, bio=True)
         self.device = best_device()
-        self._bfloat16 = gains_from_bfloat16(design, self.device)
+        self._bfloat16 = gains_from_bfloat16(model_config, self.device)
         self.to(self.device)
 
     def forward(self, inputs: Rows, lengths: Integers) -> Tensor:
@@ -80,8 +80,8 @@ class Network(nn.Module):
 
     def snapshot(self) -> Scorer:
         """A scorer that further training does not change."""
-        if self.design.model == "bigru-crf":
-            return GruScorer(self.design, copy.deepcopy(self.arrays()))
+        if self.model_config.model == "bigru-crf":
+            return GruScorer(self.model_config, copy.deepcopy(self.arrays()))
         frozen = {id(part): part for part in self.parameters() if not part.requires_grad}
         return TorchScorer(copy.deepcopy(self, memo=frozen))
 
@@ -92,15 +92,15 @@ class TorchScorer:
         self.transitions = transitions_in(self.arrays())
 
     @classmethod
-    def from_arrays(cls, design: Design, arrays: Arrays) -> "TorchScorer":
+    def from_arrays(cls, model_config: ModelConfig, arrays: Arrays) -> "TorchScorer":
         with torch.random.fork_rng(devices=[]):
-            if design.model == "bert-crf":
+            if model_config.model == "bert-crf":
                 from cqaal.taggers.bert import BertEncoder
 
-                encoder: Encoder = BertEncoder.blank(design, arrays)
+                encoder: Encoder = BertEncoder.blank(model_config, arrays)
             else:
-                encoder = EmbeddingEncoder(design, Vocabulary(arrays["keys"]))
-            network = Network(design, encoder, len(arrays["output.bias"]))
+                encoder = EmbeddingEncoder(model_config, Vocabulary(arrays["keys"]))
+            network = Network(model_config, encoder, len(arrays["output.bias"]))
         network.load_state_dict(
             {name: torch.from_numpy(arrays[name]) for name in network.state_dict()}
         )
@@ -109,18 +109,20 @@ class TorchScorer:
     def arrays(self) -> Arrays:
         return self._network.arrays()
 
-    def emissions(self, notes: Notes) -> Floats:
+    def emissions(self, notes: TokenizedNotes) -> Floats:
         return self._read(notes, self._network, self._network.crf.num_tags)
 
-    def mean_states(self, notes: Notes) -> Floats:
+    def mean_states(self, notes: TokenizedNotes) -> Floats:
         states = notes.by_note(self._read(notes, self._network.states, self._network.encoder.width))
         return np.stack([part.sum(axis=0) / max(len(part), 1) for part in states])
 
-    def _read(self, notes: Notes, layer: Callable[[Rows, Integers], Tensor], width: int) -> Floats:
-        inputs, design = self._network.encoder.inputs(notes), self._network.design
+    def _read(
+        self, notes: TokenizedNotes, layer: Callable[[Rows, Integers], Tensor], width: int
+    ) -> Floats:
+        inputs, model_config = self._network.encoder.inputs(notes), self._network.model_config
         with torch.inference_mode():
             return score_in_windows(
-                notes, inputs, design, width, lambda *batch: as_floats(layer(*batch))
+                notes, inputs, model_config, width, lambda *batch: as_floats(layer(*batch))
             )
 
 
@@ -128,30 +130,34 @@ def pooled_states(tagger: Tagger, texts: Sequence[str]) -> Floats:
     """(texts, width): the mean of the encoder's states over each text."""
     if not isinstance(tagger, CrfTagger) or "network" not in tagger.parts:
         raise InputError("this tagger has no encoder")
-    scorer = TorchScorer.from_arrays(tagger.design, tagger.parts["network"].arrays())
-    return np.concatenate([scorer.mean_states(Notes(chunk)) for chunk in chunks_of(texts)])
+    scorer = TorchScorer.from_arrays(tagger.model_config, tagger.parts["network"].arrays())
+    return np.concatenate([scorer.mean_states(TokenizedNotes(chunk)) for chunk in chunks_of(texts)])
 
 
 def new_network(
-    recipe: Recipe, notes: Notes, bert: Bert, start: Arrays | None, old_tags: Integers
+    config: TrainingConfig,
+    notes: TokenizedNotes,
+    bert: Bert,
+    start: Arrays | None,
+    old_tags: Integers,
 ) -> Network:
     """A network for these notes, with all that `start` learned. Its tag `old_tags[n]` is tag n."""
-    design = recipe.design
+    model_config = config.model_config
     encoder: Encoder
-    if design.model == "bert-crf":
-        from cqaal.taggers.bert import BertEncoder, usual_bert
+    if model_config.model == "bert-crf":
+        from cqaal.taggers.bert import BertEncoder, default_bert
 
         encoder = (
-            BertEncoder.blank(design, start)
+            BertEncoder.blank(model_config, start)
             if start
-            else BertEncoder.pretrained(design, bert.name or usual_bert(notes.texts))
+            else BertEncoder.pretrained(model_config, bert.name or default_bert(notes.texts))
         )
-        encoder.freeze(recipe.frozen_share, bert.memory, len(notes))
+        encoder.freeze(config.frozen_share, bert.cache, len(notes))
     else:
         known = Vocabulary(start["keys"] if start else no_keys())
-        vocabulary = known.extended(frequent(embedded_keys(notes, design), recipe.least_count))
-        encoder = EmbeddingEncoder(design, vocabulary, recipe.dropout, recipe.word_dropout)
-    network = Network(design, encoder, len(old_tags), recipe.dropout)
+        vocabulary = known.extended(frequent(embedded_keys(notes, model_config), config.min_count))
+        encoder = EmbeddingEncoder(model_config, vocabulary, config.dropout, config.word_dropout)
+    network = Network(model_config, encoder, len(old_tags), config.dropout)
     if start:
         _inherit(network, start, old_tags)
     return network

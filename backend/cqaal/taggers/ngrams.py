@@ -10,33 +10,33 @@ from cqaal.taggers import lattice
 from cqaal.taggers.arrays import Arrays, Floats, Integers, Rows
 from cqaal.taggers.compiled import compiled
 from cqaal.taggers.features import UNKNOWN, Template, Vocabulary, feature_keys, frequent, no_keys
-from cqaal.taggers.lessons import Lessons, Timetable
-from cqaal.taggers.notes import Notes, Trait
+from cqaal.taggers.tokenized import TokenFeature, TokenizedNotes
+from cqaal.taggers.training_windows import BatchSampler, TrainingWindows
 
 EPOCHS = 6
-LEAST_STEPS = 400
+MIN_STEPS = 400
 BATCH_TOKENS = 512
 _RATE = 0.15
 _DROPOUT = 0.45
-_DAMPING = 0.1
-_LEAST_COUNT = 3
+_EPSILON = 0.1
+_MIN_COUNT = 3
 
 
-def _run(trait: Trait, first: int, length: int = 1) -> Template:
-    return [(trait, distance) for distance in range(first, first + length)]
+def _run(feature: TokenFeature, first: int, length: int = 1) -> Template:
+    return [(feature, distance) for distance in range(first, first + length)]
 
 
 _TEMPLATES = [
-    *(_run(Trait.WORD, first) for first in range(-2, 3)),
-    *(_run(Trait.WORD, first, 2) for first in range(-2, 2)),
-    *(_run(Trait.WORD, first, 3) for first in range(-2, 1)),
-    _run(Trait.SHAPE, 0),
-    *(_run(Trait.SHAPE, first, 3) for first in range(-2, 1)),
-    _run(Trait.PREFIX, 0),
-    _run(Trait.SUFFIX, 0),
-    [(Trait.SHAPE, 0), (Trait.LENGTH, 0)],
-    [(Trait.SHAPE, 0), (Trait.LINE, 0)],
-    [(Trait.WORD, 0), (Trait.NOTE, 0)],
+    *(_run(TokenFeature.WORD, first) for first in range(-2, 3)),
+    *(_run(TokenFeature.WORD, first, 2) for first in range(-2, 2)),
+    *(_run(TokenFeature.WORD, first, 3) for first in range(-2, 1)),
+    _run(TokenFeature.SHAPE, 0),
+    *(_run(TokenFeature.SHAPE, first, 3) for first in range(-2, 1)),
+    _run(TokenFeature.PREFIX, 0),
+    _run(TokenFeature.SUFFIX, 0),
+    [(TokenFeature.SHAPE, 0), (TokenFeature.LENGTH, 0)],
+    [(TokenFeature.SHAPE, 0), (TokenFeature.LINE, 0)],
+    [(TokenFeature.WORD, 0), (TokenFeature.NOTE, 0)],
 ]
 
 
@@ -67,7 +67,7 @@ class NgramScorer:
             "transitions": self.transitions,
         }
 
-    def emissions(self, notes: Notes) -> Floats:
+    def emissions(self, notes: TokenizedNotes) -> Floats:
         return self.score(self.vocabulary.rows(feature_keys(notes, _TEMPLATES)))
 
     def score(self, rows: Rows) -> Floats:
@@ -79,12 +79,12 @@ class NgramScorer:
 class NgramTraining:
     """AdaGrad with dropout of features, from a scorer whose tag `old_tags[n]` is now tag n."""
 
-    def __init__(self, lessons: Lessons, start: NgramScorer, old_tags: Integers) -> None:
-        keys = feature_keys(lessons.notes, _TEMPLATES)
+    def __init__(self, windows: TrainingWindows, start: NgramScorer, old_tags: Integers) -> None:
+        keys = feature_keys(windows.notes, _TEMPLATES)
         # A rare feature far from any entity only says O again, and most features are such.
-        inside = lessons.tags != OUTSIDE
+        inside = windows.tags != OUTSIDE
         near = inside | np.roll(inside, 1) | np.roll(inside, -1)
-        vocabulary = start.vocabulary.extended(np.union1d(frequent(keys, _LEAST_COUNT), keys[near]))
+        vocabulary = start.vocabulary.extended(np.union1d(frequent(keys, _MIN_COUNT), keys[near]))
         self._rows = vocabulary.rows(keys)
         weights = np.zeros((len(vocabulary), len(old_tags)), dtype=np.float32)
         weights[: len(start.weights)] = start.weights[:, old_tags] * (old_tags >= 0)
@@ -92,12 +92,12 @@ class NgramTraining:
         transitions = start.transitions[np.ix_(states, states)] * np.outer(states >= 0, states >= 0)
         self.scorer = NgramScorer(vocabulary, weights, transitions)
 
-    def run(self, timetable: Timetable, random: np.random.Generator) -> Iterator[None]:
+    def run(self, sampler: BatchSampler, random: np.random.Generator) -> Iterator[None]:
         """Train `scorer`, yielding after each step."""
         weights, transitions = self.scorer.weights, self.scorer.transitions
         squares, transition_squares = np.zeros_like(weights), np.zeros_like(transitions)
         forbidden = lattice.forbid_illegal(np.zeros_like(transitions), mid_note=True)
-        for step, batch in enumerate(timetable.batches(random)):
+        for step, batch in enumerate(sampler.batches(random)):
             rows = self._rows[batch.tokens[batch.real]]
             draws = np.frombuffer(random.bytes(rows.size), np.uint8).reshape(rows.shape)
             rows *= draws >= 256 * _DROPOUT
@@ -110,10 +110,10 @@ class NgramTraining:
                 batch.weights,
                 batch.unasked,
             )
-            rate = _RATE * min(1.0, 2 * (1 - step / timetable.steps))
-            _descend(weights, squares, rows, by_emission, rate, _DAMPING)
+            rate = _RATE * min(1.0, 2 * (1 - step / sampler.steps))
+            _descend(weights, squares, rows, by_emission, rate, _EPSILON)
             transition_squares += by_transition**2
-            transitions -= rate * by_transition / np.sqrt(transition_squares + _DAMPING)
+            transitions -= rate * by_transition / np.sqrt(transition_squares + _EPSILON)
             yield
 
 
@@ -129,7 +129,7 @@ def _add_rows(weights: Floats, rows: Rows, emissions: Floats) -> None:
 
 @compiled
 def _descend(
-    weights: Floats, squares: Floats, rows: Rows, gradients: Floats, rate: float, damping: float
+    weights: Floats, squares: Floats, rows: Rows, gradients: Floats, rate: float, epsilon: float
 ) -> None:
     for token in range(len(rows)):
         for tag in range(weights.shape[1]):
@@ -140,4 +140,4 @@ def _descend(
                 row = rows[token, column]
                 if row != UNKNOWN:
                     squares[row, tag] += gradient * gradient
-                    weights[row, tag] -= rate * gradient / math.sqrt(squares[row, tag] + damping)
+                    weights[row, tag] -= rate * gradient / math.sqrt(squares[row, tag] + epsilon)

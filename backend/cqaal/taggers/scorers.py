@@ -17,10 +17,10 @@ from cqaal.taggers.arrays import (
     lengths_of,
     padded_tokens,
 )
+from cqaal.taggers.configs import ModelConfig
 from cqaal.taggers.features import Vocabulary, feature_keys
 from cqaal.taggers.lattice import joined_transitions
-from cqaal.taggers.notes import MIXER, Notes, Trait
-from cqaal.taggers.recipes import Design
+from cqaal.taggers.tokenized import MIXER, TokenFeature, TokenizedNotes
 
 _BATCH_TOKENS = 2048
 
@@ -30,33 +30,35 @@ class Scorer(Protocol):
 
     transitions: Floats
 
-    def emissions(self, notes: Notes) -> Floats:
+    def emissions(self, notes: TokenizedNotes) -> Floats:
         """(tokens, tags)"""
 
     def arrays(self) -> Arrays:
         """All that it has learned."""
 
 
-def embedded_keys(notes: Notes, design: Design) -> Keys:
-    """(tokens, traits): the features whose embeddings add up to a token's. The word is first."""
-    traits = (
-        [Trait.WORD, Trait.SHAPE, Trait.PREFIX, Trait.SUFFIX] if design.word_parts else [Trait.WORD]
+def embedded_keys(notes: TokenizedNotes, model_config: ModelConfig) -> Keys:
+    """(tokens, features): the keys whose embeddings add up to a token's. The word is first."""
+    features = (
+        [TokenFeature.WORD, TokenFeature.SHAPE, TokenFeature.PREFIX, TokenFeature.SUFFIX]
+        if model_config.word_parts
+        else [TokenFeature.WORD]
     )
-    return feature_keys(notes, [[(trait, 0)] for trait in traits])
+    return feature_keys(notes, [[(feature, 0)] for feature in features])
 
 
 def score_in_windows(
-    notes: Notes,
+    notes: TokenizedNotes,
     inputs: Rows,
-    design: Design,
+    model_config: ModelConfig,
     width: int,
     score: Callable[[Rows, Integers], Floats],
 ) -> Floats:
     """(tokens, width), from a `score` that takes a padded batch of inputs and its lengths."""
-    cores = notes.windows(design.window - 2 * design.context)
+    cores = notes.windows(model_config.window - 2 * model_config.context)
     owners = notes.note_of(cores[:, 0])
     windows = np.clip(
-        cores + np.array([-design.context, design.context]),
+        cores + np.array([-model_config.context, model_config.context]),
         notes.bounds[owners, None],
         notes.bounds[owners + 1, None],
     )
@@ -78,35 +80,37 @@ def transitions_in(arrays: Arrays) -> Floats:
 class GruScorer:
     """The forward pass of `networks.Network` with a BiGRU, from its weights."""
 
-    def __init__(self, design: Design, arrays: Arrays) -> None:
+    def __init__(self, model_config: ModelConfig, arrays: Arrays) -> None:
         def both_ways(name: str) -> Floats:
             return np.stack(
                 [arrays[f"encoder.body.ways.{way}.{name}_l0"].T for way in range(2)]
             ).copy()
 
-        self._design, self._arrays = design, arrays
+        self._model_config, self._arrays = model_config, arrays
         self._vocabulary = Vocabulary(arrays["keys"])
         self._input, self._recurrent = both_ways("weight_ih"), both_ways("weight_hh")
         self._biases = np.stack([both_ways("bias_ih"), both_ways("bias_hh")], axis=1)
-        self._output = arrays["output.weight"].T.reshape(2, design.hidden, -1).copy()
+        self._output = arrays["output.weight"].T.reshape(2, model_config.hidden, -1).copy()
         self.transitions = transitions_in(arrays)
 
     def arrays(self) -> Arrays:
         return self._arrays
 
-    def emissions(self, notes: Notes) -> Floats:
-        rows = self._vocabulary.rows(embedded_keys(notes, self._design))
+    def emissions(self, notes: TokenizedNotes) -> Floats:
+        rows = self._vocabulary.rows(embedded_keys(notes, self._model_config))
         # Few tokens are distinct, so each is embedded and multiplied into the gates only once.
         hashes = rows.astype(np.uint64) @ np.full(rows.shape[1], MIXER).cumprod()
         _, firsts, kinds = np.unique(hashes, return_index=True, return_inverse=True)
         embedded = self._arrays["encoder.embedding.weight"][rows[firsts]].sum(axis=1)
-        score = partial(self._score, (embedded @ self._input).reshape(-1, 3 * self._design.hidden))
+        score = partial(
+            self._score, (embedded @ self._input).reshape(-1, 3 * self._model_config.hidden)
+        )
         return score_in_windows(
-            notes, kinds.astype(np.int32), self._design, len(self.transitions) - 1, score
+            notes, kinds.astype(np.int32), self._model_config, len(self.transitions) - 1, score
         )
 
     def _score(self, products: Floats, kinds: Rows, lengths: Integers) -> Floats:
-        (windows, steps), units = kinds.shape, self._design.hidden
+        (windows, steps), units = kinds.shape, self._model_config.hidden
         turned, ordered = gru.reversed_steps(lengths, steps), kinds.T.ravel()
         both = np.stack([ordered, ordered[turned] + len(products) // 2]).reshape(2, steps, windows)
         states = np.empty((2, steps + 1, windows, units), dtype=np.float32)

@@ -11,19 +11,19 @@ from safetensors.numpy import load_file, save_file
 
 from cqaal.errors import InputError
 from cqaal.taggers.arrays import Arrays
+from cqaal.taggers.configs import ModelConfig
 from cqaal.taggers.files import read_versioned, replacing, write_versioned
 from cqaal.taggers.ngrams import NgramScorer
-from cqaal.taggers.recipes import Design
 from cqaal.taggers.scorers import GruScorer, Scorer
 from cqaal.taggers.tagger import CrfTagger
 
-# Raise this with any change to tokens, traits or templates, as saved keys depend on them.
+# Raise this with any change to tokens, features or templates, as saved keys depend on them.
 FORMAT = 1
 DESCRIPTION, WEIGHTS = "tagger.json", "weights.safetensors"
 
 
 def save_tagger(tagger: CrfTagger, folder: Path) -> None:
-    arrays: Arrays = {"studied": tagger.studied}
+    arrays: Arrays = {"studied": tagger.trained_on}
     for part, scorer in tagger.parts.items():
         arrays |= {
             f"{part}/{name}": np.ascontiguousarray(array) for name, array in scorer.arrays().items()
@@ -34,7 +34,7 @@ def save_tagger(tagger: CrfTagger, folder: Path) -> None:
         except SafetensorError as error:
             raise InputError(f"{folder / WEIGHTS}: cannot be written: {error}") from error
     description = {
-        "design": asdict(tagger.design),
+        "design": asdict(tagger.model_config),
         "labels": tagger.labels,
         "shares": dict(tagger.shares),
         "checksum": _checksum(arrays),
@@ -59,19 +59,19 @@ def read_files(folder: Path) -> tuple[dict[str, Any], Arrays]:
 def read_tagger(folder: Path) -> CrfTagger:
     description, arrays = read_files(folder)
     try:
-        design, labels = Design(**description["design"]), tuple(description["labels"])
+        model_config, labels = ModelConfig(**description["design"]), tuple(description["labels"])
         shares = {part: float(share) for part, share in description["shares"].items()}
-        parts = {part: _scorer(part, design, arrays) for part in shares}
+        parts = {part: _scorer(part, model_config, arrays) for part in shares}
         if {len(part.transitions) for part in parts.values()} != {2 * len(labels) + 2}:
             raise ValueError("the labels do not fit the weights")
     except (AttributeError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(
             f"{folder / DESCRIPTION}: does not describe the weights beside it"
         ) from error
-    return CrfTagger(design, labels, parts, shares, arrays["studied"])
+    return CrfTagger(model_config, labels, parts, shares, arrays["studied"])
 
 
-def _scorer(part: str, design: Design, arrays: Arrays) -> Scorer:
+def _scorer(part: str, model_config: ModelConfig, arrays: Arrays) -> Scorer:
     prefix = f"{part}/"
     own = {
         name.removeprefix(prefix): array
@@ -80,11 +80,11 @@ def _scorer(part: str, design: Design, arrays: Arrays) -> Scorer:
     }
     if part == "ngrams":
         return NgramScorer.from_arrays(own)
-    if design.model == "bigru-crf":
-        return GruScorer(design, own)
+    if model_config.model == "bigru-crf":
+        return GruScorer(model_config, own)
     from cqaal.taggers.networks import TorchScorer
 
-    return TorchScorer.from_arrays(design, own)
+    return TorchScorer.from_arrays(model_config, own)
 
 
 def _checksum(arrays: Arrays) -> int:

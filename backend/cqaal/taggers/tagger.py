@@ -14,11 +14,11 @@ from cqaal.corpus.tags import entity_tokens, tags_to_spans
 from cqaal.progress import Progress, unwatched
 from cqaal.taggers import lattice
 from cqaal.taggers.arrays import Floats, Integers, Keys
+from cqaal.taggers.configs import NGRAM_MODEL, ModelConfig
 from cqaal.taggers.cores import workers
 from cqaal.taggers.interface import LEARNER, Prediction
-from cqaal.taggers.notes import Notes
-from cqaal.taggers.recipes import NGRAM_MODEL, Design
 from cqaal.taggers.scorers import Scorer
+from cqaal.taggers.tokenized import TokenizedNotes
 
 Result = TypeVar("Result")
 
@@ -30,11 +30,11 @@ _CHUNK = 30_000
 class CrfTagger:
     """It never changes, so any number of threads may use it."""
 
-    design: Design
+    model_config: ModelConfig
     labels: tuple[str, ...]
     parts: Mapping[str, Scorer] = field(repr=False)  # "network", "ngrams" or both
     shares: Mapping[str, float]
-    studied: Keys = field(repr=False)  # the fingerprints of the windows that it was trained on
+    trained_on: Keys = field(repr=False)  # the fingerprints of the windows that it was trained on
 
     def tag(self, texts: Sequence[str], progress: Progress = unwatched) -> list[Spans]:
         return self._in_chunks(self._tag, texts, progress)
@@ -48,17 +48,20 @@ class CrfTagger:
         save_tagger(self, Path(folder))
 
     def _in_chunks(
-        self, read: Callable[[Notes], list[Result]], texts: Sequence[str], progress: Progress
+        self,
+        read: Callable[[TokenizedNotes], list[Result]],
+        texts: Sequence[str],
+        progress: Progress,
     ) -> list[Result]:
         if isinstance(texts, str):
             raise TypeError("expected a sequence of texts, not one text")
         # The other networks run on torch, which has threads of its own.
-        threads = workers() if self.design.model in (LEARNER, NGRAM_MODEL) else 1
+        threads = workers() if self.model_config.model in (LEARNER, NGRAM_MODEL) else 1
         results: list[Result] = []
         pool = ThreadPoolExecutor(threads)
         try:
             for found in (pool.map if threads > 1 else map)(
-                lambda chunk: read(Notes(chunk)), chunks_of(texts)
+                lambda chunk: read(TokenizedNotes(chunk)), chunks_of(texts)
             ):
                 results += found
                 progress(len(results), len(texts))
@@ -66,11 +69,11 @@ class CrfTagger:
             pool.shutdown(cancel_futures=True)
         return results
 
-    def _tag(self, notes: Notes) -> list[Spans]:
+    def _tag(self, notes: TokenizedNotes) -> list[Spans]:
         emissions, transitions = self._scores(notes)
         return self._spans(notes, _best_tags(notes, emissions, transitions))
 
-    def _predict(self, notes: Notes) -> list[Prediction]:
+    def _predict(self, notes: TokenizedNotes) -> list[Prediction]:
         emissions, transitions = self._scores(notes)
         tags = _best_tags(notes, emissions, transitions)
         known = lattice.posterior(emissions, notes.bounds, transitions)
@@ -88,20 +91,20 @@ class CrfTagger:
             )
         ]
 
-    def _scores(self, notes: Notes) -> tuple[Floats, Floats]:
+    def _scores(self, notes: TokenizedNotes) -> tuple[Floats, Floats]:
         parts = [(np.float32(self.shares[name]), part) for name, part in self.parts.items()]
         emissions = np.sum([share * part.emissions(notes) for share, part in parts], axis=0)
         transitions = np.sum([share * part.transitions for share, part in parts], axis=0)
         emissions[notes.line_ends, 1::2] = -np.inf  # no entity starts with a line end
         return emissions, lattice.forbid_illegal(transitions)
 
-    def _spans(self, notes: Notes, tags: Integers) -> list[Spans]:
+    def _spans(self, notes: TokenizedNotes, tags: Integers) -> list[Spans]:
         spans = tags_to_spans(tags, notes.offsets, self.labels)
         cuts = np.searchsorted(np.flatnonzero(tags % 2), notes.bounds).tolist()
         return [spans[first:stop] for first, stop in pairwise(cuts)]
 
 
-def _best_tags(notes: Notes, emissions: Floats, transitions: Floats) -> Integers:
+def _best_tags(notes: TokenizedNotes, emissions: Floats, transitions: Floats) -> Integers:
     """The best legal tags, with any line ends taken off the end of an entity."""
     tags = lattice.best_paths(emissions, notes.bounds, transitions)
     while True:

@@ -7,44 +7,47 @@ import torch
 from torch import Tensor
 from torch.optim.adamw import adamw
 
-from cqaal.taggers.lessons import Lessons, Timetable
+from cqaal.taggers.configs import TrainingConfig
 from cqaal.taggers.networks import Network
-from cqaal.taggers.recipes import Recipe
+from cqaal.taggers.training_windows import BatchSampler, TrainingWindows
 
 _WARM_UP = 0.1
-_LONGEST_GRADIENT = 1.0
+_MAX_GRADIENT_NORM = 1.0
 
 
 def run_training(
     network: Network,
-    recipe: Recipe,
-    lessons: Lessons,
-    timetable: Timetable,
+    config: TrainingConfig,
+    windows: TrainingWindows,
+    sampler: BatchSampler,
     random: np.random.Generator,
 ) -> Iterator[None]:
     """Train the network, yielding after each step."""
-    inputs = network.encoder.inputs(lessons.notes)
+    inputs = network.encoder.inputs(windows.notes)
     own: list[Tensor] = []
     pretrained: list[Tensor] = []
     for name, weights in network.named_parameters():
         (pretrained if name.startswith("encoder.bert.") else own).append(weights)
-    optimisers = [(_AdamW(own), recipe.rate), (_AdamW(pretrained), recipe.encoder_rate)]
+    optimisers = [
+        (_AdamW(own), config.learning_rate),
+        (_AdamW(pretrained), config.bert_learning_rate),
+    ]
     network.train()
-    for step, batch in enumerate(timetable.batches(random)):
+    for step, batch in enumerate(sampler.batches(random)):
         scores = network(inputs[batch.tokens], np.diff(batch.bounds)).flatten(0, 1)
         emissions = scores.index_select(
             0, torch.from_numpy(np.flatnonzero(batch.real)).to(scores.device)
         )
-        weights_by_window = batch.weights / timetable.batch_tokens
+        weights_by_window = batch.weights / sampler.batch_tokens
         loss = network.crf.loss(
             emissions, batch.bounds, batch.tags, weights_by_window, batch.unasked
         )
         loss.backward()  # type: ignore[no-untyped-call]
-        torch.nn.utils.clip_grad_norm_(own + pretrained, _LONGEST_GRADIENT, foreach=True)
-        done = (step + 0.5) / timetable.steps
-        share = timetable.rate_share * _annealed(done) if recipe.anneal else 1.0
+        torch.nn.utils.clip_grad_norm_(own + pretrained, _MAX_GRADIENT_NORM, foreach=True)
+        done = (step + 0.5) / sampler.steps
+        share = sampler.rate_share * _annealed(done) if config.anneal else 1.0
         for optimiser, rate in optimisers:
-            optimiser.step(share * rate, recipe.weight_decay)
+            optimiser.step(share * rate, config.weight_decay)
         yield
 
 

@@ -10,15 +10,15 @@ import pytest
 from cqaal.corpus import Score, Scores, Span
 from cqaal.corpus.invented import invented_notes
 from cqaal.taggers import NGRAM_MODEL, train
-from cqaal.taggers.recipes import recipe_for
-from simulators.ccks import findings, learner, market, side_studies
+from cqaal.taggers.configs import preset_config
+from simulators.ccks import findings, learner, side_studies, team
 from simulators.ccks.claims import claims
 from simulators.ccks.data import Data
 from simulators.ccks.experiment import STRATEGIES, Cell, Experiment, Protocol, Round, Run
 from simulators.ccks.labellers import Labeller
-from simulators.ccks.market import Market, Purchase
 from simulators.ccks.models import LABELLERS, Models, Setting, examples_of
 from simulators.ccks.outcomes import Outcomes
+from simulators.ccks.team import Assignment, Team
 from simulators.shared.report import Report
 from simulators.shared.statistics import verdict
 
@@ -41,8 +41,8 @@ def labeller(place, f1, exam=0):
     return Labeller(LABELLERS[place], 1, f1, scores(f1, exam=exam), exact, marks)
 
 
-TEAM = [labeller(0, 70, exam=75), labeller(1, 60, exam=50), labeller(2, 80, exam=65)]
-MARKET = EXPERIMENT.market(CELL, TEAM)
+TRAINED = [labeller(0, 70, exam=75), labeller(1, 60, exam=50), labeller(2, 80, exam=65)]
+TEAM = EXPERIMENT.team(CELL, TRAINED)
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def fits(tmp_path, monkeypatch):
         return train(examples, **options)
 
     def first_learner(models, setting, parts):
-        schedule = learner.Schedule(recipe_for(NGRAM_MODEL, "default"), parts.seed, 1, 1)
+        schedule = learner.Schedule(preset_config(NGRAM_MODEL, "default"), parts.seed, 1, 1)
         return learner.Learner(schedule, examples_of(parts.initial))
 
     monkeypatch.setenv("CQAAL_HOME", str(tmp_path))
@@ -66,18 +66,18 @@ def fits(tmp_path, monkeypatch):
 
 def rounds_of(strategy, **changes):
     experiment = replace(EXPERIMENT, protocol=replace(PROTOCOL, **changes))
-    return experiment.rounds((CELL, MARKET, strategy))
+    return experiment.rounds((CELL, TEAM, strategy))
 
 
 def test_labellers_are_priced_in_the_order_of_their_f1():
-    assert MARKET.prices.tolist() == [1.2, 1, 1.5]
+    assert TEAM.prices.tolist() == [1.2, 1, 1.5]
 
 
 @pytest.mark.parametrize(("strategy", "person", "cost"), [("aq", 2, 6), ("rc", 1, 4)])
 def test_a_round_buys_k_notes_and_teaches_the_labels_as_given(fits, strategy, person, cost):
     rounds = rounds_of(strategy)
     assert [each.cost for each in rounds] == [0, cost, cost]
-    notes = sorted(purchase.note for each in rounds for purchase in each.purchases)
+    notes = sorted(assignment.note for each in rounds for assignment in each.assignments)
     assert len(set(notes)) == 8
     known, bought = fits[-1][:-8], fits[-1][-8:]
     assert known == examples_of(PARTS.initial)
@@ -85,25 +85,27 @@ def test_a_round_buys_k_notes_and_teaches_the_labels_as_given(fits, strategy, pe
     assert {example.spans for example in bought} == {(Span(person, person + 1, "body"),)}
 
 
-def test_cqaal_is_offered_the_doubt_of_the_latest_learner(fits, monkeypatch):
+def test_cqaal_is_given_the_uncertainty_of_the_latest_learner(fits, monkeypatch):
     seen = []
 
     def watched_select(strategy, candidates, *rest):
         seen.append(candidates)
         return select(strategy, candidates, *rest)
 
-    select = market.select
-    monkeypatch.setattr(market, "select", watched_select)
+    select = team.select
+    monkeypatch.setattr(team, "select", watched_select)
     first_round = rounds_of("cqaal")[1]
-    left = np.delete(range(len(PARTS.pool)), [purchase.note for purchase in first_round.purchases])
-    assert np.array_equal(seen[1].quality, MARKET.quality[left])
+    left = np.delete(
+        range(len(PARTS.pool)), [assignment.note for assignment in first_round.assignments]
+    )
+    assert np.array_equal(seen[1].quality, TEAM.quality[left])
     assert not np.allclose(seen[1].uncertainty.entropy, seen[0].uncertainty.entropy[left])
 
 
 def test_a_run_stops_at_the_target_or_when_the_pool_is_empty(fits):
     assert len(rounds_of("rq", target_f1=rounds_of("rq")[0].scores.overall.f1)) == 1
     assert len(rounds_of("rq", target_f1=100)) == 3
-    bought = [len(each.purchases) for each in rounds_of("rq", batch=25, rounds=10)]
+    bought = [len(each.assignments) for each in rounds_of("rq", batch=25, rounds=10)]
     assert bought == [0, 25, len(PARTS.pool) - 25]
 
 
@@ -121,10 +123,10 @@ def made_up_run(seed, f1_by_strategy):
     for strategy in STRATEGIES:
         person, notes = int(strategy in ("aq", "rq")) + 1, count()
         rounds[strategy] = [Round([], 0.0, scores(50))] + [
-            Round([Purchase(next(notes), person)], float(MARKET.prices[person]), scores(f1))
+            Round([Assignment(next(notes), person)], float(TEAM.prices[person]), scores(f1))
             for f1 in f1_by_strategy.get(strategy, (60, 60))
         ]
-    return Run(Cell(seed, CELL.setting), MARKET, 1, rounds)
+    return Run(Cell(seed, CELL.setting), TEAM, 1, rounds)
 
 
 RUNS = [
@@ -167,7 +169,7 @@ def test_the_report_copes_with_runs_that_stopped_at_different_rounds(tmp_path, m
 def test_steep_costs_go_to_the_cheapest_unless_another_is_that_much_better(tmp_path):
     quality = np.tile([0.1, 0.2, 0.4], (len(PARTS.pool), 1))
     quality[0, 2] = 0.7
-    run = replace(RUNS[0], market=Market(TEAM, PROTOCOL.costs, quality))
+    run = replace(RUNS[0], team=Team(TRAINED, PROTOCOL.costs, quality))
     report = Report(tmp_path, "", data="", invented=False, settings={})
     side_studies.write_steep_costs(report, [Outcomes(CELL.setting, [run], DATA)])
     with (tmp_path / "costs.csv").open() as file:

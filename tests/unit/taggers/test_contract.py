@@ -28,8 +28,8 @@ TEXTS = [note.text for note in NOTES]
 def fit(request, tiny_bert):
     def fit(examples, epochs=30, **options):
         share = float(request.param == NGRAM_MODEL)
-        recipe = small(request.param, epochs=epochs, ngram_share=share, least_count=1)
-        return train(examples, preset=recipe, bert=tiny_bert, **options)
+        config = small(request.param, epochs=epochs, ngram_share=share, min_count=1)
+        return train(examples, preset=config, bert=tiny_bert, **options)
 
     return fit
 

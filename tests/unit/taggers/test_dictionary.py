@@ -52,9 +52,9 @@ def test_a_word_is_not_blamed_for_the_longer_terms_that_hold_it():
 
 
 def test_light_examples_and_those_from_before_a_label_do_not_outvote_it():
-    doubtful = [Example("aspirin", (), weight=0.2), Example("aspirin", (), labels=frozenset("x"))]
+    weak = [Example("aspirin", (), weight=0.2), Example("aspirin", (), labels=frozenset("x"))]
 
-    dictionary = Dictionary(examples=[marked("[aspirin|drug]"), *doubtful, *doubtful])
+    dictionary = Dictionary(examples=[marked("[aspirin|drug]"), *weak, *weak])
 
     assert mentions(dictionary, "aspirin") == [("aspirin", "drug")]
 

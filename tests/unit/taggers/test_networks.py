@@ -6,10 +6,10 @@ import torch
 
 from cqaal.errors import InputError
 from cqaal.taggers import load_tagger, networks, train
-from cqaal.taggers.bert import CHINESE_BERT, MULTILINGUAL_BERT, BertEncoder, usual_bert
-from cqaal.taggers.encoders import BothWays, dropped
-from cqaal.taggers.notes import Notes
-from cqaal.taggers.recipes import Bert, Design
+from cqaal.taggers.bert import CHINESE_BERT, MULTILINGUAL_BERT, BertEncoder, default_bert
+from cqaal.taggers.configs import Bert, ModelConfig
+from cqaal.taggers.encoders import BidirectionalRnn, dropped
+from cqaal.taggers.tokenized import TokenizedNotes
 from tests.support.taggers import marked, small
 
 NOTES = [marked("无[发热|symptom]，有[咳嗽|symptom]"), marked("No [headache|symptom]")]
@@ -18,7 +18,7 @@ TEXTS = [note.text for note in NOTES]
 
 def test_the_compiled_gru_equals_torchs_forwards_and_backwards():
     torch.manual_seed(0)
-    ours = BothWays(Design("bigru-crf", window=8, embedding=5, hidden=40))
+    ours = BidirectionalRnn(ModelConfig("bigru-crf", window=8, embedding=5, hidden=40))
     theirs = torch.nn.GRU(5, 40, bidirectional=True)
     for mine, other in zip(ours.parameters(), theirs.parameters(), strict=True):
         other.data = mine.data
@@ -38,8 +38,8 @@ def test_the_compiled_gru_equals_torchs_forwards_and_backwards():
 def test_the_gru_scores_alike_with_and_without_torch(preset):
     tagger = train(NOTES * 2, preset=small("bigru-crf", preset, epochs=3))
     with_numpy = tagger.parts["network"]
-    with_torch = networks.TorchScorer.from_arrays(tagger.design, with_numpy.arrays())
-    notes = Notes([*TEXTS, "".join(TEXTS) * 20])
+    with_torch = networks.TorchScorer.from_arrays(tagger.model_config, with_numpy.arrays())
+    notes = TokenizedNotes([*TEXTS, "".join(TEXTS) * 20])
 
     np.testing.assert_allclose(with_numpy.emissions(notes), with_torch.emissions(notes), atol=1e-4)
 
@@ -65,17 +65,17 @@ def test_bfloat16_learns_too(model, tiny_bert, monkeypatch):
     monkeypatch.setattr(networks, "get_host_cpu_features", lambda: {"avx512bf16": True})
 
     tagger = train(
-        NOTES, preset=small(model, epochs=15, ngram_share=0, least_count=1), bert=tiny_bert
+        NOTES, preset=small(model, epochs=15, ngram_share=0, min_count=1), bert=tiny_bert
     )
 
     assert tagger.tag(TEXTS) == [note.spans for note in NOTES]
 
 
 def test_each_token_gets_berts_own_state_of_its_first_piece(tiny_bert):
-    encoder = BertEncoder.pretrained(Design("bert-crf", window=8), tiny_bert).eval()
+    encoder = BertEncoder.pretrained(ModelConfig("bert-crf", window=8), tiny_bert).eval()
     pieces = ["[CLS]", "c", "##t", "[UNK]", "[SEP]", "痛", "[SEP]"]
     ids = [encoder._tokenizer.token_to_id(piece) for piece in pieces]
-    inputs = encoder.inputs(Notes(["CT 🤒\r\n痛"]))
+    inputs = encoder.inputs(TokenizedNotes(["CT 🤒\r\n痛"]))
 
     states = encoder(torch.tensor(inputs[None]).long(), np.array([4]))
 
@@ -84,13 +84,13 @@ def test_each_token_gets_berts_own_state_of_its_first_piece(tiny_bert):
 
 
 def test_frozen_layers_are_remembered_and_left_as_they_were(tiny_bert):
-    memory, recipe = {}, small("bert-crf", epochs=2, frozen_share=0.5)
-    first = train(NOTES, preset=recipe, bert=Bert(tiny_bert, memory))
-    second = train(NOTES, preset=recipe, bert=Bert(tiny_bert, memory), seed=1)
+    cache, config = {}, small("bert-crf", epochs=2, frozen_share=0.5)
+    first = train(NOTES, preset=config, bert=Bert(tiny_bert, cache))
+    second = train(NOTES, preset=config, bert=Bert(tiny_bert, cache), seed=1)
 
     one, other = (tagger.parts["network"].arrays() for tagger in (first, second))
     changed = {name for name in one if ".bert." in name and (one[name] != other[name]).any()}
-    assert len(memory) == len(NOTES)
+    assert len(cache) == len(NOTES)
     assert changed
     assert all(".layer.1." in name for name in changed)
 
@@ -110,6 +110,6 @@ def test_a_folder_with_no_bert_is_named(tmp_path, name):
         train(NOTES, "bert-crf", bert=str(tmp_path / name))
 
 
-def test_the_usual_bert_suits_the_language():
-    assert usual_bert(["查CT示无异常", "WBC正常"]) == CHINESE_BERT
-    assert usual_bert(["Náusea por cisplatino", "Mr 王 is well"]) == MULTILINGUAL_BERT
+def test_the_default_bert_suits_the_language():
+    assert default_bert(["查CT示无异常", "WBC正常"]) == CHINESE_BERT
+    assert default_bert(["Náusea por cisplatino", "Mr 王 is well"]) == MULTILINGUAL_BERT

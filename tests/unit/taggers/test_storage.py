@@ -5,10 +5,10 @@ import pytest
 
 from cqaal.errors import InputError, NotFoundError
 from cqaal.taggers import NGRAM_MODEL, load_tagger, ngrams, storage, train
+from cqaal.taggers.configs import preset_config
 from cqaal.taggers.features import feature_keys
-from cqaal.taggers.notes import Notes
-from cqaal.taggers.recipes import recipe_for
 from cqaal.taggers.scorers import embedded_keys
+from cqaal.taggers.tokenized import TokenizedNotes
 from tests.support.taggers import marked
 
 
@@ -62,9 +62,12 @@ def test_damaged_weights_are_refused(folder, damage):
 
 
 def test_features_keep_the_keys_that_saved_models_know_them_by():
-    notes = Notes(["Náusea: ＣＴ 36.5℃\r\n头痛，🤒"])
-    design = recipe_for("bigru-crf", "default").design
-    keys = feature_keys(notes, ngrams._TEMPLATES).tobytes() + embedded_keys(notes, design).tobytes()
+    notes = TokenizedNotes(["Náusea: ＣＴ 36.5℃\r\n头痛，🤒"])
+    model_config = preset_config("bigru-crf", "default").model_config
+    keys = (
+        feature_keys(notes, ngrams._TEMPLATES).tobytes()
+        + embedded_keys(notes, model_config).tobytes()
+    )
 
     # If the keys change, the format's number must too.
     assert (storage.FORMAT, zlib.crc32(keys)) == (1, 2159275593)

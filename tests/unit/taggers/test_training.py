@@ -90,17 +90,17 @@ def test_training_stops_once_validation_stops_improving_and_keeps_the_best():
 
 
 def test_a_watcher_can_stop_within_an_epoch_at_the_model_of_a_shorter_run():
-    notes, recipe, seen = invented(20), small("bilstm-crf", "paper", batch_tokens=100), []
+    notes, config, seen = invented(20), small("bilstm-crf", "paper", batch_tokens=100), []
 
     def stop_at_second_check(checkpoint):
         seen.append(checkpoint)
         return len(seen) == 2
 
-    train(notes, preset=recipe, validation=Validation(notes[:2], 4, watch=stop_at_second_check))
+    train(notes, preset=config, validation=Validation(notes[:2], 4, watch=stop_at_second_check))
 
     assert len(seen) == 2
     assert 0.4 < seen[1].epoch < 0.6
-    shorter = train(notes, preset=recipe, epochs=seen[1].epoch)
+    shorter = train(notes, preset=config, epochs=seen[1].epoch)
     ours, theirs = (tagger.predict([NOTE.text])[0] for tagger in (seen[1].tagger, shorter))
     assert (ours.marginals == theirs.marginals).all()
 

@@ -1,4 +1,4 @@
-"""Examples as weighted windows of tagged tokens, and the order in which they are studied."""
+"""Examples as weighted windows of tagged tokens, and the sampler that batches them."""
 
 import math
 import zlib
@@ -20,14 +20,14 @@ from cqaal.taggers.arrays import (
     padded_tokens,
 )
 from cqaal.taggers.interface import Example
-from cqaal.taggers.notes import MIXER, Notes, Trait
+from cqaal.taggers.tokenized import MIXER, TokenFeature, TokenizedNotes
 
-# A warm start studies each new window beside this many old ones, and at least this share of them.
+# A warm start trains on each new window beside this many old ones, and at least this share of them.
 _OLD_PER_NEW = 2.0
-_LEAST_OLD_SHARE = 0.05
-# Where a recipe asks for a least number of steps, a small corpus is cut finer and studied longer.
+_MIN_OLD_SHARE = 0.05
+# To reach a minimum number of steps, a small corpus gets smaller batches and more epochs.
 _STEPS_PER_EPOCH = 40
-_MOST_EPOCHS = 40
+_MAX_EPOCHS = 40
 _FEWEST_STEPS = 20
 
 
@@ -41,27 +41,27 @@ class Batch(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Lessons:
+class TrainingWindows:
     """What a tagger is trained on."""
 
-    notes: Notes
+    notes: TokenizedNotes
     tags: Integers  # (tokens,)
-    windows: Integers  # (windows, 2)
+    ranges: Integers  # (windows, 2): the first token of each, and the one after its last
     weights: Doubles  # (windows,), with a mean of 1
     unasked: Flags  # (windows, tags): the tags that its annotator was not asked for
     fingerprints: Keys  # (windows,): equal for windows with the same tokens and tags
 
     def batch(self, chosen: Integers) -> Batch:
-        windows = self.windows[chosen]
-        tokens, real = padded_tokens(windows)
-        bounds, tags = bounds_of(lengths_of(windows)), self.tags[tokens[real]]
+        ranges = self.ranges[chosen]
+        tokens, real = padded_tokens(ranges)
+        bounds, tags = bounds_of(lengths_of(ranges)), self.tags[tokens[real]]
         return Batch(tokens, real, bounds, tags, self.weights[chosen], self.unasked[chosen])
 
 
-def make_lessons(
+def make_training_windows(
     examples: Sequence[Example], labels: Sequence[str], window: int, *, merge_repeats: bool
-) -> Lessons:
-    notes = Notes([example.text for example in examples])
+) -> TrainingWindows:
+    notes = TokenizedNotes([example.text for example in examples])
     pairs = zip(examples, notes.by_note(notes.offsets), strict=True)
     tags = np.concatenate(
         [spans_to_tags(example.spans, offsets, labels) for example, offsets in pairs]
@@ -77,7 +77,7 @@ def make_lessons(
         windows, unasked = windows[kept], unasked[kept]
         weights = np.bincount(copies, weights) / np.sqrt(counts)
     weights *= len(weights) / (weights.sum() or 1)
-    return Lessons(notes, tags, windows, weights, unasked, fingerprints)
+    return TrainingWindows(notes, tags, windows, weights, unasked, fingerprints)
 
 
 def _unasked_tags(examples: Sequence[Example], labels: Sequence[str]) -> Flags:
@@ -92,59 +92,59 @@ def _unasked_tags(examples: Sequence[Example], labels: Sequence[str]) -> Flags:
 
 
 def _fingerprints(
-    notes: Notes, tags: Integers, windows: Integers, unasked: Flags, labels: Sequence[str]
+    notes: TokenizedNotes, tags: Integers, windows: Integers, unasked: Flags, labels: Sequence[str]
 ) -> Keys:
     # By name, so that a fingerprint outlasts a change in the order of the labels.
     names = np.array([zlib.crc32(ascii(name).encode()) for name in tag_names(labels)], np.uint64)
     places = np.arange(len(notes)) - np.repeat(windows[:, 0], lengths_of(windows))
     mixed: Keys = np.zeros(len(notes), dtype=np.uint64)
-    traits = (notes.traits[:, Trait.WORD], notes.traits[:, Trait.SHAPE])
-    for part in (*traits, names[tags], places.astype(np.uint64)):
+    features = (notes.features[:, TokenFeature.WORD], notes.features[:, TokenFeature.SHAPE])
+    for part in (*features, names[tags], places.astype(np.uint64)):
         mixed = (mixed ^ part) * MIXER
         mixed ^= mixed >> np.uint64(29)
     return np.asarray(np.add.reduceat(mixed, windows[:, 0]) + unasked @ names, dtype=np.uint64)
 
 
-class Timetable:
+class BatchSampler:
     """Batches of windows of like length, epoch after epoch.
 
     An epoch holds every window. After a warm start it holds every window that is not among
-    the `studied` fingerprints, and a fresh sample of those that are.
+    the `trained_on` fingerprints, and a fresh sample of those that are.
     """
 
     def __init__(
         self,
-        lessons: Lessons,
-        studied: Keys,
+        windows: TrainingWindows,
+        trained_on: Keys,
         epochs: float,
         batch_tokens: int,
-        least_steps: int = 0,
+        min_steps: int = 0,
     ) -> None:
-        self._lessons = lessons
-        self._lengths = lengths_of(lessons.windows)
-        known = np.isin(lessons.fingerprints, studied)
+        self._windows = windows
+        self._lengths = lengths_of(windows.ranges)
+        known = np.isin(windows.fingerprints, trained_on)
         self._new, self._old = np.flatnonzero(~known), np.flatnonzero(known)
-        # Windows that are gone were corrected or withdrawn, which is news too.
-        news = max(len(self._new), min(len(studied) - len(self._old), len(self._old)))
-        wanted = max(_OLD_PER_NEW * news, _LEAST_OLD_SHARE * len(self._old))
-        self._revised = min(math.ceil(wanted), len(self._old))
-        share = (len(self._new) + self._revised) / len(known)
-        self.rate_share = math.sqrt(share)  # little news must not shake what is known
+        # Windows that are gone were corrected or withdrawn, which counts as a change too.
+        changed = max(len(self._new), min(len(trained_on) - len(self._old), len(self._old)))
+        wanted = max(_OLD_PER_NEW * changed, _MIN_OLD_SHARE * len(self._old))
+        self._replayed = min(math.ceil(wanted), len(self._old))
+        share = (len(self._new) + self._replayed) / len(known)
+        self.rate_share = math.sqrt(share)  # a small change must not undo what is learned
         tokens = int(self._lengths.sum())
         smaller = max(tokens // _STEPS_PER_EPOCH, batch_tokens // 4)
-        self.batch_tokens = min(batch_tokens, smaller) if least_steps else batch_tokens
+        self.batch_tokens = min(batch_tokens, smaller) if min_steps else batch_tokens
         self.steps_per_epoch = max(1, round(share * tokens / self.batch_tokens))
-        least_steps = min(least_steps, _MOST_EPOCHS * max(1, round(tokens / self.batch_tokens)))
-        least_steps = max(round(share * least_steps), min(least_steps, _FEWEST_STEPS))
-        self.steps = math.ceil(max(epochs * self.steps_per_epoch, least_steps))
+        min_steps = min(min_steps, _MAX_EPOCHS * max(1, round(tokens / self.batch_tokens)))
+        min_steps = max(round(share * min_steps), min(min_steps, _FEWEST_STEPS))
+        self.steps = math.ceil(max(epochs * self.steps_per_epoch, min_steps))
 
     def batches(self, random: np.random.Generator) -> Iterator[Batch]:
         left = self.steps
         while left > 0:
-            revised = random.choice(self._old, self._revised, replace=False)
-            chosen = np.concatenate([self._new, revised])
-            blurred = self._lengths[chosen] * random.uniform(0.92, 1.08, len(chosen))
-            epoch = batches_of(chosen[np.argsort(blurred)], self._lengths, self.batch_tokens)
+            replayed = random.choice(self._old, self._replayed, replace=False)
+            chosen = np.concatenate([self._new, replayed])
+            jittered = self._lengths[chosen] * random.uniform(0.92, 1.08, len(chosen))
+            epoch = batches_of(chosen[np.argsort(jittered)], self._lengths, self.batch_tokens)
             for index in random.permutation(len(epoch))[:left]:
-                yield self._lessons.batch(epoch[index])
+                yield self._windows.batch(epoch[index])
             left -= len(epoch)

@@ -1,4 +1,4 @@
-"""Texts as the taggers see them: tokens laid end to end, each with a few hashed traits."""
+"""Texts as the taggers see them: tokens laid end to end, each with a few hashed features."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -17,8 +17,8 @@ from cqaal.taggers.compiled import compiled
 Scalar = TypeVar("Scalar", bound=np.generic)
 
 
-class Trait(IntEnum):
-    """The columns of `Notes.traits`. A token that lacks a trait has 0."""
+class TokenFeature(IntEnum):
+    """The columns of `TokenizedNotes.features`. A token that lacks a feature has 0."""
 
     WORD = 0  # in lower case and normal width, with 0 for every digit
     SHAPE = 1  # the classes of its first and last character, and whether a space precedes it
@@ -46,7 +46,7 @@ _AFFIX = 3
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Notes:
+class TokenizedNotes:
     """The tokens of several texts. Those of text n are the rows `bounds[n]:bounds[n + 1]`."""
 
     def __init__(self, texts: Sequence[str]) -> None:
@@ -59,12 +59,12 @@ class Notes:
         self.offsets: Offsets = places - shifts[:, None]
         folded = _FOLDED.apply(joined)
         self.line_ends = folded[places[:, 0]] == _LINE_END
-        self.traits = np.zeros((len(places), len(Trait)), dtype=np.uint64)
-        _fill_traits(folded, _CLASSES.apply(joined), places, self.bounds, self.traits)
+        self.features = np.zeros((len(places), len(TokenFeature)), dtype=np.uint64)
+        _fill_features(folded, _CLASSES.apply(joined), places, self.bounds, self.features)
         self._pauses = pauses_after(joined, places)
 
     def __len__(self) -> int:
-        return len(self.traits)
+        return len(self.features)
 
     def by_note(self, values: NDArray[Scalar]) -> list[NDArray[Scalar]]:
         """An array with a row for each token, cut into one for each note."""
@@ -89,12 +89,12 @@ class Notes:
 
 
 @compiled
-def _fill_traits(
+def _fill_features(
     folded: NDArray[np.uint32],
     classes: NDArray[np.uint32],
     places: Offsets,
     bounds: Integers,
-    traits: Keys,
+    features: Keys,
 ) -> None:
     for note in range(len(bounds) - 1):
         line = first = bounds[note]
@@ -111,12 +111,12 @@ def _fill_traits(
                     suffix = (suffix + folded[at]) * MIXER
             spaced = token > first and places[token - 1, 1] < start
             shape = ((classes[start] + MIXER) * MIXER + classes[end - 1]) * MIXER
-            traits[token, 0] = word  # the columns are those of `Trait`
-            traits[token, 1] = shape + np.uint64(spaced)
-            traits[token, 2] = prefix
-            traits[token, 3] = suffix
-            traits[token, 4] = min(end - start, 12)
-            traits[token, 5] = traits[line, 0]
-            traits[token, 6] = traits[first, 0]
+            features[token, 0] = word  # the columns are those of `TokenFeature`
+            features[token, 1] = shape + np.uint64(spaced)
+            features[token, 2] = prefix
+            features[token, 3] = suffix
+            features[token, 4] = min(end - start, 12)
+            features[token, 5] = features[line, 0]
+            features[token, 6] = features[first, 0]
             if folded[start] == _LINE_END:
                 line = token + 1

@@ -16,8 +16,8 @@ NGRAM_MODEL = "ngram-crf"
 
 
 @dataclass(frozen=True, slots=True)
-class Design:
-    """All that is needed to build a network again."""
+class ModelConfig:
+    """All that is needed to build a network again. Its fields are stored in `tagger.json`."""
 
     model: str
     window: int  # in tokens
@@ -29,22 +29,22 @@ class Design:
 
 
 @dataclass(frozen=True, slots=True)
-class Recipe:
-    """A design and its training."""
+class TrainingConfig:
+    """A model config, and how that model is trained."""
 
-    design: Design
+    model_config: ModelConfig
     epochs: float
     batch_tokens: int
-    rate: float
-    least_steps: int = 0  # a small corpus gets smaller batches and more epochs, to reach this
+    learning_rate: float
+    min_steps: int = 0  # a small corpus gets smaller batches and more epochs, to reach this
     anneal: bool = False  # warm the rate up, then lower it to nothing
     weight_decay: float = 0.0
     dropout: float = 0.0
     word_dropout: float = 0.0
-    least_count: int = 1  # rarer words are unknown
+    min_count: int = 1  # rarer words are unknown
     merge_repeats: bool = False
     ngram_share: float = 0.0  # of the n-gram part in the final scores
-    encoder_rate: float = 5e-5  # for BERT's own weights
+    bert_learning_rate: float = 5e-5  # for BERT's own weights
     frozen_share: float = 0.0  # of BERT's layers, from the bottom
 
 
@@ -53,72 +53,76 @@ class Bert:
     """The pretrained model of a BERT-CRF.
 
     `name` is its name on Hugging Face or its folder; by default, one that suits the notes.
-    `memory` keeps the output of its frozen layers for each window. Fits of the same BERT may
+    `cache` keeps the output of its frozen layers for each window. Fits of the same BERT may
     share one, and their taggers go on using it.
     """
 
     name: str | None = None
-    memory: MutableMapping[bytes, NDArray[np.float16]] | None = field(default=None, repr=False)
+    cache: MutableMapping[bytes, NDArray[np.float16]] | None = field(default=None, repr=False)
 
 
-def _tuned(model: str, embedding: int, hidden: int, rate: float) -> Recipe:
-    return Recipe(
-        Design(model, window=48, context=4, embedding=embedding, hidden=hidden, word_parts=True),
+def _tuned(model: str, embedding: int, hidden: int, learning_rate: float) -> TrainingConfig:
+    return TrainingConfig(
+        ModelConfig(
+            model, window=48, context=4, embedding=embedding, hidden=hidden, word_parts=True
+        ),
         epochs=6,
         batch_tokens=1024,
-        rate=rate,
-        least_steps=400,
+        learning_rate=learning_rate,
+        min_steps=400,
         anneal=True,
         weight_decay=0.1,
         dropout=0.25,
         word_dropout=0.05,
-        least_count=2,
+        min_count=2,
         merge_repeats=True,
         ngram_share=0.6,
     )
 
 
-def _published(model: str, *, edge_marks: bool) -> Recipe:
+def _paper(model: str, *, edge_marks: bool) -> TrainingConfig:
     # The paper's maximum length of 128 counts the two marks.
-    design = Design(
+    model_config = ModelConfig(
         model, 126 if edge_marks else 128, embedding=128, hidden=256, edge_marks=edge_marks
     )
-    return Recipe(design, epochs=15, batch_tokens=1024, rate=0.001)
+    return TrainingConfig(model_config, epochs=15, batch_tokens=1024, learning_rate=0.001)
 
 
-_RECIPES: dict[Preset, dict[str, Recipe]] = {
+_PRESETS: dict[Preset, dict[str, TrainingConfig]] = {
     "default": {
         "bigru-crf": _tuned("bigru-crf", 64, 64, 0.02),
         "bilstm-crf": _tuned("bilstm-crf", 64, 64, 0.02),
         "rdcnn-crf": _tuned("rdcnn-crf", 64, 96, 0.008),
-        "bert-crf": Recipe(
-            Design("bert-crf", window=64, context=4),
+        "bert-crf": TrainingConfig(
+            ModelConfig("bert-crf", window=64, context=4),
             epochs=3,
             batch_tokens=384,
-            rate=0.003,
-            least_steps=60,
+            learning_rate=0.003,
+            min_steps=60,
             anneal=True,
             weight_decay=0.01,
             dropout=0.1,
             merge_repeats=True,
             ngram_share=0.4,
-            encoder_rate=1e-4,
+            bert_learning_rate=1e-4,
             frozen_share=0.5,
         ),
         NGRAM_MODEL: replace(_tuned(NGRAM_MODEL, 0, 0, 0.0), ngram_share=1.0),
     },
     "paper": {
-        "bigru-crf": _published("bigru-crf", edge_marks=False),
-        "bilstm-crf": _published("bilstm-crf", edge_marks=True),
-        "rdcnn-crf": _published("rdcnn-crf", edge_marks=True),
-        "bert-crf": Recipe(Design("bert-crf", window=126), epochs=3, batch_tokens=512, rate=0.001),
+        "bigru-crf": _paper("bigru-crf", edge_marks=False),
+        "bilstm-crf": _paper("bilstm-crf", edge_marks=True),
+        "rdcnn-crf": _paper("rdcnn-crf", edge_marks=True),
+        "bert-crf": TrainingConfig(
+            ModelConfig("bert-crf", window=126), epochs=3, batch_tokens=512, learning_rate=0.001
+        ),
     },
 }
 
 
-def recipe_for(model: str, preset: Preset) -> Recipe:
-    if preset not in _RECIPES:
-        raise InputError(f"unknown preset {preset!r}: choose {' or '.join(_RECIPES)}")
-    if model not in _RECIPES[preset]:
-        raise InputError(f"unknown model {model!r}: choose one of {', '.join(_RECIPES[preset])}")
-    return _RECIPES[preset][model]
+def preset_config(model: str, preset: Preset) -> TrainingConfig:
+    if preset not in _PRESETS:
+        raise InputError(f"unknown preset {preset!r}: choose {' or '.join(_PRESETS)}")
+    if model not in _PRESETS[preset]:
+        raise InputError(f"unknown model {model!r}: choose one of {', '.join(_PRESETS[preset])}")
+    return _PRESETS[preset][model]

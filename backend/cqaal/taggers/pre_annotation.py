@@ -1,4 +1,4 @@
-"""What an annotator is shown: a tagger's entities, filled in from the dictionary."""
+"""A note's pre-annotation: a tagger's entities, filled in from the dictionary."""
 
 from typing import NamedTuple
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from cqaal.errors import InputError
 from cqaal.progress import Progress, unwatched
+from cqaal.taggers.configs import Bert, Preset, TrainingConfig, preset_config
 from cqaal.taggers.interface import LEARNER, Example, Tagger
-from cqaal.taggers.recipes import Bert, Preset, Recipe, recipe_for
 from cqaal.taggers.stopping import Validation
 
 
@@ -17,7 +17,7 @@ def train(
     model: str = LEARNER,
     *,
     labels: Sequence[str] | None = None,
-    preset: Preset | Recipe = "default",
+    preset: Preset | TrainingConfig = "default",
     seed: int = 0,
     start_from: Tagger | None = None,
     bert: str | Bert | None = None,
@@ -32,11 +32,11 @@ def train(
     examples, old and new: the fit spends its time on those that it has not seen. `bert` is a name
     on Hugging Face or a folder. `epochs` replaces the preset's number, and may be a fraction.
     """
-    recipe = preset if isinstance(preset, Recipe) else recipe_for(model, preset)
+    config = preset if isinstance(preset, TrainingConfig) else preset_config(model, preset)
     if epochs is not None:
         if not 0 < epochs < math.inf:
             raise InputError(f"the number of epochs must be above 0, not {epochs}")
-        recipe = replace(recipe, epochs=epochs, least_steps=0)
+        config = replace(config, epochs=epochs, min_steps=0)
     _check(examples)
     examples = [example for example in examples if example.weight > 0]
     if not examples:
@@ -46,7 +46,7 @@ def train(
         labels = [*(start_from.labels if start_from else ()), *sorted(marked)]
     from cqaal.taggers.fitting import Fit
 
-    fit = Fit(examples, tuple(dict.fromkeys(labels)), recipe, start_from, seed, progress)
+    fit = Fit(examples, tuple(dict.fromkeys(labels)), config, start_from, seed, progress)
     return fit.run(bert if isinstance(bert, Bert) else Bert(bert), validation)
 
 

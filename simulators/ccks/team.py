@@ -16,16 +16,16 @@ from cqaal.quality.neighbours import Vectors
 from simulators.ccks.labellers import Labeller
 
 
-class Purchase(NamedTuple):
+class Assignment(NamedTuple):
     note: int  # in the pool
     labeller: int
     tied: bool = False  # another labeller had the same E
 
 
 @dataclass(frozen=True, slots=True)
-class Market:
+class Team:
     labellers: Sequence[Labeller]
-    costs: Sequence[float]  # to be dealt out in rising order of F1
+    costs: Sequence[float]  # given to the labellers in rising order of F1
     quality: Floats  # (pool, labellers)
 
     @property
@@ -43,15 +43,15 @@ class Market:
         uncertainty: Uncertainty,
         count: int,
         seed: Sequence[int],
-    ) -> list[Purchase]:
+    ) -> list[Assignment]:
         """Up to `count` of these pool notes, each with its labeller."""
         candidates = Candidates(uncertainty, self.prices, self.skills, self.quality[list(notes)])
         budget = RoundBudget(len(self.labellers), jobs=count)
         choices = select(strategy, candidates, budget, np.random.default_rng(seed))
-        return [Purchase(notes[choice.note], choice.person, choice.tied) for choice in choices]
+        return [Assignment(notes[choice.note], choice.person, choice.tied) for choice in choices]
 
-    def deal_whole_pool(self) -> list[Purchase]:
-        """Whom CQAAL would ask for each note. That does not depend on the learner's doubt."""
+    def assign_whole_pool(self) -> list[Assignment]:
+        """Whom CQAAL would ask for each note. That does not depend on the learner's uncertainty."""
         count = len(self.quality)
         return self.choose("cqaal", range(count), even_uncertainty(count), count, [0])
 
@@ -64,10 +64,10 @@ def ngram_vectors(texts: Sequence[str]) -> Vectors:
     return TfidfVectorizer(analyzer="char", ngram_range=(1, 3)).fit_transform(texts)
 
 
-def open_market(
+def build_team(
     labellers: Sequence[Labeller], vectors: Vectors, costs: Sequence[float], neighbours: int
-) -> Market:
+) -> Team:
     """`vectors` stand for L and then U. Neighbours come from L alone, which has true labels."""
     exact = np.array([labeller.exact for labeller in labellers]).T  # (L, labellers)
     quality = paper.quality(vectors[len(exact) :], vectors[: len(exact)], exact, neighbours)
-    return Market(labellers, costs, quality)
+    return Team(labellers, costs, quality)
