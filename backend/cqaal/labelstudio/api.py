@@ -2,20 +2,20 @@
 
 import re
 import ssl
-from collections.abc import Mapping
+import time
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import httpx
 
 from cqaal.errors import LabelStudioError
 
-if TYPE_CHECKING:
-    from label_studio_sdk.core.request_options import RequestOptions
-
 _TIMEOUT = httpx.Timeout(120, connect=5)
-_RETRIES = 2
-_WHOAMI, _WHOAMI_SECONDS = "api/current-user/whoami", 10
+_RETRY_PAUSES = (1, 2)  # seconds
+_PASSING_STATUSES = (408, 409, 429)
+_WHOAMI, _WHOAMI_TIMEOUT = "api/current-user/whoami", httpx.Timeout(10)
+_RENEWAL, _RENEW_AFTER_SECONDS = "api/token/refresh/", 240  # an access token lasts 300 s
 # A user who was removed from the organization is still let in, and then gets one of these.
 _STATUSES_OF_A_REMOVED_USER = (403, 404, 500)
 _WRONG_TOKEN = (
@@ -38,31 +38,17 @@ class TaskRefusedError(LabelStudioError):
 
 
 class Api:
-    """The SDK's transport, which renews access tokens and backs off, with replies as plain JSON.
-
-    The SDK's reply models describe the Enterprise edition, so they are not used.
-    """
+    """Label Studio's API, with replies as plain JSON. The token is a personal or a legacy one."""
 
     def __init__(self, url: str, token: str) -> None:
-        # The SDK takes seconds to import, and the protocol routes never need it.
-        from label_studio_sdk.core.api_error import ApiError
-        from label_studio_sdk.core.client_wrapper import SyncClientWrapper
-
         self.url = url
-        self._token_failure = ApiError
-        self._token = token = token.strip()
-        if not re.fullmatch(r"[!-~]+", token):
+        self._token = token.strip()
+        if not re.fullmatch(r"[!-~]+", self._token):
             raise LabelStudioError(_WRONG_TOKEN)
+        self._is_personal = self._token.count(".") == 2  # a JWT
+        self._access_token, self._renewed = "", 0.0
         # No proxies and no redirects: notes and the token go to this address alone.
-        self._client = httpx.Client(
-            timeout=_TIMEOUT, trust_env=False, verify=ssl.create_default_context()
-        )
-        try:
-            self._transport = SyncClientWrapper(
-                api_key=token, base_url=f"{url}/", httpx_client=self._client
-            ).httpx_client
-        except ApiError:
-            raise LabelStudioError(_WRONG_TOKEN) from None
+        self._client = httpx.Client(trust_env=False, verify=ssl.create_default_context())
 
     def get(self, path: str, **params: Any) -> Any:
         return self.request("GET", path, params=params).json()
@@ -75,9 +61,8 @@ class Api:
 
     def user(self) -> str:
         """The e-mail of the token's user. Raises `LabelStudioError` if they have been removed."""
-        options: RequestOptions = {"max_retries": 0, "timeout_in_seconds": _WHOAMI_SECONDS}
         try:
-            user = self._send("GET", _WHOAMI, options).json()
+            user = self._send("GET", _WHOAMI, timeout=_WHOAMI_TIMEOUT).json()
         except RefusedError as error:
             # A removed user's personal token is renewed, and then fails on every route.
             if error.status == httpx.codes.INTERNAL_SERVER_ERROR and self._renews_token():
@@ -91,9 +76,9 @@ class Api:
         self, method: str, path: str, body: Any = None, params: Mapping[str, Any] | None = None
     ) -> httpx.Response:
         # A POST that failed half-way may still have made something.
-        options: RequestOptions = {"max_retries": 0 if method == "POST" else _RETRIES}
+        pauses = () if method == "POST" else _RETRY_PAUSES
         try:
-            return self._send(method, path, options, body, params)
+            return self._send(method, path, pauses, json=body, params=params)
         except RefusedError as error:
             if error.status in _STATUSES_OF_A_REMOVED_USER:
                 with suppress(RefusedError):
@@ -104,39 +89,64 @@ class Api:
         self,
         method: str,
         path: str,
-        options: "RequestOptions",
-        body: Any = None,
-        params: Mapping[str, Any] | None = None,
+        pauses: Sequence[float] = (),
+        timeout: httpx.Timeout = _TIMEOUT,
+        **content: Any,
     ) -> httpx.Response:
+        """One try, and another after each pause while the failure looks like a passing one."""
+
+        def attempt() -> httpx.Response:
+            headers = {"Authorization": self._authorization(timeout)}
+            url = f"{self.url}/{path}"
+            return self._client.request(method, url, headers=headers, timeout=timeout, **content)
+
         try:
-            response: httpx.Response = self._transport.request(
-                path, method=method, json=body, params=dict(params or {}), request_options=options
-            )
+            for pause in pauses:
+                with suppress(httpx.ConnectError, httpx.RemoteProtocolError):
+                    response = attempt()
+                    if not (response.is_server_error or response.status_code in _PASSING_STATUSES):
+                        break
+                time.sleep(pause)
+            else:
+                response = attempt()
         except httpx.HTTPError as error:
             cause = str(error) or type(error).__name__
             raise LabelStudioError(
                 f"Label Studio at {self.url} cannot be reached: {cause}"
             ) from None
-        except self._token_failure as error:
-            if error.status_code in (400, 401):
-                raise RefusedError(_WRONG_TOKEN, 401) from None
-            raise self._stranger() from None
-        except ValueError:  # the token's renewal got something other than JSON
-            raise self._stranger() from None
         self._check(response, f"{method} /{path}")
         return response
 
+    def _authorization(self, timeout: httpx.Timeout) -> str:
+        """A legacy token is sent as it is. A personal one is exchanged for an access token."""
+        if not self._is_personal:
+            return f"Token {self._token}"
+        if not 0 <= time.time() - self._renewed < _RENEW_AFTER_SECONDS:
+            self._renew(timeout)
+        return f"Bearer {self._access_token}"
+
+    def _renew(self, timeout: httpx.Timeout) -> None:
+        url, body = f"{self.url}/{_RENEWAL}", {"refresh": self._token}
+        response = self._client.post(url, json=body, timeout=timeout)
+        if response.status_code in (httpx.codes.BAD_REQUEST, httpx.codes.UNAUTHORIZED):
+            raise RefusedError(_WRONG_TOKEN, httpx.codes.UNAUTHORIZED)
+        try:
+            self._access_token, self._renewed = response.json()["access"], time.time()
+        except (ValueError, LookupError, TypeError):
+            raise self._stranger() from None
+
     def _renews_token(self) -> bool:
         """If so, the token is a personal one, and Label Studio's database is up."""
-        url, body = f"{self.url}/api/token/refresh/", {"refresh": self._token}
-        try:
-            return self._client.post(url, json=body, timeout=_WHOAMI_SECONDS).is_success
-        except httpx.HTTPError:
-            return False
+        if self._is_personal:
+            with suppress(httpx.HTTPError, LabelStudioError):
+                self._renew(_WHOAMI_TIMEOUT)
+                return True
+        return False
 
     def _check(self, response: httpx.Response, call: str) -> None:
         status = response.status_code
         if status == httpx.codes.UNAUTHORIZED:
+            self._renewed = 0.0  # it may be only the access token that no longer works
             raise RefusedError(_WRONG_TOKEN, status)
         is_json = "json" in response.headers.get("content-type", "")
         if response.is_error and (is_json or response.is_server_error):
