@@ -6,6 +6,7 @@ import pytest
 
 from cqaal.corpus import Document
 from cqaal.corpus.invented import invented_notes
+from cqaal.domain import fitting
 from cqaal.labelstudio.label_config import ready_config
 from cqaal.planning.team import Annotator, Team
 from cqaal.reports.listings import audit_log
@@ -14,7 +15,6 @@ from cqaal.services import setup
 from cqaal.services.cycles import run_assignment_cycle, run_training_cycle
 from cqaal.services.export import export_documents
 from cqaal.services.importing import import_notes
-from cqaal.services.training import fitting
 from cqaal.services.wiring import build_services
 from cqaal.settings import Settings
 from cqaal.taggers import LEARNER, NGRAM_MODEL, Example, train

@@ -30,11 +30,10 @@ def import_(
 ) -> None:
     """Add notes, with any trusted answers and annotations. Importing twice adds nothing."""
     from cqaal.services.importing import import_notes
-    from cqaal.services.setup import label_spellings
 
     context = open_project(project)
     with context.reading() as repo:
-        labels = label_spellings(repo.project)
+        labels = repo.project.label_spellings
     documents = corpus.read(labels=labels, expects_groups=True)
     try:
         result = import_notes(

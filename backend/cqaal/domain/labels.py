@@ -1,6 +1,6 @@
 """Entity types, as they come, go and are renamed."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -29,3 +29,8 @@ class Rename:
     old: str
     new: str
     merged: bool = False  # `new` had entities of its own, so this cannot be read backwards
+
+
+def spans_with(labels: Collection[str] | None, spans: Spans) -> Spans:
+    """The spans that have one of these labels. `None` stands for all labels."""
+    return spans if labels is None else tuple(span for span in spans if span.label in labels)

@@ -1,9 +1,25 @@
 """What a manager decides about a project."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
+from cqaal.errors import InputError
 from cqaal.planning.jobs import DRAFT_FLOOR, Policy
-from cqaal.taggers.interface import LEARNER
+from cqaal.planning.strategies import STRATEGIES
+from cqaal.taggers.interface import LEARNER, MODEL_NAMES
+
+LONGEST_QUEUE = 1000
+_CHOICES = {"strategy": STRATEGIES, "pre_annotator": MODEL_NAMES}
+_RANGES = {
+    "budget": (0, 1e12),
+    "queue_length": (1, LONGEST_QUEUE),
+    "abandon_after_hours": (0.001, 24 * 3650),
+    "target_f1": (0, 100),
+    "draft_floor": (0, 1),
+    "quality_floor": (0, 1),
+    "minimum_share": (0, 1),
+    "double_share": (0, 1),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,3 +36,17 @@ class Options:
     draft_floor: float = DRAFT_FLOOR  # marks with a lower expected F1 (0 to 1) are not shown
     target_f1: float | None = None
     stop_on_plateau: bool = False
+
+    def flat(self) -> dict[str, Any]:
+        """By name, with the policy's fields among the others."""
+        fields = asdict(self)
+        return {**fields.pop("policy"), **fields}
+
+    def check(self) -> None:
+        fields = self.flat()
+        for name, known in _CHOICES.items():
+            if fields[name] not in known:
+                raise InputError(f"{name} must be one of {', '.join(known)}, not {fields[name]!r}")
+        for name, (low, high) in _RANGES.items():
+            if fields[name] is not None and not low <= fields[name] <= high:
+                raise InputError(f"{name} must be from {low:g} to {high:g}, not {fields[name]:g}")

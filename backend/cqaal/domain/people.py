@@ -1,8 +1,10 @@
 """Label Studio's users, and a project's annotators with their rates."""
 
+import math
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from cqaal.errors import InputError
 from cqaal.planning.team import Annotator
 
 CLOCK_SLACK = timedelta(minutes=1)  # two clocks that are right may differ by this much
@@ -26,6 +28,17 @@ class Rate:
     since: datetime
     hourly_rate: float | None = None
     per_task: float | None = None
+
+    @classmethod
+    def of(cls, annotator: Annotator, now: datetime) -> "Rate":
+        prices = [
+            price for price in (annotator.hourly_rate, annotator.per_task) if price is not None
+        ]
+        if len(prices) != 1 or not 0 <= prices[0] < math.inf:
+            raise InputError(f"{annotator.name} needs either an hourly rate or a price per task")
+        if annotator.capacity is not None and not 0 <= annotator.capacity < 2**31:
+            raise InputError(f"{annotator.name} cannot have a capacity of {annotator.capacity}")
+        return cls(now, annotator.hourly_rate, annotator.per_task)
 
 
 @dataclass(eq=False, kw_only=True)

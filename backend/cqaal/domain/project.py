@@ -41,6 +41,12 @@ class Project:
     def label_names(self) -> tuple[str, ...]:
         return tuple(label.name for label in self.labels)
 
+    @property
+    def label_spellings(self) -> dict[str, str]:
+        """Each label's name, by its name and by its title."""
+        by_title = {label.title: label.name for label in self.labels}
+        return by_title | {name: name for name in self.label_names}
+
     def labels_at(self, moment: datetime) -> frozenset[str]:
         """Those of today's labels that someone who labelled at that moment was asked for."""
         labels = (*self.labels, *self.former_labels)

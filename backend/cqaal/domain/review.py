@@ -1,12 +1,15 @@
-"""Which notes deserve a reviewer's time, and how much."""
+"""Which notes deserve a reviewer's time, and which answers a reviewer may give."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 from cqaal.corpus import Spans
+from cqaal.corpus.documents import Span, trimmed, without_overlaps
 from cqaal.domain.annotations import Annotation, Outcome
 from cqaal.domain.notes import Note, ReviewReason, Role
 from cqaal.domain.pre_annotation import PreAnnotation
+from cqaal.domain.refusals import Obstacle, RefusalError
+from cqaal.domain.text import digest_of
 
 # Each kind outweighs the next, since how bad it is adds at most 1.
 _BASE_WEIGHT = {
@@ -48,10 +51,8 @@ def weigh_mistakes(note: Note, marked: Spans, out_of_fold: PreAnnotation) -> Non
         )
         if missed:
             _set_reason(note, ReviewReason.LIKELY_MISTAKE, missed / (missed + 1))
-            note.pre_annotation, note.pre_annotated_by = (
-                out_of_fold,
-                None,
-            )  # for the reviewer to compare
+            # For the reviewer to compare.
+            note.pre_annotation, note.pre_annotated_by = out_of_fold, None
         else:
             note.review_reason, note.review_weight = None, 0.0
 
@@ -63,3 +64,17 @@ def _set_reason(note: Note, review_reason: ReviewReason, badness: float) -> None
 def _discord(first: Spans, second: Spans) -> float:
     """1 less the F1 of one against the other."""
     return len(set(first) ^ set(second)) / max(len(first) + len(second), 1)
+
+
+def stamp_of(note: Note, annotations: Iterable[Annotation]) -> str:
+    """Changes whenever what a reviewer is shown of the note does."""
+    return digest_of(repr((note.spans, [(each.spans, each.flagged) for each in annotations])))
+
+
+def checked_answer(spans: Sequence[Span], text: str, labels: Sequence[str]) -> Spans:
+    if not all(0 <= start < end <= len(text) and label in labels for start, end, label in spans):
+        raise RefusalError(Obstacle.BAD_SPANS)
+    answer = without_overlaps(filter(None, (trimmed(span, text) for span in spans)))
+    if len(answer) < len(spans):
+        raise RefusalError(Obstacle.BAD_SPANS)
+    return answer

@@ -9,10 +9,10 @@ from cqaal.corpus.documents import Span, Spans, without_overlaps
 from cqaal.domain.annotations import Outcome
 from cqaal.domain.assignments import OPEN_STATES
 from cqaal.domain.notes import Note, ReviewReason
+from cqaal.domain.review import stamp_of
 from cqaal.errors import NotFoundError
 from cqaal.services.context import ProjectContext
 from cqaal.services.overrides import find_note, takes_second_opinion
-from cqaal.services.review import stamp_of
 from cqaal.store.paging import Page
 
 

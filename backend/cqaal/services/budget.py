@@ -1,12 +1,12 @@
-"""Keeping the queues within the budget, although what work will cost is only an estimate."""
+"""Keeping the queues within the budget."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 from cqaal.domain.assignments import Assignment, State
+from cqaal.domain.commitments import Commitments
 from cqaal.services.context import ProjectContext
 from cqaal.services.planning_input import read_planning_input
 from cqaal.store.repository import Repository
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from cqaal.planning.assessment import Prices
 
 PILOT_SHARE = 0.25  # of the budget: the most that is committed until more than that is spent
-_SLOWEST = 2.0  # money is kept free for hourly work to take this many times its estimate
 _ROUNDING = 1e-9
 
 
@@ -58,7 +57,7 @@ def reprice(repo: Repository, prices: "Prices") -> None:
 def trim(repo: Repository, now: datetime) -> None:
     """Take back the ends of the queues, and at the budget's end their first tasks too."""
     assignments = repo.assignments.open()
-    covered = set(_Commitments(repo, ()).take(assignments, most=math.inf))
+    covered = set(_commitments(repo, ()).take(assignments, most=math.inf))
     for assignment in assignments:
         if assignment not in covered:
             assignment.close(State.RELEASED, now)
@@ -71,48 +70,12 @@ def affordable(repo: Repository, planned: Sequence[Assignment]) -> list[Assignme
         return list(planned)
     assignments = repo.assignments.open()
     most = max(PILOT_SHARE * budget, spent)
-    taken = _Commitments(repo, assignments).take(planned, most, is_pilot=not spent)
+    taken = _commitments(repo, assignments).take(planned, most, is_pilot=not spent)
     if planned and not (taken or assignments):  # one note costs more than a whole pilot
         cheapest = min(planned, key=lambda each: each.estimated_cost)
-        taken = _Commitments(repo, ()).take([cheapest], math.inf)
+        taken = _commitments(repo, ()).take([cheapest], math.inf)
     return sorted(taken, key=planned.index)
 
 
-class _Commitments:
-    def __init__(self, repo: Repository, assignments: Sequence[Assignment]) -> None:
-        self._left = money_left(repo)
-        self._hourly = {
-            name for name, member in repo.members().items() if member.annotator().per_task is None
-        }
-        self._lengths = Counter(each.annotator for each in assignments)
-        self._estimated = math.fsum(each.estimated_cost for each in assignments)
-        self._at_worst = math.fsum(map(self._worst, assignments))
-
-    def take(
-        self, assignments: Sequence[Assignment], most: float, *, is_pilot: bool = False
-    ) -> list[Assignment]:
-        """Everyone's first task, then everyone's second, and so on, while the money lasts."""
-        taken = []
-        for each in self._in_turn(assignments):
-            estimated, at_worst = (
-                self._estimated + each.estimated_cost,
-                self._at_worst + self._worst(each),
-            )
-            is_cautious = estimated <= most and at_worst <= self._left
-            # Nobody waits for a colleague's estimate to come true, and a manager's choice stands.
-            is_exempt = each.assigned_by or not (is_pilot or self._lengths[each.annotator])
-            if is_cautious or (is_exempt and estimated <= self._left) or not each.estimated_cost:
-                self._estimated, self._at_worst = estimated, at_worst
-                self._lengths[each.annotator] += 1
-                taken.append(each)
-        return taken
-
-    def _in_turn(self, assignments: Sequence[Assignment]) -> list[Assignment]:
-        lengths, places = self._lengths.copy(), {}
-        for each in assignments:
-            places[each] = each.state is State.PROPOSED, lengths[each.annotator]
-            lengths[each.annotator] += 1
-        return sorted(assignments, key=places.__getitem__)
-
-    def _worst(self, assignment: Assignment) -> float:
-        return assignment.estimated_cost * (_SLOWEST if assignment.annotator in self._hourly else 1)
+def _commitments(repo: Repository, assignments: Sequence[Assignment]) -> Commitments:
+    return Commitments(money_left(repo), repo.members().values(), assignments)

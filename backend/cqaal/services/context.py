@@ -23,9 +23,8 @@ _LOCK_POLL_SECONDS = 0.1
 @dataclass(frozen=True, slots=True)
 class Services:
     store: Database
-    label_studio: Callable[
-        [], LabelStudioClient
-    ]  # late, since a manager may enter its address after the start
+    # Opened late, since a manager may enter its address after the start.
+    label_studio: Callable[[], LabelStudioClient]
     models: ModelRegistry
     job_queue: JobQueue
     models_kept: int = 5

@@ -16,7 +16,6 @@ from cqaal.domain.text import digest_of, is_storable
 from cqaal.domain.trust import set_answer
 from cqaal.errors import InputError
 from cqaal.services.context import ProjectContext
-from cqaal.services.setup import label_spellings
 from cqaal.store.repository import Repository
 
 
@@ -42,7 +41,7 @@ def import_notes(
     evaluation: bool = False,
     on_conflict: OnConflict = OnConflict.REFUSE,
 ) -> ImportResult:
-    """Add what is new. `evaluation` keeps these notes for scoring: never learned, never hinted.
+    """Add what is new. `evaluation` keeps these notes for scoring only.
 
     `on_conflict` decides about a note that has another answer or role here. An annotation never
     replaces another, and a model's output or an unsettled merge is not an answer.
@@ -170,7 +169,7 @@ def _add_answers(
     result: ImportResult,
     conflicts: Conflicts,
 ) -> None:
-    spellings = label_spellings(repo.project)
+    spellings = repo.project.label_spellings
     # A change of role can put a note up for review, or take it off.
     pairs = zip(documents, notes, strict=True)
     answered = [(each, note) for each, note in pairs if each.is_labelled or note.opinions]

@@ -10,7 +10,7 @@ from cqaal.services.context import ProjectContext
 def close_period(
     context: ProjectContext, actor: str, since: datetime | None, until: datetime | None
 ) -> None:
-    """Book nothing more before `until`, or before now, so that a pay sheet stays true."""
+    """Enter nothing more before `until`, or before now, so that a pay sheet stays true."""
     with context.writing() as repo:
         end = until or context.now()
         repo.project.pay_closed = max(end, repo.project.pay_closed or end)

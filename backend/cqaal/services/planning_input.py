@@ -3,12 +3,15 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from cqaal.corpus import Document, Spans
+from cqaal.corpus import Document
 from cqaal.domain.annotations import Annotation, Outcome
 from cqaal.domain.assignments import State
+from cqaal.domain.labels import spans_with
 from cqaal.domain.notes import Note, Role
 from cqaal.domain.project import Project
+from cqaal.domain.training_set import TrainingSet
 from cqaal.planning.jobs import PlanningInput
+from cqaal.quality.aggregation import Labelling, training_examples
 from cqaal.quality.work import Work
 from cqaal.store.repository import Repository
 
@@ -109,6 +112,19 @@ def only_labels(document: Document, labels: Collection[str]) -> Document:
     )
 
 
-def spans_with(labels: Collection[str] | None, spans: Spans) -> Spans:
-    """The spans that have one of these labels. `None` stands for all labels."""
-    return spans if labels is None else tuple(span for span in spans if span.label in labels)
+def read_training_set(repo: Repository) -> TrainingSet:
+    notes = repo.notes.labelled()
+    held_out = [n for n in repo.notes.with_role(Role.EVALUATION) if n.spans is not None]
+    labels = repo.project.label_names
+    terms = {term: label for term, label in repo.terms.all().items() if label in labels}
+    examples, evaluation = _examples(repo, notes), _examples(repo, held_out)
+    return TrainingSet(repo.project, notes, examples, evaluation, terms, repo.annotations.spent())
+
+
+def _examples(repo: Repository, notes: Sequence[Note]) -> list[Labelling]:
+    annotated = AnnotatedNotes.of(repo, notes)
+    examples = training_examples(annotated.documents(), annotated.history()) if notes else []
+    return [
+        replace(example, labels=annotated.asked(note))
+        for note, example in zip(notes, examples, strict=True)
+    ]

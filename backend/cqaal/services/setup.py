@@ -1,27 +1,21 @@
 """Connecting a project, and setting its team, options, terms and guidelines."""
 
-import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
-from datetime import datetime
 from typing import Any
 
 from cqaal.domain.activity import WorkerKind
-from cqaal.domain.options import Options
 from cqaal.domain.people import Member, Rate
 from cqaal.domain.project import Project
 from cqaal.errors import InputError, NotFoundError
 from cqaal.labelstudio.state import LabelStudioUser
-from cqaal.planning.strategies import STRATEGIES
 from cqaal.planning.team import Annotator, Team
 from cqaal.services.budget import review_queues, trim
 from cqaal.services.context import ProjectContext, Services
 from cqaal.services.sync.people import follow_accounts
 from cqaal.store.repository import Repository
-from cqaal.taggers.interface import MODEL_NAMES
 
 DEFAULT_TITLE = "Clinical notes"
-LONGEST_QUEUE = 1000
 
 
 def find_or_create_project(services: Services, title: str | None, label_config: str) -> int:
@@ -71,9 +65,8 @@ def connect(services: Services, project_id: int, actor: str) -> ProjectContext:
 
 def disconnect(context: ProjectContext) -> None:
     """Erase the project's records and models here. Label Studio keeps its own."""
-    with context.in_place_of_the_worker(
-        WorkerKind.TRAINING
-    ):  # or a fit would save its model after us
+    # Or a fit would save its model after us.
+    with context.in_place_of_the_worker(WorkerKind.TRAINING):
         context.services.store.remove_project(context.project_id)
         context.services.models.keep_only(context.project_id, ())
 
@@ -143,7 +136,7 @@ def set_options(context: ProjectContext, actor: str, **changes: Any) -> None:
 def set_terms(context: ProjectContext, actor: str, terms: Mapping[str, str]) -> None:
     """Replace the term list, which maps each term to a label."""
     with context.changing() as repo:
-        spellings = {name.casefold(): to for name, to in label_spellings(repo.project).items()}
+        spellings = {name.casefold(): to for name, to in repo.project.label_spellings.items()}
         if unknown := sorted({name for name in terms.values() if name.casefold() not in spellings}):
             raise InputError(
                 f"the term list uses the label {unknown[0]!r}, but the project has only "
@@ -157,13 +150,6 @@ def set_guidelines(context: ProjectContext, actor: str, text: str) -> None:
     context.ls_project().set_guidelines(text)
     with context.writing() as repo:
         context.audit(repo, actor, "set-guidelines")
-
-
-def label_spellings(project: Project) -> dict[str, str]:
-    """Each label's name, by its name and by its title."""
-    return {label.title: label.name for label in project.labels} | {
-        label.name: label.name for label in project.labels
-    }
 
 
 def _as_known(
@@ -190,7 +176,7 @@ def _require_known(names: Sequence[str], emails: Collection[str]) -> None:
 def _put_member(
     context: ProjectContext, repo: Repository, actor: str, annotator: Annotator, away: bool | None
 ) -> None:
-    rate = _checked_rate(annotator, context.now())
+    rate = Rate.of(annotator, context.now())
     member = repo.members().get(annotator.name)
     if member is None:
         member = Member(name=annotator.name, rates=(rate,))
@@ -204,47 +190,13 @@ def _put_member(
     context.audit(repo, actor, "set-member", **asdict(annotator), away=member.away)
 
 
-def _checked_rate(annotator: Annotator, now: datetime) -> Rate:
-    prices = [price for price in (annotator.hourly_rate, annotator.per_task) if price is not None]
-    if len(prices) != 1 or not 0 <= prices[0] < math.inf:
-        raise InputError(f"{annotator.name} needs either an hourly rate or a price per task")
-    if annotator.capacity is not None and not 0 <= annotator.capacity < 2**31:
-        raise InputError(f"{annotator.name} cannot have a capacity of {annotator.capacity}")
-    return Rate(now, annotator.hourly_rate, annotator.per_task)
-
-
 def _put_options(
     context: ProjectContext, repo: Repository, actor: str, changes: Mapping[str, Any]
 ) -> None:
     before = repo.project.options
     after = replace(before, **changes)
-    _check_options(after)
+    after.check()
     repo.project.options = after
-    old, new = _flat(before), _flat(after)
+    old, new = before.flat(), after.flat()
     if changed := {name: value for name, value in new.items() if value != old[name]}:
         context.audit(repo, actor, "set-options", **changed)
-
-
-def _flat(options: Options) -> dict[str, Any]:
-    fields = asdict(options)
-    return {**fields.pop("policy"), **fields}
-
-
-def _check_options(options: Options) -> None:
-    fields = _flat(options)
-    for name, known in (("strategy", STRATEGIES), ("pre_annotator", MODEL_NAMES)):
-        if fields[name] not in known:
-            raise InputError(f"{name} must be one of {', '.join(known)}, not {fields[name]!r}")
-    ranges = {
-        "budget": (0, 1e12),
-        "queue_length": (1, LONGEST_QUEUE),
-        "abandon_after_hours": (0.001, 24 * 3650),
-        "target_f1": (0, 100),
-        "draft_floor": (0, 1),
-        "quality_floor": (0, 1),
-        "minimum_share": (0, 1),
-        "double_share": (0, 1),
-    }
-    for name, (low, high) in ranges.items():
-        if fields[name] is not None and not low <= fields[name] <= high:
-            raise InputError(f"{name} must be from {low:g} to {high:g}, not {fields[name]:g}")

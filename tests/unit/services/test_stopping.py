@@ -3,9 +3,9 @@
 import pytest
 
 from cqaal.corpus import Score, Scores
+from cqaal.domain import fitting
 from cqaal.domain.versions import ModelVersion, Scoring
 from cqaal.planning.jobs import WaitReason
-from cqaal.services.training import fitting
 from cqaal.taggers import NGRAM_MODEL, Example, train
 from tests.support.projects import ANA, NOTES, ungrouped, unlabelled
 

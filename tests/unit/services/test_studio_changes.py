@@ -10,12 +10,13 @@ from hypothesis import strategies as st
 from cqaal.corpus import Span
 from cqaal.domain.labels import Label
 from cqaal.domain.model_set import ModelSet
+from cqaal.domain.review import stamp_of
 from cqaal.planning.team import Annotator
 from cqaal.reports.decisions import read_decisions
 from cqaal.services import decisions, setup
 from cqaal.services.export import export_documents
 from cqaal.services.history import note_history
-from cqaal.services.review import adjudicate, stamp_of
+from cqaal.services.review import adjudicate
 from tests.support.projects import ANA, BO, NOTES, LiveProject, ungrouped, unlabelled
 
 FIRST_WORD = (Span(0, 3, "symptom"),)

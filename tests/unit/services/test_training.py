@@ -4,15 +4,15 @@ from dataclasses import replace
 import pytest
 
 from cqaal.corpus import Document, Span
+from cqaal.domain import fitting
 from cqaal.domain.conflicts import OnConflict
 from cqaal.domain.labels import Label
 from cqaal.domain.notes import Role
 from cqaal.domain.pre_annotation import PreAnnotation
 from cqaal.domain.versions import Scoring
 from cqaal.services import setup, shortlist
+from cqaal.services.planning_input import read_training_set
 from cqaal.services.pre_annotation import predict_missing, prepared_for
-from cqaal.services.training import fitting
-from cqaal.services.training.training_set import TrainingSet
 from cqaal.taggers import NGRAM_MODEL, Example, train
 from tests.support.projects import ANA, BO, NOTES, ungrouped, unlabelled
 
@@ -64,7 +64,7 @@ def test_the_learner_gets_proofread_labels_and_the_store_keeps_what_was_submitte
     restored = set(learned(fits)[NOTES[60].text].spans)
     assert set() < restored <= set(NOTES[60].spans)
     with live.context.reading() as repo:
-        assert TrainingSet.read(repo).examples[-1].spans == ()
+        assert read_training_set(repo).examples[-1].spans == ()
 
 
 def test_evaluation_notes_are_never_hinted_learned_or_put_in_the_dictionary(live, fits):

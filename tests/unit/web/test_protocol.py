@@ -4,11 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cqaal.corpus import Document
+from cqaal.domain import fitting
 from cqaal.domain.activity import WorkerKind
 from cqaal.labelstudio.label_config import ready_config
 from cqaal.services import setup
 from cqaal.services.pre_annotation import predict_later
-from cqaal.services.training import fitting
 from cqaal.settings import PROJECT_HEADER, WEBHOOK_HEADER
 from cqaal.store import model_registry
 from cqaal.web import create_app

@@ -7,15 +7,15 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from cqaal.domain.evaluation import why_unfit
+from cqaal.domain.fitting import fit_pre_annotator
 from cqaal.domain.model_set import ModelSet
 from cqaal.domain.text import digest_of
+from cqaal.domain.training_set import TrainingSet
 from cqaal.errors import CqaalError
 from cqaal.logs import describe
 from cqaal.progress import Progress
 from cqaal.services.context import ProjectContext
-from cqaal.services.training.evaluation import why_unfit
-from cqaal.services.training.fitting import fit_pre_annotator
-from cqaal.services.training.training_set import TrainingSet
 from cqaal.taggers import LEARNER
 
 log = logging.getLogger(__name__)
@@ -41,18 +41,18 @@ def add_pre_annotator(
     if options.pre_annotator == LEARNER:
         return models, None
     bert = options.bert if options.pre_annotator == "bert-crf" else None
-    recipe = f"{options.pre_annotator} {bert or ''}".strip()
+    wanted = f"{options.pre_annotator} {bert or ''}".strip()
     known, kept = last.lineage.pre_annotator_notes, last.pre_annotator
-    lineage = replace(models.lineage, pre_annotator=recipe, pre_annotator_notes=known)
+    lineage = replace(models.lineage, pre_annotator=wanted, pre_annotator_notes=known)
     is_current = (
-        last.lineage.pre_annotator == recipe
+        last.lineage.pre_annotator == wanted
         and notes < _GROWTH_BEFORE_A_NEW_FIT * known
         and (kept.labels == training_set.project.label_names if kept else last_failure is not None)
     )
     if is_current:
         return replace(models, pre_annotator=kept, lineage=lineage), last_failure
     models = replace(models, lineage=replace(lineage, pre_annotator_notes=notes))
-    attempts = context.services.models.folder(context.project_id, f".fit-{digest_of(recipe)}")
+    attempts = context.services.models.folder(context.project_id, f".fit-{digest_of(wanted)}")
     try:
         with _counting_interruptions(attempts):
             tagger = fit_pre_annotator(training_set, bert, progress)

@@ -1,8 +1,8 @@
 """Deleting the files of old models, and of those that have learned an erased note."""
 
+from cqaal.domain.training_set import TrainingSet
 from cqaal.errors import CqaalError
 from cqaal.services.context import ProjectContext
-from cqaal.services.training.training_set import TrainingSet
 from cqaal.store.repository import Repository
 
 

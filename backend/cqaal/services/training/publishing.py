@@ -4,21 +4,22 @@ import logging
 import secrets
 import time
 
+from cqaal.domain.evaluation import is_held_back, score
+from cqaal.domain.fitting import basis, fit_models
+from cqaal.domain.labels import spans_with
 from cqaal.domain.measurements import SAVED_MODEL
 from cqaal.domain.model_set import ModelSet
 from cqaal.domain.review import weigh_mistakes
+from cqaal.domain.training_set import TrainingSet
 from cqaal.domain.versions import ModelVersion
 from cqaal.errors import CqaalError
 from cqaal.progress import Progress, unwatched
 from cqaal.services.context import ProjectContext
-from cqaal.services.planning_input import spans_with
+from cqaal.services.planning_input import read_training_set
 from cqaal.services.pre_annotation import queued_notes, store_pre_annotations, version_of
 from cqaal.services.review import send_evaluation_notes_to_review
-from cqaal.services.training.evaluation import is_held_back, score
-from cqaal.services.training.fitting import basis, fit_models
 from cqaal.services.training.pre_annotator import add_pre_annotator, failure_of, record_failure
 from cqaal.services.training.pruning import prune, tainted_versions
-from cqaal.services.training.training_set import TrainingSet
 from cqaal.store.repository import Repository
 from cqaal.taggers import LEARNER, Dictionary
 
@@ -36,7 +37,7 @@ def retrain(context: ProjectContext, progress: Progress = unwatched) -> bool:
             project.retrain_requested or is_lost
         ):
             return False
-        training_set, latest = TrainingSet.read(repo), repo.versions.latest()
+        training_set, latest = read_training_set(repo), repo.versions.latest()
         tainted = tainted_versions(context, repo, training_set)
     has_examples = latest or training_set.examples or training_set.terms
     is_new = latest is None or latest.fingerprint != training_set.fingerprint

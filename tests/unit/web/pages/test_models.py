@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from cqaal.cli.status_report import print_status, status_figures
+from cqaal.domain import fitting
 from cqaal.services import setup
 from cqaal.services.models import retrain_now
-from cqaal.services.training import fitting
 from cqaal.taggers import NGRAM_MODEL, Example, train
 from tests.support.pages import error_beside, words
 from tests.support.projects import NOTES, ungrouped

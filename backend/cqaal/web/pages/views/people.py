@@ -6,6 +6,7 @@ from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
 from wtforms import BooleanField, SelectField
 
+from cqaal.domain.options import LONGEST_QUEUE
 from cqaal.planning.team import Annotator
 from cqaal.reports.listings import members
 from cqaal.reports.status import queue_links
@@ -26,7 +27,7 @@ class TermsForm(Form):
     capacity = NumberField(
         _l("Capacity"),
         whole=True,
-        most=setup.LONGEST_QUEUE,
+        most=LONGEST_QUEUE,
         description=_l("The most notes in their queue. Optional."),
     )
 

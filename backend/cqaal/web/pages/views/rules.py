@@ -7,6 +7,7 @@ from flask_babel import lazy_gettext as _l
 from wtforms import BooleanField, SelectField, StringField
 from wtforms.validators import Length
 
+from cqaal.domain.options import LONGEST_QUEUE
 from cqaal.planning.jobs import Objective, Policy
 from cqaal.services import setup
 from cqaal.web.pages.context import IN_PROJECT, actor, context, done, project, render
@@ -53,7 +54,7 @@ class RulesForm(Form):
         [Needed()],
         whole=True,
         least=1,
-        most=setup.LONGEST_QUEUE,
+        most=LONGEST_QUEUE,
         description=_l("A queue is filled up when half of it is done."),
     )
     abandon_after_hours = NumberField(

@@ -77,7 +77,7 @@ class NotesForm(Form):
             format=self.format.data or None,
             encoding=(self.encoding.data or "").strip() or None,
             text_column=(self.text_column.data or "").strip() or None,
-            labels=setup.label_spellings(project()),
+            labels=project().label_spellings,
             name=name,
             empty_means_none=self.empty_means_none.data,
             expects_groups=True,

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from cqaal.domain.model_set import Lineage, ModelSet
 from cqaal.domain.notes import Note
 from cqaal.domain.pre_annotation import PreAnnotation
+from cqaal.domain.training_set import TrainingSet
 from cqaal.progress import Progress
-from cqaal.services.training.training_set import TrainingSet
 from cqaal.taggers import NGRAM_MODEL, Dictionary, Tagger, train
 
 FOLDS = 3

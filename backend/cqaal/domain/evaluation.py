@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 
 from cqaal.corpus import Scores, Spans, score_spans
 from cqaal.corpus.metrics import ENOUGH_NOTES, f1_lower_bound
+from cqaal.domain.labels import spans_with
 from cqaal.domain.model_set import ModelSet
+from cqaal.domain.training_set import TrainingSet
 from cqaal.domain.versions import ModelVersion, Scoring
-from cqaal.services.planning_input import spans_with
-from cqaal.services.training.training_set import TrainingSet
 from cqaal.taggers import LEARNER, Comparison, Example, Tagger, compare_models
 
 

@@ -1,0 +1,52 @@
+"""How much work may be queued, although what it will cost is only an estimate."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from cqaal.domain.assignments import Assignment, State
+from cqaal.domain.people import Member
+
+_SLOWEST = 2.0  # money is kept free for hourly work to take this many times its estimate
+
+
+class Commitments:
+    """The open assignments, against the money that is left."""
+
+    def __init__(
+        self, left: float, members: Iterable[Member], assignments: Sequence[Assignment]
+    ) -> None:
+        self._left = left
+        self._hourly = {each.name for each in members if each.annotator().per_task is None}
+        self._lengths = Counter(each.annotator for each in assignments)
+        self._estimated = math.fsum(each.estimated_cost for each in assignments)
+        self._at_worst = math.fsum(map(self._worst, assignments))
+
+    def take(
+        self, assignments: Sequence[Assignment], most: float, *, is_pilot: bool = False
+    ) -> list[Assignment]:
+        """Everyone's first task, then everyone's second, and so on, while the money lasts."""
+        taken = []
+        for each in self._in_turn(assignments):
+            estimated, at_worst = (
+                self._estimated + each.estimated_cost,
+                self._at_worst + self._worst(each),
+            )
+            is_cautious = estimated <= most and at_worst <= self._left
+            # Nobody waits for a colleague's estimate to come true, and a manager's choice stands.
+            is_exempt = each.assigned_by or not (is_pilot or self._lengths[each.annotator])
+            if is_cautious or (is_exempt and estimated <= self._left) or not each.estimated_cost:
+                self._estimated, self._at_worst = estimated, at_worst
+                self._lengths[each.annotator] += 1
+                taken.append(each)
+        return taken
+
+    def _in_turn(self, assignments: Sequence[Assignment]) -> list[Assignment]:
+        lengths, places = self._lengths.copy(), {}
+        for each in assignments:
+            places[each] = each.state is State.PROPOSED, lengths[each.annotator]
+            lengths[each.annotator] += 1
+        return sorted(assignments, key=places.__getitem__)
+
+    def _worst(self, assignment: Assignment) -> float:
+        return assignment.estimated_cost * (_SLOWEST if assignment.annotator in self._hourly else 1)
