@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from cqaal.taggers.networks import pooled_states
 from simulators.ccks import published
 from simulators.ccks.experiment import Experiment, Run
 from simulators.ccks.learner import first_learner
 from simulators.ccks.outcomes import Outcomes, shares_by_price
+from simulators.ccks.states import pooled_states
 from simulators.ccks.tables import RANKS
 from simulators.ccks.team import Team, build_team
 from simulators.shared.report import Report

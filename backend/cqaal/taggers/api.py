@@ -52,9 +52,9 @@ def train(
 
 def load_tagger(folder: Path | str) -> Tagger:
     """The tagger that `Tagger.save` wrote. Nothing is downloaded."""
-    from cqaal.taggers.storage import read_tagger
+    from cqaal.taggers.tagger import CrfTagger
 
-    return read_tagger(Path(folder))
+    return CrfTagger.load(Path(folder))
 
 
 def _check(examples: Sequence[Example]) -> None:

@@ -75,9 +75,12 @@ class CRF(torchcrf.CRF):  # type: ignore[misc]
             raise ValueError(f"tags must lie between 0 and {self.num_tags - 1}")
         return -self.loss(emissions, bounds, numbers, np.ones(len(bounds) - 1))
 
-    def _scores(self, *, mid_note: bool) -> Floats:
+    def joined(self) -> Floats:
         parts = (self.start_transitions, self.transitions, self.end_transitions)
-        scores = lattice.joined_transitions(*map(as_floats, parts))
+        return lattice.joined_transitions(*map(as_floats, parts))
+
+    def _scores(self, *, mid_note: bool) -> Floats:
+        scores = self.joined()
         return lattice.forbid_illegal(scores, mid_note=mid_note) if self.bio else scores
 
     def _end_to_end(self, mask: Tensor | None, *batches: Tensor) -> tuple[list[Tensor], Integers]:

@@ -1,7 +1,7 @@
 """An encoder with a CRF on top: built new, grown from an earlier one, or loaded."""
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -9,15 +9,12 @@ import torch
 from llvmlite.binding import get_host_cpu_features  # type: ignore[import-untyped]
 from torch import Tensor, nn
 
-from cqaal.errors import InputError
 from cqaal.taggers.arrays import Arrays, Floats, Integers, Rows
 from cqaal.taggers.configs import Bert, ModelConfig, TrainingConfig
 from cqaal.taggers.crf import CRF, as_floats
 from cqaal.taggers.encoders import EmbeddingEncoder, Encoder, dropped
 from cqaal.taggers.features import Vocabulary, frequent, no_keys
-from cqaal.taggers.interface import Tagger
-from cqaal.taggers.scorers import GruScorer, Scorer, embedded_keys, score_in_windows, transitions_in
-from cqaal.taggers.tagger import CrfTagger, chunks_of
+from cqaal.taggers.scorers import GruScorer, Scorer, embedded_keys, score_in_windows
 from cqaal.taggers.tokenized import TokenizedNotes
 
 _BY_TAG = ("output.weight", "output.bias", "crf.start_transitions", "crf.end_transitions")
@@ -48,31 +45,51 @@ def gains_from_bfloat16(model_config: ModelConfig, device: torch.device) -> bool
 
 
 class Network(nn.Module):
+    """Once trained and in `eval` mode, it is a `Scorer`."""
+
     def __init__(
-        self, model_config: ModelConfig, encoder: Encoder, tag_count: int, dropout: float = 0.0
+        self, config: ModelConfig, encoder: Encoder, tag_count: int, dropout: float = 0.0
     ) -> None:
         super().__init__()
-        self.model_config, self.encoder, self.dropout = model_config, encoder, dropout
+        self.config, self.encoder, self.dropout = config, encoder, dropout
         self.output = nn.Linear(encoder.width, tag_count)
         self.crf = CRF(tag_count, bio=True)
         self.device = best_device()
-        self._bfloat16 = gains_from_bfloat16(model_config, self.device)
+        self._bfloat16 = gains_from_bfloat16(config, self.device)
         self.to(self.device)
+
+    @classmethod
+    def from_arrays(cls, config: ModelConfig, arrays: Arrays) -> "Network":
+        with torch.random.fork_rng(devices=[]):
+            if config.model == "bert-crf":
+                from cqaal.taggers.bert import BertEncoder
+
+                encoder: Encoder = BertEncoder.blank(config, arrays)
+            else:
+                encoder = EmbeddingEncoder(config, Vocabulary(arrays["keys"]))
+            network = cls(config, encoder, len(arrays["output.bias"]))
+        network.load_state_dict(
+            {name: torch.from_numpy(arrays[name]) for name in network.state_dict()}
+        )
+        return network.eval()
 
     def forward(self, inputs: Rows, lengths: Integers) -> Tensor:
         """(windows, steps, tags): the emission scores."""
-        # In the encoder's own order, steps first, so that nothing is copied.
-        states = self.states(inputs, lengths).transpose(0, 1)
-        scores: Tensor = self.output(dropped(states, self.dropout * self.training))
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat16):
+            states = self.encoder(torch.from_numpy(inputs).to(self.device, torch.int64), lengths)
+        scores: Tensor = self.output(dropped(states.float(), self.dropout * self.training))
         return scores.transpose(0, 1)
 
-    def states(self, inputs: Rows, lengths: Integers) -> Tensor:
-        """(windows, steps, width): what the encoder makes of each token."""
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat16):
-            states: Tensor = self.encoder(
-                torch.from_numpy(inputs).to(self.device, torch.int64), lengths
+    @property
+    def transitions(self) -> Floats:
+        return self.crf.joined()
+
+    def emissions(self, notes: TokenizedNotes) -> Floats:
+        inputs, tags = self.encoder.inputs(notes), self.output.out_features
+        with torch.inference_mode():
+            return score_in_windows(
+                notes, inputs, self.config, tags, lambda *batch: as_floats(self(*batch))
             )
-        return states.float().transpose(0, 1)
 
     def arrays(self) -> Arrays:
         weights = {name: value.cpu().numpy() for name, value in self.state_dict().items()}
@@ -80,58 +97,10 @@ class Network(nn.Module):
 
     def snapshot(self) -> Scorer:
         """A scorer that further training does not change."""
-        if self.model_config.model == "bigru-crf":
-            return GruScorer(self.model_config, copy.deepcopy(self.arrays()))
+        if self.config.model == "bigru-crf":
+            return GruScorer(self.config, copy.deepcopy(self.arrays()))
         frozen = {id(part): part for part in self.parameters() if not part.requires_grad}
-        return TorchScorer(copy.deepcopy(self, memo=frozen))
-
-
-class TorchScorer:
-    def __init__(self, network: Network) -> None:
-        self._network = network.eval()
-        self.transitions = transitions_in(self.arrays())
-
-    @classmethod
-    def from_arrays(cls, model_config: ModelConfig, arrays: Arrays) -> "TorchScorer":
-        with torch.random.fork_rng(devices=[]):
-            if model_config.model == "bert-crf":
-                from cqaal.taggers.bert import BertEncoder
-
-                encoder: Encoder = BertEncoder.blank(model_config, arrays)
-            else:
-                encoder = EmbeddingEncoder(model_config, Vocabulary(arrays["keys"]))
-            network = Network(model_config, encoder, len(arrays["output.bias"]))
-        network.load_state_dict(
-            {name: torch.from_numpy(arrays[name]) for name in network.state_dict()}
-        )
-        return cls(network)
-
-    def arrays(self) -> Arrays:
-        return self._network.arrays()
-
-    def emissions(self, notes: TokenizedNotes) -> Floats:
-        return self._read(notes, self._network, self._network.crf.num_tags)
-
-    def mean_states(self, notes: TokenizedNotes) -> Floats:
-        states = notes.by_note(self._read(notes, self._network.states, self._network.encoder.width))
-        return np.stack([part.sum(axis=0) / max(len(part), 1) for part in states])
-
-    def _read(
-        self, notes: TokenizedNotes, layer: Callable[[Rows, Integers], Tensor], width: int
-    ) -> Floats:
-        inputs, model_config = self._network.encoder.inputs(notes), self._network.model_config
-        with torch.inference_mode():
-            return score_in_windows(
-                notes, inputs, model_config, width, lambda *batch: as_floats(layer(*batch))
-            )
-
-
-def pooled_states(tagger: Tagger, texts: Sequence[str]) -> Floats:
-    """(texts, width): the mean of the encoder's states over each text."""
-    if not isinstance(tagger, CrfTagger) or "network" not in tagger.parts:
-        raise InputError("this tagger has no encoder")
-    scorer = TorchScorer.from_arrays(tagger.model_config, tagger.parts["network"].arrays())
-    return np.concatenate([scorer.mean_states(TokenizedNotes(chunk)) for chunk in chunks_of(texts)])
+        return copy.deepcopy(self, memo=frozen).eval()
 
 
 def new_network(

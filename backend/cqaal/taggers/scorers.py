@@ -28,7 +28,8 @@ _BATCH_TOKENS = 2048
 class Scorer(Protocol):
     """One part of a tagger: a CRF's scores for each token's tags and for each step."""
 
-    transitions: Floats
+    @property
+    def transitions(self) -> Floats: ...
 
     def emissions(self, notes: TokenizedNotes) -> Floats:
         """(tokens, tags)"""
@@ -71,12 +72,6 @@ def score_in_windows(
     return emissions
 
 
-def transitions_in(arrays: Arrays) -> Floats:
-    return joined_transitions(
-        *(arrays[f"crf.{part}transitions"] for part in ("start_", "", "end_"))
-    )
-
-
 class GruScorer:
     """The forward pass of `networks.Network` with a BiGRU, from its weights."""
 
@@ -91,7 +86,9 @@ class GruScorer:
         self._input, self._recurrent = both_ways("weight_ih"), both_ways("weight_hh")
         self._biases = np.stack([both_ways("bias_ih"), both_ways("bias_hh")], axis=1)
         self._output = arrays["output.weight"].T.reshape(2, model_config.hidden, -1).copy()
-        self.transitions = transitions_in(arrays)
+        self.transitions = joined_transitions(
+            *(arrays[f"crf.{part}transitions"] for part in ("start_", "", "end_"))
+        )
 
     def arrays(self) -> Arrays:
         return self._arrays

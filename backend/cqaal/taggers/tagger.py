@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import TypeVar
@@ -11,13 +11,15 @@ import numpy as np
 
 from cqaal.corpus.documents import Spans
 from cqaal.corpus.tags import entity_tokens, tags_to_spans
+from cqaal.errors import InputError
 from cqaal.progress import Progress, unwatched
-from cqaal.taggers import lattice
-from cqaal.taggers.arrays import Floats, Integers, Keys
+from cqaal.taggers import lattice, storage
+from cqaal.taggers.arrays import Arrays, Floats, Integers, Keys
 from cqaal.taggers.configs import NGRAM_MODEL, ModelConfig
 from cqaal.taggers.cores import workers
 from cqaal.taggers.interface import LEARNER, Prediction
-from cqaal.taggers.scorers import Scorer
+from cqaal.taggers.ngrams import NgramScorer
+from cqaal.taggers.scorers import GruScorer, Scorer
 from cqaal.taggers.tokenized import TokenizedNotes
 
 Result = TypeVar("Result")
@@ -43,9 +45,31 @@ class CrfTagger:
         return self._in_chunks(self._predict, texts, progress)
 
     def save(self, folder: Path) -> None:
-        from cqaal.taggers.storage import save_tagger
+        # "studied" and "design" are the stored names of `trained_on` and `model_config`.
+        arrays: Arrays = {"studied": self.trained_on}
+        for part, scorer in self.parts.items():
+            arrays |= {f"{part}/{name}": array for name, array in scorer.arrays().items()}
+        description = {
+            "design": asdict(self.model_config),
+            "labels": self.labels,
+            "shares": dict(self.shares),
+        }
+        storage.write_files(Path(folder), description, arrays)
 
-        save_tagger(self, Path(folder))
+    @classmethod
+    def load(cls, folder: Path) -> "CrfTagger":
+        description, arrays = storage.read_files(folder)
+        try:
+            config, labels = ModelConfig(**description["design"]), tuple(description["labels"])
+            shares = {part: float(share) for part, share in description["shares"].items()}
+            parts = {part: _load_scorer(part, config, arrays) for part in shares}
+            if {len(part.transitions) for part in parts.values()} != {2 * len(labels) + 2}:
+                raise ValueError("the labels do not fit the weights")
+        except (AttributeError, KeyError, TypeError, ValueError, RuntimeError) as error:
+            raise InputError(
+                f"{folder / storage.DESCRIPTION}: does not describe the weights beside it"
+            ) from error
+        return cls(config, labels, parts, shares, arrays["studied"])
 
     def _in_chunks(
         self,
@@ -102,6 +126,18 @@ class CrfTagger:
         spans = tags_to_spans(tags, notes.offsets, self.labels)
         cuts = np.searchsorted(np.flatnonzero(tags % 2), notes.bounds).tolist()
         return [spans[first:stop] for first, stop in pairwise(cuts)]
+
+
+def _load_scorer(part: str, config: ModelConfig, arrays: Arrays) -> Scorer:
+    prefix = f"{part}/"
+    own = {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
+    if part == "ngrams":
+        return NgramScorer.from_arrays(own)
+    if config.model == "bigru-crf":
+        return GruScorer(config, own)
+    from cqaal.taggers.networks import Network
+
+    return Network.from_arrays(config, own)
 
 
 def _best_tags(notes: TokenizedNotes, emissions: Floats, transitions: Floats) -> Integers:

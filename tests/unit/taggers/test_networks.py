@@ -10,6 +10,7 @@ from cqaal.taggers.bert import CHINESE_BERT, MULTILINGUAL_BERT, BertEncoder, def
 from cqaal.taggers.configs import Bert, ModelConfig
 from cqaal.taggers.encoders import BidirectionalRnn, dropped
 from cqaal.taggers.tokenized import TokenizedNotes
+from simulators.ccks.states import pooled_states
 from tests.support.taggers import marked, small
 
 NOTES = [marked("无[发热|symptom]，有[咳嗽|symptom]"), marked("No [headache|symptom]")]
@@ -38,7 +39,7 @@ def test_the_compiled_gru_equals_torchs_forwards_and_backwards():
 def test_the_gru_scores_alike_with_and_without_torch(preset):
     tagger = train(NOTES * 2, preset=small("bigru-crf", preset, epochs=3))
     with_numpy = tagger.parts["network"]
-    with_torch = networks.TorchScorer.from_arrays(tagger.model_config, with_numpy.arrays())
+    with_torch = networks.Network.from_arrays(tagger.model_config, with_numpy.arrays())
     notes = TokenizedNotes([*TEXTS, "".join(TEXTS) * 20])
 
     np.testing.assert_allclose(with_numpy.emissions(notes), with_torch.emissions(notes), atol=1e-4)
@@ -57,7 +58,7 @@ def test_the_papers_preset_learns(model, tiny_bert):
     tagger = train(NOTES, preset=small(model, "paper", epochs=15), bert=tiny_bert)
 
     assert tagger.tag(TEXTS) == [note.spans for note in NOTES]
-    assert networks.pooled_states(tagger, [*TEXTS, ""]).any(axis=1).tolist() == [True, True, False]
+    assert pooled_states(tagger, [*TEXTS, ""]).any(axis=1).tolist() == [True, True, False]
 
 
 @pytest.mark.parametrize("model", ["rdcnn-crf", "bert-crf"])
