@@ -28,16 +28,6 @@ class Encoder(nn.Module):
         raise NotImplementedError
 
 
-def dropped(values: Tensor, share: float) -> Tensor:
-    """Dropout from one random byte a value, which on a CPU costs a fraction of torch's own."""
-    if not share:
-        return values
-    words = torch.empty(-(-values.numel() // 8), dtype=torch.int64, device=values.device)
-    draws = words.random_(-(2**63), None).view(torch.uint8)[: values.numel()].view(values.shape)
-    least = round(256 * share)
-    return values * draws.to(values.dtype).ge_(least).mul_(256 / (256 - least))
-
-
 class EmbeddingEncoder(Encoder):
     def __init__(
         self,
@@ -48,8 +38,10 @@ class EmbeddingEncoder(Encoder):
     ) -> None:
         super().__init__()
         self.model_config, self.vocabulary = model_config, vocabulary
-        self.dropout, self.word_dropout = dropout, word_dropout
-        self.embedding = nn.Embedding(len(vocabulary), model_config.embedding, padding_idx=UNKNOWN)
+        self.dropout, self.word_dropout = nn.Dropout(dropout), word_dropout
+        self.embedding = nn.EmbeddingBag(
+            len(vocabulary), model_config.embedding, mode="sum", padding_idx=UNKNOWN
+        )
         if model_config.word_parts:
             self.embedding.weight.data *= 0.3
         if model_config.edge_marks:
@@ -68,35 +60,15 @@ class EmbeddingEncoder(Encoder):
         return {"keys": self.vocabulary.keys}
 
     def forward(self, rows: Tensor, lengths: Integers) -> Tensor:
-        rows = rows.transpose(0, 1).contiguous()
+        rows = rows.transpose(0, 1)
         if self.training and self.word_dropout:
             rows = rows * (torch.rand(rows.shape, device=rows.device) >= self.word_dropout)
-        embedded = _SummedRows.apply(self.embedding.weight, rows)  # type: ignore[no-untyped-call]
-        embedded = dropped(embedded, self.dropout * self.training)
+        embedded = self.dropout(self.embedding(rows.flatten(0, 1))).unflatten(0, rows.shape[:2])
         if not self.model_config.edge_marks:
             return cast(Tensor, self.body(embedded, lengths))
         marked = functional.pad(embedded, (0, 0, 0, 0, 1, 1))
         marked[0], marked[lengths + 1, range(len(lengths))] = self.marks
         return cast(Tensor, self.body(marked, lengths + 2))[1:-1]
-
-
-class _SummedRows(torch.autograd.Function):
-    """The sum of the embeddings along the last axis, with no gradient for unknown features."""
-
-    @staticmethod
-    def forward(ctx: Any, table: Tensor, rows: Tensor) -> Tensor:
-        ctx.rows, ctx.shape = rows.flatten(0, -2), table.shape
-        sums = functional.embedding_bag(ctx.rows, table.detach(), mode="sum")
-        return sums.view(*rows.shape[:-1], -1)
-
-    @staticmethod
-    def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor, None]:
-        gradient, by_token = outer[0].new_zeros(ctx.shape), outer[0].flatten(0, -2)
-        for column in ctx.rows.T.contiguous():
-            if column.any():
-                gradient.index_add_(0, column, by_token)
-        gradient[UNKNOWN] = 0
-        return gradient, None
 
 
 class BidirectionalRnn(nn.Module):

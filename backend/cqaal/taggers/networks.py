@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from cqaal.taggers.arrays import Arrays, Floats, Integers, Rows
 from cqaal.taggers.configs import Bert, ModelConfig, TrainingConfig
 from cqaal.taggers.crf import CRF, as_floats
-from cqaal.taggers.encoders import EmbeddingEncoder, Encoder, dropped
+from cqaal.taggers.encoders import EmbeddingEncoder, Encoder
 from cqaal.taggers.features import Vocabulary, frequent, no_keys
 from cqaal.taggers.scorers import GruScorer, Scorer, embedded_keys, score_in_windows
 from cqaal.taggers.tokenized import TokenizedNotes
@@ -51,7 +51,7 @@ class Network(nn.Module):
         self, config: ModelConfig, encoder: Encoder, tag_count: int, dropout: float = 0.0
     ) -> None:
         super().__init__()
-        self.config, self.encoder, self.dropout = config, encoder, dropout
+        self.config, self.encoder, self.dropout = config, encoder, nn.Dropout(dropout)
         self.output = nn.Linear(encoder.width, tag_count)
         self.crf = CRF(tag_count, bio=True)
         self.device = best_device()
@@ -77,7 +77,7 @@ class Network(nn.Module):
         """(windows, steps, tags): the emission scores."""
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat16):
             states = self.encoder(torch.from_numpy(inputs).to(self.device, torch.int64), lengths)
-        scores: Tensor = self.output(dropped(states.float(), self.dropout * self.training))
+        scores: Tensor = self.output(self.dropout(states.float()))
         return scores.transpose(0, 1)
 
     @property

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 from torch import Tensor
-from torch.optim.adamw import adamw
 
 from cqaal.taggers.configs import TrainingConfig
 from cqaal.taggers.networks import Network
@@ -28,10 +27,10 @@ def run_training(
     pretrained: list[Tensor] = []
     for name, weights in network.named_parameters():
         (pretrained if name.startswith("encoder.bert.") else own).append(weights)
-    optimisers = [
-        (_AdamW(own), config.learning_rate),
-        (_AdamW(pretrained), config.bert_learning_rate),
-    ]
+    rates = config.learning_rate, config.bert_learning_rate
+    optimiser = torch.optim.AdamW(
+        [{"params": own}, {"params": pretrained}], weight_decay=config.weight_decay, fused=True
+    )
     network.train()
     for step, batch in enumerate(sampler.batches(random)):
         scores = network(inputs[batch.tokens], np.diff(batch.bounds)).flatten(0, 1)
@@ -46,42 +45,12 @@ def run_training(
         torch.nn.utils.clip_grad_norm_(own + pretrained, _MAX_GRADIENT_NORM, foreach=True)
         done = (step + 0.5) / sampler.steps
         share = sampler.rate_share * _annealed(done) if config.anneal else 1.0
-        for optimiser, rate in optimisers:
-            optimiser.step(share * rate, config.weight_decay)
+        for group, rate in zip(optimiser.param_groups, rates, strict=True):
+            group["lr"] = share * rate
+        optimiser.step()
+        optimiser.zero_grad()
         yield
 
 
 def _annealed(done: float) -> float:
     return min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
-
-
-class _AdamW:
-    """torch's fused AdamW. Its class would import the compiler, which outlasts a small fit."""
-
-    def __init__(self, weights: list[Tensor]) -> None:
-        self._states = [
-            (part, torch.zeros_like(part), torch.zeros_like(part), part.new_zeros(()))
-            for part in weights
-            if part.requires_grad
-        ]
-
-    @torch.no_grad()
-    def step(self, rate: float, weight_decay: float) -> None:
-        """Follow the gradients, and clear them."""
-        used = [(*state, state[0].grad) for state in self._states if state[0].grad is not None]
-        if not used:
-            return
-        weights, means, squares, steps, gradients = map(list, zip(*used, strict=True))
-        adamw(
-            *(weights, gradients, means, squares, [], steps),
-            fused=True,
-            amsgrad=False,
-            beta1=0.9,
-            beta2=0.999,
-            lr=rate,
-            weight_decay=weight_decay,
-            eps=1e-8,
-            maximize=False,
-        )
-        for part in weights:
-            part.grad = None

@@ -8,7 +8,7 @@ from cqaal.errors import InputError
 from cqaal.taggers import load_tagger, networks, train
 from cqaal.taggers.bert import CHINESE_BERT, MULTILINGUAL_BERT, BertEncoder, default_bert
 from cqaal.taggers.configs import Bert, ModelConfig
-from cqaal.taggers.encoders import BidirectionalRnn, dropped
+from cqaal.taggers.encoders import BidirectionalRnn
 from cqaal.taggers.tokenized import TokenizedNotes
 from simulators.ccks.states import pooled_states
 from tests.support.taggers import marked, small
@@ -43,14 +43,6 @@ def test_the_gru_scores_alike_with_and_without_torch(preset):
     notes = TokenizedNotes([*TEXTS, "".join(TEXTS) * 20])
 
     np.testing.assert_allclose(with_numpy.emissions(notes), with_torch.emissions(notes), atol=1e-4)
-
-
-def test_dropout_keeps_the_mean():
-    torch.manual_seed(0)
-    values = dropped(torch.ones(333, 101), 0.25)
-
-    assert (values == 0).float().mean() == pytest.approx(0.25, abs=0.01)
-    assert values.mean() == pytest.approx(1, abs=0.02)
 
 
 @pytest.mark.parametrize("model", ["bigru-crf", "bilstm-crf", "rdcnn-crf", "bert-crf"])
