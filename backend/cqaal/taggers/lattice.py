@@ -29,7 +29,7 @@ class Posterior(NamedTuple):
 
 
 def joined_transitions(start: Floats, steps: Floats, end: Floats) -> Floats:
-    """pytorch-crf's three sets of transition scores as one matrix."""
+    """The scores of first tags, of steps and of last tags as one matrix."""
     transitions = np.zeros((len(steps) + 1, len(steps) + 1), dtype=np.float32)
     transitions[-1, :-1], transitions[:-1, :-1], transitions[:-1, -1] = start, steps, end
     return transitions

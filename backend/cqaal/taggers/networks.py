@@ -53,7 +53,7 @@ class Network(nn.Module):
         super().__init__()
         self.config, self.encoder, self.dropout = config, encoder, nn.Dropout(dropout)
         self.output = nn.Linear(encoder.width, tag_count)
-        self.crf = CRF(tag_count, bio=True)
+        self.crf = CRF(tag_count)
         self.device = best_device()
         self._bfloat16 = gains_from_bfloat16(config, self.device)
         self.to(self.device)

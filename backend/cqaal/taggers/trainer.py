@@ -6,7 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from cqaal.taggers import lattice
 from cqaal.taggers.configs import TrainingConfig
+from cqaal.taggers.crf import as_floats
 from cqaal.taggers.networks import Network
 from cqaal.taggers.training_windows import BatchSampler, TrainingWindows
 
@@ -37,11 +39,15 @@ def run_training(
         emissions = scores.index_select(
             0, torch.from_numpy(np.flatnonzero(batch.real)).to(scores.device)
         )
-        weights_by_window = batch.weights / sampler.batch_tokens
-        loss = network.crf.loss(
-            emissions, batch.bounds, batch.tags, weights_by_window, batch.unasked
+        _, by_emission, by_transition = lattice.loss_and_gradients(
+            as_floats(emissions),
+            batch.bounds,
+            lattice.forbid_illegal(network.transitions, mid_note=True),
+            batch.tags,
+            batch.weights / sampler.batch_tokens,
+            batch.unasked,
         )
-        loss.backward()  # type: ignore[no-untyped-call]
+        network.crf.backward(emissions, by_emission, by_transition)
         torch.nn.utils.clip_grad_norm_(own + pretrained, _MAX_GRADIENT_NORM, foreach=True)
         done = (step + 0.5) / sampler.steps
         share = sampler.rate_share * _annealed(done) if config.anneal else 1.0
