@@ -20,7 +20,7 @@ def test_convert_prints_notes_and_warns_apart(tmp_path):
     file = save(tmp_path, {"a.csv": "Station 3\nid;Befund\n1;náusea por cisplatino"}, "latin-1")
     result = cqaal("convert", file, "--to", "jsonl", "--text-column", "befund")
     assert json.loads(result.stdout_bytes) == {"id": "1", "text": "náusea por cisplatino"}
-    assert "windows-1252" in result.stderr
+    assert "cp1252" in result.stderr
     assert "rows above or below the table, left out: 1" in result.stderr
 
 

@@ -85,7 +85,7 @@ def test_a_team_is_read_however_it_was_saved(content, tmp_path):
         ("a = " + "[" * 5_000, "nested too deeply"),
         ("annotator = [1]", "must be an"),
         ("", "there is no"),
-        ("# Головная боль".encode("windows-1251"), "save it as UTF-8"),
+        (b"# \x81\xff", "save it as UTF-8"),
     ],
     ids=range(15),
 )

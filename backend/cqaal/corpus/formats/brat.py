@@ -42,7 +42,7 @@ def read(files: Sequence[Source], summary: Summary) -> Iterator[Record]:
             summary.add(Rule.OTHER_FILES, file.name)
     for file in texts:
         answer = answers.get(plain.id_of(file))
-        marks = None if answer is None else list(_marks(answer, summary))
+        marks = None if answer is None else list(_marks(answer.beside(file), summary))
         text = plain.marked_text(file, marks)
         yield Record(file.name, text, plain.id_of(file), marks, may_be_unopened=True)
 

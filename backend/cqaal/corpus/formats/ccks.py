@@ -55,7 +55,7 @@ def read(files: Sequence[Source], accepted: Collection[str], summary: Summary) -
     for file in filter(is_text, files):
         stem = str(file.path)[: -len(_TEXT_ENDING)]
         answer = others.pop(unquote(stem), None)
-        marks = None if answer is None else list(_marks(answer, english))
+        marks = None if answer is None else list(_marks(answer.beside(file), english))
         name, patient = unquote(stem.rpartition("/")[2]), _PATIENT.search(stem)
         section = sections.get(re.sub(r"[^\u4e00-\u9fff]", "", file.path.parent.name))
         yield Record(

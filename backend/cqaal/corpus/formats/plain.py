@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
 from cqaal.corpus.formats import limits
-from cqaal.corpus.formats.encodings import marked_encoding
 from cqaal.corpus.formats.offsets import is_in_place
 from cqaal.corpus.formats.records import Mark, Record
 from cqaal.corpus.formats.sources import BOM, Source
@@ -32,7 +31,7 @@ def id_of(source: Source) -> str:
 def marked_text(source: Source, marks: Sequence[Mark] | None) -> str:
     """The note that these marks refer to. A byte-order mark is part of it if they count it."""
     text = source.read(limits.NOTE_CHARACTERS)
-    if marks and marked_encoding(source.signature):
+    if marks and source.has_bom:
         with_mark = BOM + text
         if all(is_in_place(mark, with_mark) for mark in marks):
             return with_mark

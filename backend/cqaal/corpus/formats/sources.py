@@ -1,5 +1,6 @@
 """The files of a corpus, from a path, a pipe, a folder or a zip, and their decoded text."""
 
+import codecs
 import io
 import lzma
 import os
@@ -10,24 +11,23 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Self
+
+import chardet
 
 from cqaal.corpus.formats import limits
-from cqaal.corpus.formats.encodings import (
-    UnclearEncodingError,
-    infer_encoding,
-    is_utf8,
-    legacy_encoding,
-    marked_encoding,
-    sample,
-)
 from cqaal.errors import InputError
 
 BOM = "\ufeff"
 ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
+_BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_UNICODE = ("utf-8", "utf-16", "utf-32")
+_TEXT_ENCODINGS = ("ascii", *_UNICODE, "utf-16-le", "utf-16-be", "gb18030", "big5", "cp1252")
+_NAME_ENCODINGS = ("gb18030", "big5", "cp850", "cp1252")  # Windows zips in a DOS code page
+_SAMPLE_BYTES = 1_000_000
 _ZIP_FAILURES = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
 _CLUTTER = re.compile(r"(^|/)(\.|~\$|__MACOSX/|thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
 
@@ -42,7 +42,6 @@ class Source:
     path: PurePosixPath  # within its folder
     opener: Opener
     given_encoding: str | None = None
-    folder_encoding: Callable[[], str | None] = lambda: None
     remedy: str = "name its encoding with --encoding, or save it as UTF-8"
 
     @property
@@ -67,24 +66,27 @@ class Source:
         with self.binary() as stream:
             return stream.read(8)
 
+    @property
+    def has_bom(self) -> bool:
+        return self.signature.startswith(_BOMS)
+
     @cached_property
     def encoding(self) -> str:
-        if known := marked_encoding(self.signature) or self.given_encoding:
-            return known
-        try:
-            with self.binary() as stream:
-                return infer_encoding(stream)
-        except UnclearEncodingError as doubt:
-            if shared := self.folder_encoding():
-                return shared
-            raise InputError(f"{self.name}: {doubt}; {self.remedy}") from None
+        if self.given_encoding and not self.has_bom:
+            return self.given_encoding
+        with self.binary() as stream:
+            return _detect(stream.read(_SAMPLE_BYTES), _TEXT_ENCODINGS)
 
     @property
     def inferred_encoding(self) -> str | None:
         """The encoding, if the text was read and nothing but inference says that it is right."""
-        if "encoding" not in vars(self) or self.given_encoding or marked_encoding(self.signature):
+        if "encoding" not in vars(self) or self.encoding in (self.given_encoding, *_UNICODE):
             return None
-        return None if self.encoding == "utf-8" else self.encoding
+        return self.encoding
+
+    def beside(self, note: Self) -> Self:
+        """A file of spans has few words to go by, so it takes its note's legacy encoding."""
+        return self if note.encoding in _UNICODE else replace(self, given_encoding=note.encoding)
 
     @contextmanager
     def text(self, newline: str | None = "") -> Iterator[IO[str]]:
@@ -93,7 +95,7 @@ class Source:
         with self.binary() as stream:
             characters = io.TextIOWrapper(stream, encoding, newline=newline)
             try:
-                if marked_encoding(self.signature):
+                if self.signature.decode(encoding, "ignore").startswith(BOM):
                     characters.read(1)
                 yield characters
             except UnicodeError:
@@ -212,31 +214,12 @@ def zipped_files(archive: zipfile.ZipFile, name: str, encoding: str | None) -> l
 
 
 def as_folder(openers: Mapping[str, Opener], name: str, encoding: str | None) -> list[Source]:
-    """Files in natural order. One too short to show its encoding takes that of the others."""
-
-    def undecided() -> Iterator[IO[bytes]]:
-        for source in sources:
-            if source.suffix in (".txt", ".ann") and not marked_encoding(source.signature):
-                with source.binary() as stream:
-                    if not is_utf8(stream):
-                        yield stream
-
-    @cache
-    def shared_encoding() -> str | None:
-        try:
-            data = sample(undecided())
-            return legacy_encoding(data) if data else None
-        except UnclearEncodingError:
-            return None
-
-    sources = [
-        Source(
-            printable(str(Path(name, own))), PurePosixPath(own), opener, encoding, shared_encoding
-        )
+    """Files in natural order."""
+    return [
+        Source(printable(str(Path(name, own))), PurePosixPath(own), opener, encoding)
         for own, opener in sorted(openers.items(), key=lambda item: _natural(item[0]))
         if not _CLUTTER.search(own)
     ]
-    return sources
 
 
 def printable(name: str) -> str:
@@ -251,14 +234,24 @@ def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]
         raise zipfile.BadZipFile from error
 
 
+def _detect(sample: bytes, candidates: Iterable[str]) -> str:
+    """chardet's choice, with UTF-8 for ASCII, since the file may go on after the sample."""
+    found = chardet.detect(
+        sample,
+        max_bytes=_SAMPLE_BYTES,
+        include_encodings=candidates,
+        compat_names=False,
+        no_match_encoding=None,
+        empty_input_encoding=None,
+    )["encoding"]
+    return "utf-8" if found is None or found == "ascii" else found
+
+
 def _decode_names(names: Iterable[bytes]) -> list[str]:
     """File names, which Windows zips in the code page of the user's language."""
     names = list(names)
     foreign = {name for name in names if name.decode("utf-8", "ignore").encode() != name}
-    try:
-        encoding = legacy_encoding(b" ".join(sorted(foreign)[:50])) if foreign else "utf-8"
-    except UnclearEncodingError:
-        encoding = "cp850"
+    encoding = _detect(b" ".join(sorted(foreign)), _NAME_ENCODINGS)
     return [name.decode(encoding if name in foreign else "utf-8", "replace") for name in names]
 
 

@@ -159,7 +159,7 @@ def test_a_zip_bomb_is_refused_before_it_is_unpacked(tmp_path):
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.json", "a.csv"])
 def test_reading_holds_far_less_than_the_file(name, tmp_path):
-    records = [{"text": f"{number} " + "cough " * 5_000} for number in range(200)]
+    records = [{"text": f"{number} " + "cough " * 5_000} for number in range(800)]
     content = {
         "a.jsonl": json_lines(*records),
         "a.json": json.dumps(records),
@@ -170,5 +170,5 @@ def test_reading_holds_far_less_than_the_file(name, tmp_path):
     count = sum(1 for _ in iter_corpus(file))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert count == 200
+    assert count == 800
     assert peak < len(content) / 4

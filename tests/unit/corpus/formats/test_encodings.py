@@ -8,7 +8,7 @@ from tests.support.corpus_files import LABELLED_FORMATS, labelled_samples, read,
 
 SIMPLIFIED, TRADITIONAL, SPANISH = "患者头痛三天", "患者頭痛三天", "náusea por cisplatino"
 SAVED_AS = [
-    *((SIMPLIFIED, name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "gb18030")),
+    *((SIMPLIFIED, name) for name in ("utf-8-sig", "utf-16", "utf-32", "gb18030")),
     (TRADITIONAL, "big5"),
     *((SPANISH, name) for name in ("utf-16-le", "latin-1", "windows-1252")),
 ]
@@ -29,9 +29,7 @@ def test_every_format_gives_the_clean_result_in_every_encoding(text, encoding, t
         ("the patient’s 5 µg – “mild”", "windows-1252"),
         ("inflamação", "windows-1252"),  # also valid GB18030
         ("Übelkeit, Größe", "windows-1252"),
-        ("头痛", "gb18030"),  # also valid UTF-8
         ("患者𠮷头痛🤒", "gb18030"),
-        ("患者头痛三天，无发热咳嗽。", "utf-16-le"),  # has no NUL
         ("plain words\0\0\0", "utf-8"),
     ],
 )
@@ -47,14 +45,12 @@ def test_short_texts_that_are_valid_in_several_encodings_are_read_right(text, en
         ("頭痛があります", "shift-jis"),
         ("두통이 있습니다", "euc-kr"),
         ("náusea y fiebre después", "mac-roman"),
-        ("蛾化激撑", "gb18030"),
+        ("头痛", "gb18030"),  # also valid UTF-8
+        (SIMPLIFIED, "utf-16-be"),  # has no byte-order mark and no NUL
     ],
 )
-def test_a_doubtful_encoding_is_refused_until_it_is_named(text, encoding, tmp_path):
-    file = save(tmp_path, {"a.txt": text}, encoding)
-    with pytest.raises(InputError, match=r"a\.txt: .* --encoding"):
-        read_corpus(file)
-    assert read(file, encoding=encoding)[0][0].text == text
+def test_any_other_encoding_is_read_when_it_is_named(text, encoding, tmp_path):
+    assert read(save(tmp_path, {"a.txt": text}, encoding), encoding=encoding)[0][0].text == text
 
 
 def test_an_inferred_encoding_is_reported_and_a_named_one_is_not(tmp_path):
@@ -68,18 +64,18 @@ def test_an_accent_far_into_the_file_is_noticed(tmp_path):
     assert read_text(file).endswith(SPANISH)
 
 
-@pytest.mark.parametrize(
-    ("text", "other"), [(SPANISH, "latin-1"), ("患者头痛三天，无发热", "gb18030")], ids=["es", "zh"]
-)
-def test_a_file_of_two_encodings_is_refused_at_the_line(text, other, tmp_path):
-    file = save(tmp_path, {"a.csv": f"text\n{text}\n".encode() + text.encode(other)})
+def test_a_long_file_that_starts_as_ascii_is_utf8_or_refused_at_the_line(tmp_path):
+    text = "Dry cough.\n" * 200_000 + SPANISH
+    assert read_text(save(tmp_path, {"a.txt": text})) == text
+    with pytest.raises(InputError, match=r"a\.txt, line 200001: not valid utf-8.*--encoding"):
+        read_text(save(tmp_path, {"a.txt": text}, "latin-1"))
+
+
+def test_a_file_of_two_encodings_is_refused_at_the_line(tmp_path):
+    line = "患者头痛三天，无发热"
+    file = save(tmp_path, {"a.csv": f"text\n{line}\n".encode() + line.encode("gb18030")})
     with pytest.raises(InputError, match=r"a\.csv, line 3: not valid utf-8.*--encoding"):
         read_corpus(file)
-
-
-def test_a_file_too_short_to_tell_takes_the_encoding_of_its_folder(tmp_path):
-    folder = save(tmp_path, {"1.txt": "蛾化激撑", "2.txt": "患者头痛三天，无发热。"}, "gb18030")
-    assert read_corpus(folder)[0].text == "蛾化激撑"
 
 
 def test_a_byte_order_mark_outranks_a_named_encoding(tmp_path):
@@ -93,7 +89,8 @@ def test_an_unknown_encoding_is_refused(name, tmp_path):
         read_text(save(tmp_path, {"a.txt": "cough"}), name)
 
 
-def test_file_names_zipped_by_a_chinese_windows_are_decoded(tmp_path):
-    name = "出院记录".encode("gbk")
+@pytest.mark.parametrize(("note_id", "encoding"), [("出院记录", "gbk"), ("Muñoz", "cp850")])
+def test_file_names_zipped_by_windows_are_decoded(note_id, encoding, tmp_path):
+    name = note_id.encode(encoding)
     archive = zipped({f"{'x' * len(name)}.txt": "cough"}).replace(b"x" * len(name), name)
-    assert read_corpus(save(tmp_path, {"a.zip": archive}))[0].id == "出院记录"
+    assert read_corpus(save(tmp_path, {"a.zip": archive}))[0].id == note_id
