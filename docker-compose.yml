@@ -1,4 +1,4 @@
-# Label Studio, cqaal and their databases on one server. See docs/deployment.md.
+# Label Studio, cqaal and their databases on one server. See docs/reference/deployment.md.
 name: cqaal
 
 x-addresses:

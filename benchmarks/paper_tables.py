@@ -1,6 +1,6 @@
 """Copy the simulators' tables and plots into the docs.
 
-    python -m benchmarks.paper_tables docs/papers.md ccks=OUT/ccks deid=OUT/deid
+    python -m benchmarks.paper_tables docs/methods/papers.md ccks=OUT/ccks deid=OUT/deid
 
 In the page, `<!-- ccks: Heading -->` and `<!-- end -->` enclose that section of the report.
 """

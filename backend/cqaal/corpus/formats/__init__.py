@@ -1,4 +1,4 @@
-"""Reading and writing the files that hold notes. docs/formats.md gives the rules."""
+"""Reading and writing the files that hold notes. docs/reference/formats.md gives the rules."""
 
 from cqaal.corpus.formats.checks import content_id
 from cqaal.corpus.formats.limits import UPLOAD_BYTES

@@ -1,0 +1,80 @@
+"""Retake the guide's pictures from the demo, whose notes are invented and annotators simulated.
+
+    python docs/take_pictures.py
+
+It needs the `dev` extra and Chromium, and takes a few minutes.
+"""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import Page, sync_playwright
+
+from cqaal.corpus.invented import invented_notes
+from cqaal.demo.corpus import DemoNotes
+from cqaal.demo.simulation import simulate_rounds
+from cqaal.demo.stage import Stage, staged
+from cqaal.services.setup import set_options
+
+IMAGES = Path(__file__).parent / "images"
+WIDTH = 1180
+ROUNDS = 5
+
+
+def main() -> None:
+    notes = DemoNotes.of(invented_notes(400, "en"))
+    with staged(notes, "Demo (invented notes)", print) as stage, sync_playwright() as playwright:
+        # Notes that are labelled twice give Review and Team something to show.
+        policy = replace(stage.settled().project.options.policy, double_share=0.2)
+        set_options(stage.context, "demo", policy=policy)
+        for result in simulate_rounds(stage, ROUNDS):
+            print(result)
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        manager_pages(page, stage)
+        annotator_page(page, stage)
+
+
+def manager_pages(page: Page, stage: Stage) -> None:
+    page.goto(f"{stage.backend.url}/login")
+    page.get_by_label("Name").fill(stage.manager.email)
+    page.get_by_label("Password").fill(stage.manager.password)
+    page.get_by_role("button", name="Log in").click()
+    menu = page.get_by_role("navigation", name="Main")
+
+    menu.get_by_role("link", name="Overview").click()
+    save(page, "overview", 930)
+    menu.get_by_role("link", name="Assignments").click()
+    page.locator("tbody tr", has_text="best value").get_by_role("link").first.click()
+    save(page, "assignment", 700)
+    menu.get_by_role("link", name="Team").click()
+    save(page, "team", 980)
+    menu.get_by_role("link", name="Review").click()
+    page.get_by_role("link", name="Start reviewing").click()
+    save(page, "review", 820)
+
+
+def annotator_page(page: Page, stage: Stage) -> None:
+    queued = {person.name: person.queued for person in stage.settled().people}
+    login, link = max(stage.links(), key=lambda pair: queued[pair[0].email])
+    page.goto(f"{stage.label_studio.url}/user/login/")
+    page.fill("#email", login.email)
+    page.fill("#password", login.password)
+    page.click("button[type=submit]")
+    page.goto(link)
+    page.locator(".htx-highlight").first.wait_for(timeout=120_000)
+    save(page, "labelling", 560)
+
+
+def save(page: Page, name: str, height: int) -> None:
+    path = IMAGES / f"{name}.png"
+    page.wait_for_load_state()
+    page.set_viewport_size({"width": WIDTH, "height": height})
+    page.screenshot(path=path, animations="disabled")
+    with Image.open(path) as picture:
+        picture.convert("RGB").quantize(256).save(path, optimize=True)
+
+
+if __name__ == "__main__":
+    main()
