@@ -49,7 +49,7 @@ def check_bert(name: str) -> None:
 class BertEncoder(Encoder):
     """`setup` holds BERT's configuration, its tokenizer and the numbers of its special pieces."""
 
-    def __init__(self, model_config: ModelConfig, bert: Any, setup: dict[str, Any]) -> None:
+    def __init__(self, config: ModelConfig, bert: Any, setup: dict[str, Any]) -> None:
         super().__init__()
         self.bert, self.setup = bert, setup
         self.width = bert.config.hidden_size
@@ -58,14 +58,14 @@ class BertEncoder(Encoder):
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         # A very long word loses its last pieces, so that a full window always fits.
-        self._max_pieces = (bert.config.max_position_embeddings - 4) // model_config.window
+        self._max_pieces = (bert.config.max_position_embeddings - 4) // config.window
         if self._max_pieces < 1:
             raise InputError(
-                f"{setup['name']}: this BERT cannot read {model_config.window} tokens at once"
+                f"{setup['name']}: this BERT cannot read {config.window} tokens at once"
             )
 
     @classmethod
-    def pretrained(cls, model_config: ModelConfig, name: str) -> "BertEncoder":
+    def pretrained(cls, config: ModelConfig, name: str) -> "BertEncoder":
         """Load a BERT by its name on Hugging Face, or from a folder."""
         tokenizer, special = _checked_tokenizer(name)
         bert = _load(transformers.AutoModel, name, dtype=torch.float32)
@@ -76,14 +76,14 @@ class BertEncoder(Encoder):
             "config": configuration,
             "tokenizer": tokenizer.backend_tokenizer.to_str(),
         }
-        return cls(model_config, bert, setup | special)
+        return cls(config, bert, setup | special)
 
     @classmethod
-    def blank(cls, model_config: ModelConfig, arrays: Arrays) -> "BertEncoder":
+    def blank(cls, config: ModelConfig, arrays: Arrays) -> "BertEncoder":
         """The encoder that these arrays were saved from, yet without its weights."""
         setup = json.loads(arrays["setup"].tobytes())
         configuration = transformers.AutoConfig.for_model(**setup["config"])
-        return cls(model_config, transformers.AutoModel.from_config(configuration), setup)  # type: ignore[no-untyped-call]
+        return cls(config, transformers.AutoModel.from_config(configuration), setup)  # type: ignore[no-untyped-call]
 
     def lookup_arrays(self) -> Arrays:
         return {"setup": np.frombuffer(json.dumps(self.setup).encode(), dtype=np.uint8)}

@@ -31,30 +31,28 @@ class Encoder(nn.Module):
 class EmbeddingEncoder(Encoder):
     def __init__(
         self,
-        model_config: ModelConfig,
+        config: ModelConfig,
         vocabulary: Vocabulary,
         dropout: float = 0.0,
         word_dropout: float = 0.0,
     ) -> None:
         super().__init__()
-        self.model_config, self.vocabulary = model_config, vocabulary
+        self.config, self.vocabulary = config, vocabulary
         self.dropout, self.word_dropout = nn.Dropout(dropout), word_dropout
         self.embedding = nn.EmbeddingBag(
-            len(vocabulary), model_config.embedding, mode="sum", padding_idx=UNKNOWN
+            len(vocabulary), config.embedding, mode="sum", padding_idx=UNKNOWN
         )
-        if model_config.word_parts:
+        if config.word_parts:
             self.embedding.weight.data *= 0.3
-        if model_config.edge_marks:
-            self.marks = nn.Parameter(torch.randn(2, model_config.embedding))
+        if config.edge_marks:
+            self.marks = nn.Parameter(torch.randn(2, config.embedding))
         self.body = (
-            ResidualDilatedCnn(model_config)
-            if model_config.model == "rdcnn-crf"
-            else BidirectionalRnn(model_config)
+            ResidualDilatedCnn(config) if config.model == "rdcnn-crf" else BidirectionalRnn(config)
         )
         self.width = self.body.width
 
     def inputs(self, notes: TokenizedNotes) -> Rows:
-        return self.vocabulary.rows(embedded_keys(notes, self.model_config))
+        return self.vocabulary.rows(embedded_keys(notes, self.config))
 
     def lookup_arrays(self) -> Arrays:
         return {"keys": self.vocabulary.keys}
@@ -64,7 +62,7 @@ class EmbeddingEncoder(Encoder):
         if self.training and self.word_dropout:
             rows = rows * (torch.rand(rows.shape, device=rows.device) >= self.word_dropout)
         embedded = self.dropout(self.embedding(rows.flatten(0, 1))).unflatten(0, rows.shape[:2])
-        if not self.model_config.edge_marks:
+        if not self.config.edge_marks:
             return cast(Tensor, self.body(embedded, lengths))
         marked = functional.pad(embedded, (0, 0, 0, 0, 1, 1))
         marked[0], marked[lengths + 1, range(len(lengths))] = self.marks
@@ -74,13 +72,11 @@ class EmbeddingEncoder(Encoder):
 class BidirectionalRnn(nn.Module):
     """A GRU or an LSTM in each direction."""
 
-    def __init__(self, model_config: ModelConfig) -> None:
+    def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        cell = nn.GRU if model_config.model == "bigru-crf" else nn.LSTM
-        self.ways = nn.ModuleList(
-            cell(model_config.embedding, model_config.hidden) for _ in range(2)
-        )
-        self.width = 2 * model_config.hidden
+        cell = nn.GRU if config.model == "bigru-crf" else nn.LSTM
+        self.ways = nn.ModuleList(cell(config.embedding, config.hidden) for _ in range(2))
+        self.width = 2 * config.hidden
 
     def forward(self, embedded: Tensor, lengths: Integers) -> Tensor:
         order = torch.from_numpy(gru.reversed_steps(lengths, len(embedded))).to(embedded.device)
@@ -143,11 +139,11 @@ class ResidualDilatedCnn(nn.Module):
     first looks back and the second ahead. Block i has the dilation 3^(i - 1).
     """
 
-    def __init__(self, model_config: ModelConfig) -> None:
+    def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.width = filters = model_config.hidden
-        self.plain = _Convolution(model_config.embedding, filters, (-1, 0, 1))
-        self.widen = nn.Linear(model_config.embedding, filters)
+        self.width = filters = config.hidden
+        self.plain = _Convolution(config.embedding, filters, (-1, 0, 1))
+        self.widen = nn.Linear(config.embedding, filters)
         self.blocks = nn.ModuleList(
             nn.ModuleList(_Convolution(filters, filters, (0, side * gap)) for side in (-1, 1))
             for gap in (1, 3)

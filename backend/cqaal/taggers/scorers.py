@@ -38,11 +38,11 @@ class Scorer(Protocol):
         """All that it has learned."""
 
 
-def embedded_keys(notes: TokenizedNotes, model_config: ModelConfig) -> Keys:
+def embedded_keys(notes: TokenizedNotes, config: ModelConfig) -> Keys:
     """(tokens, features): the keys whose embeddings add up to a token's. The word is first."""
     features = (
         [TokenFeature.WORD, TokenFeature.SHAPE, TokenFeature.PREFIX, TokenFeature.SUFFIX]
-        if model_config.word_parts
+        if config.word_parts
         else [TokenFeature.WORD]
     )
     return feature_keys(notes, [[(feature, 0)] for feature in features])
@@ -51,15 +51,15 @@ def embedded_keys(notes: TokenizedNotes, model_config: ModelConfig) -> Keys:
 def score_in_windows(
     notes: TokenizedNotes,
     inputs: Rows,
-    model_config: ModelConfig,
+    config: ModelConfig,
     width: int,
     score: Callable[[Rows, Integers], Floats],
 ) -> Floats:
     """(tokens, width), from a `score` that takes a padded batch of inputs and its lengths."""
-    cores = notes.windows(model_config.window - 2 * model_config.context)
+    cores = notes.windows(config.window - 2 * config.context)
     owners = notes.note_of(cores[:, 0])
     windows = np.clip(
-        cores + np.array([-model_config.context, model_config.context]),
+        cores + np.array([-config.context, config.context]),
         notes.bounds[owners, None],
         notes.bounds[owners + 1, None],
     )
@@ -75,17 +75,17 @@ def score_in_windows(
 class GruScorer:
     """The forward pass of `networks.Network` with a BiGRU, from its weights."""
 
-    def __init__(self, model_config: ModelConfig, arrays: Arrays) -> None:
+    def __init__(self, config: ModelConfig, arrays: Arrays) -> None:
         def both_ways(name: str) -> Floats:
             return np.stack(
                 [arrays[f"encoder.body.ways.{way}.{name}_l0"].T for way in range(2)]
             ).copy()
 
-        self._model_config, self._arrays = model_config, arrays
+        self._config, self._arrays = config, arrays
         self._vocabulary = Vocabulary(arrays["keys"])
         self._input, self._recurrent = both_ways("weight_ih"), both_ways("weight_hh")
         self._biases = np.stack([both_ways("bias_ih"), both_ways("bias_hh")], axis=1)
-        self._output = arrays["output.weight"].T.reshape(2, model_config.hidden, -1).copy()
+        self._output = arrays["output.weight"].T.reshape(2, config.hidden, -1).copy()
         self.transitions = joined_transitions(
             *(arrays[f"crf.{part}transitions"] for part in ("start_", "", "end_"))
         )
@@ -94,20 +94,18 @@ class GruScorer:
         return self._arrays
 
     def emissions(self, notes: TokenizedNotes) -> Floats:
-        rows = self._vocabulary.rows(embedded_keys(notes, self._model_config))
+        rows = self._vocabulary.rows(embedded_keys(notes, self._config))
         # Few tokens are distinct, so each is embedded and multiplied into the gates only once.
         hashes = rows.astype(np.uint64) @ np.full(rows.shape[1], MIXER).cumprod()
         _, firsts, kinds = np.unique(hashes, return_index=True, return_inverse=True)
         embedded = self._arrays["encoder.embedding.weight"][rows[firsts]].sum(axis=1)
-        score = partial(
-            self._score, (embedded @ self._input).reshape(-1, 3 * self._model_config.hidden)
-        )
+        score = partial(self._score, (embedded @ self._input).reshape(-1, 3 * self._config.hidden))
         return score_in_windows(
-            notes, kinds.astype(np.int32), self._model_config, len(self.transitions) - 1, score
+            notes, kinds.astype(np.int32), self._config, len(self.transitions) - 1, score
         )
 
     def _score(self, products: Floats, kinds: Rows, lengths: Integers) -> Floats:
-        (windows, steps), units = kinds.shape, self._model_config.hidden
+        (windows, steps), units = kinds.shape, self._config.hidden
         turned, ordered = gru.reversed_steps(lengths, steps), kinds.T.ravel()
         both = np.stack([ordered, ordered[turned] + len(products) // 2]).reshape(2, steps, windows)
         states = np.empty((2, steps + 1, windows, units), dtype=np.float32)
