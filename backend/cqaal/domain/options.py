@@ -6,7 +6,7 @@ from typing import Any
 from cqaal.errors import InputError
 from cqaal.planning.jobs import DRAFT_FLOOR, Policy
 from cqaal.planning.strategies import STRATEGIES
-from cqaal.taggers.interface import LEARNER, MODEL_NAMES
+from cqaal.taggers import LEARNER, MODEL_NAMES
 
 LONGEST_QUEUE = 1000
 _CHOICES = {"strategy": STRATEGIES, "pre_annotator": MODEL_NAMES}

@@ -118,6 +118,7 @@ _PRESETS: dict[Preset, dict[str, TrainingConfig]] = {
         ),
     },
 }
+MODEL_NAMES = tuple(model for model in _PRESETS["default"] if model != NGRAM_MODEL)
 
 
 def preset_config(model: str, preset: Preset) -> TrainingConfig:

@@ -104,11 +104,8 @@ def _tally(
 ) -> tuple[Counter[str], defaultdict[str, float], defaultdict[str, float]]:
     """How often each term occurs, and the weight of its marked and of all its occurrences."""
     automaton = _automaton_of(labels)
-    seen, marked, total = (
-        Counter[str](),
-        defaultdict[str, float](float),
-        defaultdict[str, float](float),
-    )
+    seen = Counter[str]()
+    marked, total = defaultdict[str, float](float), defaultdict[str, float](float)
     for example in examples:
         found = {
             Span(start, end, labels[key]): key

@@ -1,5 +1,7 @@
 """The encoders that learn their own embeddings: BiGRU, BiLSTM and RD-CNN."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, cast
 
 import torch
@@ -46,9 +48,7 @@ class EmbeddingEncoder(Encoder):
             self.embedding.weight.data *= 0.3
         if config.edge_marks:
             self.marks = nn.Parameter(torch.randn(2, config.embedding))
-        self.body = (
-            ResidualDilatedCnn(config) if config.model == "rdcnn-crf" else BidirectionalRnn(config)
-        )
+        self.body = _BODIES[config.model](config)
         self.width = self.body.width
 
     def inputs(self, notes: TokenizedNotes) -> Rows:
@@ -72,9 +72,8 @@ class EmbeddingEncoder(Encoder):
 class BidirectionalRnn(nn.Module):
     """A GRU or an LSTM in each direction."""
 
-    def __init__(self, config: ModelConfig) -> None:
+    def __init__(self, cell: type[nn.GRU | nn.LSTM], config: ModelConfig) -> None:
         super().__init__()
-        cell = nn.GRU if config.model == "bigru-crf" else nn.LSTM
         self.ways = nn.ModuleList(cell(config.embedding, config.hidden) for _ in range(2))
         self.width = 2 * config.hidden
 
@@ -94,7 +93,7 @@ class BidirectionalRnn(nn.Module):
 
 
 class _CompiledGru(torch.autograd.Function):
-    """Both directions of a GRU through the loops of `gru`."""
+    """Both directions of a GRU through the loops of `gru`, as `nn.GRU` is slow on a CPU."""
 
     @staticmethod
     def forward(ctx: Any, inputs: Tensor, given: Tensor, own: Tensor, *biases: Tensor) -> Tensor:
@@ -178,3 +177,11 @@ class _Convolution(nn.Module):
             [padded.narrow(0, reach + distance, len(values)) for distance in self.distances], dim=2
         )
         return functional.leaky_relu(self.norm(self.filters(seen)))
+
+
+# A body turns embeddings, (steps, windows, embedding), into states, (steps, windows, `width`).
+_BODIES: dict[str, Callable[[ModelConfig], Any]] = {
+    "bigru-crf": partial(BidirectionalRnn, nn.GRU),
+    "bilstm-crf": partial(BidirectionalRnn, nn.LSTM),
+    "rdcnn-crf": ResidualDilatedCnn,
+}

@@ -44,8 +44,9 @@ class Fit:
         )
         if not len(self._windows.ranges):
             raise InputError("there is nothing to train on: every labelled note is empty")
-        self._start = start.parts if start else {}
+        self._start = {name: part.arrays() for name, part in start.parts.items()} if start else {}
         old_names = tag_names(start.labels if start else ())
+        # For each tag, its number in `start`, or -1 if it is new.
         self._old_tags = np.array(
             [old_names.index(name) if name in old_names else -1 for name in tag_names(labels)]
         )
@@ -76,9 +77,7 @@ class Fit:
             return self._fit_network(parts, bert, validation)
 
     def _fit_ngrams(self) -> NgramScorer:
-        start = self._start.get("ngrams")
-        start = start if isinstance(start, NgramScorer) else NgramScorer.untrained()
-        training = NgramTraining(self._windows, start, self._old_tags)
+        training = NgramTraining(self._windows, self._start.get("ngrams"), self._old_tags)
         for _ in training.run(self._ngram_sampler, self._random):
             self._advance(1)
         return training.scorer
@@ -89,8 +88,7 @@ class Fit:
         from cqaal.taggers.networks import new_network
         from cqaal.taggers.trainer import run_training
 
-        sampler = self._sampler
-        start = self._start["network"].arrays() if self._start else None
+        sampler, start = self._sampler, self._start.get("network")
         network = new_network(self._config, self._windows.notes, bert, start, self._old_tags)
         stopping = EarlyStopping(validation, sampler.steps_per_epoch, sampler.steps)
 

@@ -12,7 +12,6 @@ from cqaal.corpus.documents import Spans
 from cqaal.corpus.tokens import Offsets
 from cqaal.progress import Progress, unwatched
 
-MODEL_NAMES = ("bigru-crf", "bilstm-crf", "rdcnn-crf", "bert-crf")
 LEARNER = "bigru-crf"
 
 

@@ -47,13 +47,6 @@ class NgramScorer:
         self.vocabulary, self.weights, self.transitions = vocabulary, weights, transitions
 
     @classmethod
-    def untrained(cls) -> "NgramScorer":
-        """A scorer with no features, and no tag but O."""
-        return cls(
-            Vocabulary(no_keys()), np.zeros((1, 1), np.float32), np.zeros((2, 2), np.float32)
-        )
-
-    @classmethod
     def from_arrays(cls, arrays: Arrays) -> "NgramScorer":
         vocabulary = Vocabulary(arrays["keys"])
         if arrays["weights"].shape != (len(vocabulary), len(arrays["transitions"]) - 1):
@@ -77,19 +70,22 @@ class NgramScorer:
 
 
 class NgramTraining:
-    """AdaGrad with dropout of features, from a scorer whose tag `old_tags[n]` is now tag n."""
+    """AdaGrad with dropout of features, from all that `start` learned."""
 
-    def __init__(self, windows: TrainingWindows, start: NgramScorer, old_tags: Integers) -> None:
+    def __init__(self, windows: TrainingWindows, start: Arrays | None, old_tags: Integers) -> None:
         keys = feature_keys(windows.notes, _TEMPLATES)
         # A rare feature far from any entity only says O again, and most features are such.
         inside = windows.tags != OUTSIDE
         near = inside | np.roll(inside, 1) | np.roll(inside, -1)
-        vocabulary = start.vocabulary.extended(np.union1d(frequent(keys, _MIN_COUNT), keys[near]))
+        known = Vocabulary(start["keys"] if start else no_keys())
+        vocabulary = known.extended(np.union1d(frequent(keys, _MIN_COUNT), keys[near]))
         self._rows = vocabulary.rows(keys)
         weights = np.zeros((len(vocabulary), len(old_tags)), dtype=np.float32)
-        weights[: len(start.weights)] = start.weights[:, old_tags] * (old_tags >= 0)
-        states = np.append(old_tags, len(start.transitions) - 1)
-        transitions = start.transitions[np.ix_(states, states)] * np.outer(states >= 0, states >= 0)
+        transitions = np.zeros((len(old_tags) + 1, len(old_tags) + 1), dtype=np.float32)
+        if start:
+            weights[: len(known)] = start["weights"][:, old_tags] * (old_tags >= 0)
+            old = np.append(old_tags, len(start["transitions"]) - 1)
+            transitions[:] = start["transitions"][np.ix_(old, old)] * np.outer(old >= 0, old >= 0)
         self.scorer = NgramScorer(vocabulary, weights, transitions)
 
     def run(self, sampler: BatchSampler, random: np.random.Generator) -> Iterator[None]:

@@ -19,7 +19,9 @@ TEXTS = [note.text for note in NOTES]
 
 def test_the_compiled_gru_equals_torchs_forwards_and_backwards():
     torch.manual_seed(0)
-    ours = BidirectionalRnn(ModelConfig("bigru-crf", window=8, embedding=5, hidden=40))
+    ours = BidirectionalRnn(
+        torch.nn.GRU, ModelConfig("bigru-crf", window=8, embedding=5, hidden=40)
+    )
     theirs = torch.nn.GRU(5, 40, bidirectional=True)
     for mine, other in zip(ours.parameters(), theirs.parameters(), strict=True):
         other.data = mine.data

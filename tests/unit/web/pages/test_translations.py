@@ -6,7 +6,7 @@ from babel.messages.pofile import read_po
 
 import cqaal
 from cqaal.corpus.formats import WRITE_FORMATS
-from cqaal.taggers.interface import MODEL_NAMES
+from cqaal.taggers import MODEL_NAMES
 from cqaal.web.pages.language import CATALOGS, LANGUAGES
 from cqaal.web.pages.words import FORMAT_TITLES, MODEL_TITLES, WORDS
 from tests.support.pages import error_beside, words
