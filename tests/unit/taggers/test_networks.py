@@ -3,6 +3,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from transformers import AutoTokenizer
 
 from cqaal.errors import InputError
 from cqaal.taggers import load_tagger, networks, train
@@ -56,8 +57,9 @@ def test_the_papers_preset_learns(model, tiny_bert):
 
 
 @pytest.mark.parametrize("model", ["rdcnn-crf", "bert-crf"])
-def test_bfloat16_learns_too(model, tiny_bert, monkeypatch):
-    monkeypatch.setattr(networks, "get_host_cpu_features", lambda: {"avx512bf16": True})
+@pytest.mark.parametrize("bfloat16", [False, True])
+def test_it_learns_in_either_precision(model, bfloat16, tiny_bert, monkeypatch):
+    monkeypatch.setattr(networks, "gains_from_bfloat16", lambda config, device: bfloat16)
 
     tagger = train(
         NOTES, preset=small(model, epochs=15, ngram_share=0, min_count=1), bert=tiny_bert
@@ -69,7 +71,7 @@ def test_bfloat16_learns_too(model, tiny_bert, monkeypatch):
 def test_each_token_gets_berts_own_state_of_its_first_piece(tiny_bert):
     encoder = BertEncoder.pretrained(ModelConfig("bert-crf", window=8), tiny_bert).eval()
     pieces = ["[CLS]", "c", "##t", "[UNK]", "[SEP]", "痛", "[SEP]"]
-    ids = [encoder._tokenizer.token_to_id(piece) for piece in pieces]
+    ids = AutoTokenizer.from_pretrained(tiny_bert).convert_tokens_to_ids(pieces)
     inputs = encoder.inputs(TokenizedNotes(["CT 🤒\r\n痛"]))
 
     states = encoder(torch.tensor(inputs[None]).long(), np.array([4]))

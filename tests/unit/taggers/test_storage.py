@@ -4,11 +4,7 @@ import zlib
 import pytest
 
 from cqaal.errors import InputError, NotFoundError
-from cqaal.taggers import NGRAM_MODEL, load_tagger, ngrams, storage, train
-from cqaal.taggers.configs import preset_config
-from cqaal.taggers.features import feature_keys
-from cqaal.taggers.scorers import embedded_keys
-from cqaal.taggers.tokenized import TokenizedNotes
+from cqaal.taggers import NGRAM_MODEL, load_tagger, storage, train
 from tests.support.taggers import marked
 
 
@@ -62,12 +58,10 @@ def test_damaged_weights_are_refused(folder, damage):
 
 
 def test_features_keep_the_keys_that_saved_models_know_them_by():
-    notes = TokenizedNotes(["Náusea: ＣＴ 36.5℃\r\n头痛，🤒"])
-    model_config = preset_config("bigru-crf", "default").model_config
-    keys = (
-        feature_keys(notes, ngrams._TEMPLATES).tobytes()
-        + embedded_keys(notes, model_config).tobytes()
-    )
+    # All of it is an entity, and twice, so that no feature is dropped as rare.
+    tagger = train([marked("[Náusea: ＣＴ 36.5℃\r\n头痛，🤒|x]")] * 2, epochs=1)
+
+    keys = {name: zlib.crc32(part.arrays()["keys"]) for name, part in tagger.parts.items()}
 
     # If the keys change, the format's number must too.
-    assert (storage.FORMAT, zlib.crc32(keys)) == (1, 2159275593)
+    assert (storage.FORMAT, keys) == (1, {"ngrams": 3106988795, "network": 2524539461})
