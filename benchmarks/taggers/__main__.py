@@ -1,6 +1,6 @@
 import typer
 
-from benchmarks.taggers import accuracy, commands, kernels, refits
+from benchmarks.taggers import accuracy, commands, gru, kernels, refits
 
 app = typer.Typer(
     help="Measure the taggers. Each command prints Markdown tables.", add_completion=False
@@ -11,6 +11,7 @@ for command in (
     refits.refits,
     commands.commands,
     kernels.kernels,
+    gru.gru,
 ):
     app.command()(command)
 
