@@ -12,7 +12,7 @@ from cqaal.errors import InputError, NotFoundError, StorageError
 from cqaal.services import setup
 from cqaal.services.wiring import build_services
 from cqaal.settings import Settings, load_settings
-from cqaal.store import request_tables, tables
+from cqaal.store import tables
 from cqaal.store.database import Database
 from cqaal.worker.loop import Worker
 from tests.support.projects import ANA, NOTES, LiveProject, unlabelled
@@ -28,9 +28,10 @@ with Database(sys.argv[1]).lock(1, WorkerKind.QUEUES) as locked:
 
 
 def test_the_migrations_give_exactly_the_tables_that_the_code_expects(live):
-    assert request_tables.metadata is tables.metadata
     with live.services.store.engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+        differences = compare_metadata(MigrationContext.configure(connection), tables.metadata)
+    # Only earlier releases wrote to that table.
+    assert [(kind, t.name) for kind, t in differences] == [("remove_table", "request_counts")]
 
 
 def test_a_database_from_a_newer_release_is_refused(live):

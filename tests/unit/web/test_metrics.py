@@ -1,21 +1,31 @@
+import os
+import subprocess
+import sys
+
 import pytest
 from flask import Flask, abort, request
 from prometheus_client.parser import text_string_to_metric_families
 
-from cqaal.demo.processes import wait_for
 from cqaal.errors import StorageError
 from cqaal.services.wiring import build_services
 from cqaal.settings import Settings
+from cqaal.store.database import Database
 from cqaal.web import metrics
 from tests.support.installation import TEXTS, used_installation
 
 SECRET = "for-prometheus"
 NOTES = {"route": "/notes/<name>", "status": "200"}
+ONE_PROCESS = """
+from cqaal.settings import Settings
+from tests.unit.web.test_metrics import NOTES, value, web_process
+client = web_process(Settings())
+client.get("/notes/n1")
+print(value(client, "request_seconds_count", **NOTES))
+"""
 
 
 @pytest.fixture
-def settings(tmp_path, monkeypatch):
-    monkeypatch.setattr(metrics, "_SAVE_SECONDS", 0.01)
+def settings(tmp_path):
     return Settings(home=tmp_path, metrics_secret=SECRET)
 
 
@@ -36,10 +46,6 @@ def value(client, name, **labels):
     return next((s.value for s in samples if (s.name, s.labels) == (f"cqaal_{name}", labels)), None)
 
 
-def wait_for_count(client, count, **labels):
-    wait_for(lambda: value(client, "request_seconds_count", **labels) == count, "the count", 30)
-
-
 def test_without_a_secret_there_are_no_metrics(tmp_path):
     assert web_process(Settings(home=tmp_path)).get("/metrics").status_code == 404
 
@@ -50,25 +56,33 @@ def test_metrics_need_their_secret(settings, header):
     assert reply.status_code == 401
 
 
-def test_every_process_reports_the_requests_of_all(settings):
-    first, second = web_process(settings), web_process(settings)
-    for client in (first, first, second):
-        client.get("/notes/n1")
-    second.get("/notes/n1?refuse=1")
+def test_requests_are_timed_by_route_and_status_even_if_refused(settings):
+    client = web_process(settings)
+    for path in ("/notes/n1", "/notes/n2", "/notes/n1?refuse=1"):
+        client.get(path)
 
-    for client in (first, second, web_process(settings)):
-        wait_for_count(client, 3, **NOTES)
-        wait_for_count(client, 1, route="/notes/<name>", status="403")
-        assert value(client, "request_seconds_bucket", **NOTES, le="100.0") == 3
-        assert value(client, "request_seconds_sum", **NOTES) > 0
+    assert value(client, "request_seconds_count", **NOTES) == 2
+    assert value(client, "request_seconds_count", route="/notes/<name>", status="403") == 1
+    assert value(client, "request_seconds_bucket", **NOTES, le="100.0") == 2
+    assert value(client, "request_seconds_sum", **NOTES) > 0
+
+
+def test_processes_that_share_a_folder_report_the_requests_of_all(tmp_path):
+    env = os.environ | {
+        "CQAAL_HOME": str(tmp_path / "home"),
+        "CQAAL_METRICS_SECRET": SECRET,
+        "PROMETHEUS_MULTIPROC_DIR": str(tmp_path),
+    }
+    command = [sys.executable, "-c", ONE_PROCESS]
+    assert [float(subprocess.check_output(command, env=env)) for _ in range(2)] == [1, 2]
 
 
 def test_a_projects_figures_come_without_text_names_or_paths(settings):
     used_installation(settings)
     client = web_process(settings)
     client.get("/no-such-page/patient-17")
-    wait_for_count(client, 1, route="other", status="404")
 
+    assert value(client, "request_seconds_count", route="other", status="404") == 1
     assert value(client, "notes", project="7", state="waiting") == 3
     assert value(client, "annotations", project="7", outcome="submitted") == 1
     assert value(client, "spent", project="7") == pytest.approx(0.3)
@@ -76,19 +90,14 @@ def test_a_projects_figures_come_without_text_names_or_paths(settings):
         assert private not in scrape(client)
 
 
-def test_counts_outlast_a_database_that_is_down(settings, monkeypatch):
-    client, attempts = web_process(settings), []
+def test_a_database_that_is_down_is_reported_with_the_requests(settings, monkeypatch):
+    client = web_process(settings)
+    client.get("/notes/n1")
+    assert value(client, "database_up") == 1
 
-    def down(*arguments):
-        attempts.append(arguments)
+    def down(database):
         raise StorageError("the database cannot be used")
 
-    with monkeypatch.context() as outage:
-        outage.setattr(metrics, "add_requests", down)
-        outage.setattr(metrics, "read_requests", down)
-        client.get("/notes/n1")
-        wait_for(lambda: attempts, "an attempt to save", 30)
-        assert value(client, "database_up") == 0
-
-    wait_for_count(client, 1, **NOTES)
-    assert value(client, "database_up") == 1
+    monkeypatch.setattr(Database, "projects", down)
+    assert value(client, "database_up") == 0
+    assert value(client, "request_seconds_count", **NOTES) == 1
