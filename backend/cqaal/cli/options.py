@@ -24,7 +24,7 @@ from cqaal.corpus.formats import (
     write_corpus,
 )
 from cqaal.errors import InputError
-from cqaal.planning.team_file import parse_number
+from cqaal.planning.amounts import parse_number
 
 _HELD_IN_MEMORY = 16_000_000  # bytes
 

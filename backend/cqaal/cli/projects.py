@@ -43,7 +43,8 @@ def connect(
     """
     from cqaal.domain.activity import WorkerKind
     from cqaal.labelstudio.label_config import read_label_config
-    from cqaal.planning.team_file import read_team, read_terms
+    from cqaal.planning.team_file import read_team
+    from cqaal.planning.term_list import read_terms
     from cqaal.reports.status import queue_links
     from cqaal.services import setup
     from cqaal.services.queues import repair_views

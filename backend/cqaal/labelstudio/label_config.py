@@ -78,7 +78,6 @@ def read_label_config(name_or_path: str) -> str:
     if name_or_path in READY_CONFIGS:
         return ready_config(name_or_path)
     with open_file(Path(name_or_path)) as source:
-        source.remedy = "save it as UTF-8"
         # The declaration names the file's encoding, which the text no longer has.
         xml = re.sub(r"^\s*<\?xml[^>]*>", "", source.read()).strip()
     try:

@@ -1,63 +1,31 @@
-"""The files and figures that a manager types: the team, a term list, an amount."""
+"""The team's TOML file."""
 
 import math
 import re
 import tomllib
-import unicodedata
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from difflib import get_close_matches
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from cqaal.corpus.formats import limits
-from cqaal.corpus.formats.checks import Spellings
-from cqaal.corpus.formats.grids import Grid, open_grids
 from cqaal.corpus.formats.records import as_name, fold
 from cqaal.corpus.formats.sources import ZIP_SIGNATURES, Source, open_file
 from cqaal.errors import InputError
+from cqaal.planning.amounts import parse_number
 from cqaal.planning.team import Annotator, Team
 
-_TERM_HEADINGS = ("term", "terms", "mention", "word", "text", "entity", "término", "术语", "術語")
-_LABEL_HEADINGS = (
-    *("label", "labels", "type", "tag", "category", "etiqueta", "tipo"),
-    *("标签", "標籤", "类型", "類型", "类别", "類別"),
-)
 # What TOML lacks and people type: a decimal comma, and a word processor's quotes.
 _LOOSE_VALUE = re.compile(
     r"""^([ \t]*\w+[ \t]*=[ \t]*)(?:(\d+(?:[,.' ]\d+)*[,' ]\d+(?:\.\d+)?)|[“„]([^"\\\n]*?)[”“])"""
     r"(?=[ \t]*(?:#.*)?$)",
     re.MULTILINE,
 )
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?P<mark>[,. '’])\d{3}(?:(?P=mark)\d{3})*")
-
-
-def parse_number(text: str) -> float:
-    """An amount as typed in any country: `1.5`, `1,5`, `1 200,50` or `€1,200.50`."""
-    typed = unicodedata.normalize("NFKC", text[:100]).strip()
-    currency_signs = "".join(c for c in typed if unicodedata.category(c) == "Sc")
-    bare = typed.strip(currency_signs + " ").removeprefix("+")
-    if bare.startswith(("-", "−")):
-        raise InputError(f"{typed!r} must not be negative")
-    if re.fullmatch(r"[1-9]\d{0,2}[,.]\d{3}", bare):
-        whole, decimal = re.sub("[,.]", "", bare), bare.replace(",", ".")
-        decimal = decimal.rstrip("0").rstrip(".") if decimal.endswith("0") else f"{decimal}0"
-        raise InputError(f"{typed!r} is ambiguous; write {whole} or {decimal}")
-    if grouped := _GROUPED.match(bare):
-        fraction = bare[grouped.end() :]
-        if re.fullmatch(r"([,.]\d+)?", fraction) and not fraction.startswith(grouped["mark"]):
-            bare = grouped[0].replace(grouped["mark"], "") + fraction
-    if re.fullmatch(r"(\d+[,.]?\d*|[,.]\d+)([eE][-+]?\d+)?", bare) and len(text) <= 100:
-        number = float(bare.replace(",", "."))
-        if math.isfinite(number):
-            return number
-    raise InputError(f"{typed!r} is not a number")
 
 
 def read_team(path: Path, name: str | None = None) -> Team:
     """The team in a TOML file. `name` is what messages call an upload."""
-    with _open(path, name) as source:
+    with open_file(path, name) as source:
         table = _keys(_parse_toml(source), ("annotator", "budget", "currency"), source.name)
     entries = table.get("annotator", [])
     entries = [entries] if isinstance(entries, dict) else entries
@@ -73,31 +41,6 @@ def read_team(path: Path, name: str | None = None) -> Team:
     if not isinstance(currency, str):
         raise InputError(f'{source.name}: currency must be in quotes, such as "EUR"')
     return Team(tuple(people.values()), _number(table, "budget", source.name), currency.strip())
-
-
-def read_terms(path: Path, name: str | None = None) -> dict[str, str]:
-    """Each term's label, from a table of those two columns, with or without a header."""
-    terms: dict[str, str] = {}
-    labels = Spellings()
-    with _open(path, name) as source, open_grids(source) as grids:
-        for place, term, label in _term_rows([grid for grid in grids if not grid.is_hidden]):
-            if not (term and label):
-                raise InputError(
-                    f"{place}: expected a term, then a tab, comma or semicolon, then its label"
-                )
-            label = labels[as_name(label, place, "the label")]
-            if terms.setdefault(as_name(term, place, "the term"), label) != label:
-                raise InputError(f"{place}: the term is both {terms[term]!r} and {label!r}")
-    if not terms:
-        raise InputError(f"{source.name}: holds no terms")
-    return terms
-
-
-@contextmanager
-def _open(path: Path, name: str | None) -> Iterator[Source]:
-    with open_file(path, name) as source:
-        source.remedy = "save it as UTF-8"  # --encoding speaks only of the corpus
-        yield source
 
 
 def _parse_toml(source: Source) -> dict[str, Any]:
@@ -157,40 +100,3 @@ def _number(table: dict[str, Any], key: str, place: str) -> float | None:
         return parse_number(re.sub(r"(?<=\d)_(?=\d)", "", str(value)))
     except ValueError as error:
         raise InputError(f"{place}: {key}: {error}") from None
-
-
-def _term_rows(grids: Sequence[Grid]) -> Iterator[tuple[str, str, str]]:
-    """The place, term and label of each row, from every sheet with a header if any has one."""
-    headed = [(grid, found) for grid in grids if (found := _term_header(grid))]
-    if grids and not headed:
-        headed = [(max(grids, key=_rows_of_two), (0, 0, 1))]
-    for grid, (first, term_column, label_column) in headed:
-        width = len(grid.top[first - 1].cells) if first else 2
-        header = "the header" if first else "a term and its label, and there is no header"
-        for place, cells in islice(grid.rows(), first, None):
-            cells = [cell.strip() for cell in cells]
-            if cells[0].startswith("# ") or (cells[0].startswith("#") and not any(cells[1:])):
-                continue
-            if any(cells[width:]):
-                raise InputError(f"{place}: has more cells than {header}")
-            padded = cells + [""] * max(term_column, label_column)
-            yield place, padded[term_column], padded[label_column]
-        if not grid.is_sheet:
-            return
-
-
-def _term_header(grid: Grid) -> tuple[int, int, int] | None:
-    """The first row below the header, and the columns of the term and the label."""
-    for below, row in enumerate(grid.top, 1):
-        names = [fold(cell) for cell in row.cells]
-        terms = [names.index(name) for name in _TERM_HEADINGS if name in names]
-        labels = [names.index(name) for name in _LABEL_HEADINGS if name in names]
-        if terms and labels:
-            return below, terms[0], labels[0]
-    return None
-
-
-def _rows_of_two(grid: Grid) -> tuple[int, int]:
-    """How many of the first rows have two cells, and how many have more."""
-    widths = [sum(bool(cell.strip()) for cell in row.cells) for row in grid.top]
-    return widths.count(2), sum(width > 2 for width in widths)

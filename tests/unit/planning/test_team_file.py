@@ -1,8 +1,10 @@
 import pytest
 
 from cqaal.errors import InputError
+from cqaal.planning.amounts import parse_number
 from cqaal.planning.team import Annotator, Team
-from cqaal.planning.team_file import parse_number, read_team, read_terms
+from cqaal.planning.team_file import read_team
+from cqaal.planning.term_list import read_terms
 from tests.support.corpus_files import save, workbook
 
 TOML = """currency = "EUR"

@@ -42,7 +42,6 @@ class Source:
     path: PurePosixPath  # within its folder
     opener: Opener
     given_encoding: str | None = None
-    remedy: str = "name its encoding with --encoding, or save it as UTF-8"
 
     @property
     def suffix(self) -> str:
@@ -101,7 +100,7 @@ class Source:
             except UnicodeError:
                 raise InputError(
                     f"{self._first_undecodable_line()}: not valid {encoding}, so the file is "
-                    f"damaged or in another encoding; {self.remedy}"
+                    "damaged or in another encoding; save it as UTF-8, or for a corpus use --encoding"
                 ) from None
 
     def head(self) -> str:

@@ -13,7 +13,7 @@ from wtforms import Field, StringField, ValidationError
 from wtforms.validators import StopValidation
 
 from cqaal.errors import InputError
-from cqaal.planning.team_file import parse_number
+from cqaal.planning.amounts import parse_number
 from cqaal.web.pages.context import settings
 from cqaal.web.pages.display import number
 

@@ -9,7 +9,7 @@ from wtforms import BooleanField, SelectField, StringField, TextAreaField
 
 from cqaal.corpus.formats import READ_FORMATS, ReadOptions, Rule, Summary, read_corpus
 from cqaal.domain.conflicts import ConflictError, OnConflict, counted
-from cqaal.planning.team_file import read_terms
+from cqaal.planning.term_list import read_terms
 from cqaal.reports.listings import note_counts, term_counts
 from cqaal.services import setup
 from cqaal.services.importing import ImportResult, import_notes
