@@ -13,7 +13,6 @@ from cqaal.corpus.holdout import with_relatives_set_aside
 from cqaal.errors import InputError
 from cqaal.planning.jobs import DEFAULT_STRATEGY, Objective, PlanningInput, Policy
 from cqaal.planning.strategies import STRATEGIES
-from cqaal.planning.team_file import read_team
 
 app = typer.Typer()
 
@@ -60,6 +59,7 @@ def plan(
     """Choose the next notes and who labels each. Prints one JSON line for each job."""
     from cqaal.planning.offline import quick_learner, spelled_as_in, without_held_out
     from cqaal.planning.round import check_policy, plan_round
+    from cqaal.planning.team_file import read_team
     from cqaal.taggers import load_tagger
 
     policy = Policy(strategy, objective, quality_floor, minimum_share, double_share)

@@ -3,13 +3,14 @@
 import math
 import re
 import tomllib
-from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
 from cqaal.corpus.formats import limits
-from cqaal.corpus.formats.records import as_name, fold
+from cqaal.corpus.formats.records import fold
 from cqaal.corpus.formats.sources import ZIP_SIGNATURES, Source, open_file
 from cqaal.errors import InputError
 from cqaal.planning.amounts import parse_number
@@ -21,26 +22,85 @@ _LOOSE_VALUE = re.compile(
     r"(?=[ \t]*(?:#.*)?$)",
     re.MULTILINE,
 )
+_MESSAGES = {  # by pydantic's type of error
+    "missing": "is missing",
+    "model_type": "must be an [[annotator]] table",
+    "string_type": "must be text in quotes",
+    "string_too_short": "is empty",
+    "int_from_float": "must be a whole number",
+}
+
+
+def _amount(value: Any) -> float:
+    if isinstance(value, float) and 0 <= value < math.inf:
+        return value
+    return parse_number(re.sub(r"(?<=\d)_(?=\d)", "", str(value)))
+
+
+class _Table(BaseModel, str_strip_whitespace=True):
+    @model_validator(mode="before")
+    @classmethod
+    def _with_our_keys(cls, table: Any) -> Any:
+        """Keys may be in any case or spacing. A misspelt limit must not pass for none."""
+        if not isinstance(table, dict):
+            return table
+        values = {re.sub("[ -]", "_", fold(key)): value for key, value in table.items()}
+        if len(values) < len(table):
+            raise ValueError("a key is there twice, in two spellings")
+        for key in values:
+            if key not in cls.model_fields:
+                close = get_close_matches(key, cls.model_fields, n=1) or cls.model_fields
+                advice = f"use {' or '.join(close)}"
+                if key in ("budget", "currency"):
+                    advice = "it belongs above the first [[annotator]]"
+                raise ValueError(f"unknown key {key[:40]!r}; {advice}")
+        return values
+
+
+class _Person(_Table, coerce_numbers_to_str=True):
+    name: str = Field(min_length=1, max_length=limits.NAME_CHARACTERS)
+    hourly_rate: Annotated[float | None, BeforeValidator(_amount)] = None
+    per_task: Annotated[float | None, BeforeValidator(_amount)] = None
+    capacity: Annotated[int | None, BeforeValidator(_amount)] = None
+
+    @model_validator(mode="after")
+    def _has_one_price(self) -> Self:
+        if (self.hourly_rate is None) == (self.per_task is None):
+            raise ValueError(f"{self.name!r} needs either hourly_rate or per_task, and not both")
+        return self
+
+
+class _TeamFile(_Table):
+    annotator: Annotated[
+        list[_Person], BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+    ] = []
+    budget: Annotated[float | None, BeforeValidator(_amount)] = None
+    currency: str = ""
+
+    @model_validator(mode="after")
+    def _has_distinct_people(self) -> Self:
+        if not self.annotator:
+            raise ValueError("there is no [[annotator]]")
+        people: dict[str, _Person] = {}
+        for number, person in enumerate(self.annotator, 1):
+            if people.setdefault(person.name.casefold(), person) is not person:
+                raise ValueError(f"annotator {number}: {person.name!r} is in the team twice")
+        return self
 
 
 def read_team(path: Path, name: str | None = None) -> Team:
     """The team in a TOML file. `name` is what messages call an upload."""
     with open_file(path, name) as source:
-        table = _keys(_parse_toml(source), ("annotator", "budget", "currency"), source.name)
-    entries = table.get("annotator", [])
-    entries = [entries] if isinstance(entries, dict) else entries
-    if not isinstance(entries, list) or not entries:
-        raise InputError(f"{source.name}: there is no [[annotator]]")
-    people: dict[str, Annotator] = {}
-    for number, entry in enumerate(entries, 1):
-        place = f"{source.name}, annotator {number}"
-        person = _annotator(entry, place)
-        if people.setdefault(person.name.casefold(), person) is not person:
-            raise InputError(f"{place}: {person.name!r} is in the team twice")
-    currency = table.get("currency", "")
-    if not isinstance(currency, str):
-        raise InputError(f'{source.name}: currency must be in quotes, such as "EUR"')
-    return Team(tuple(people.values()), _number(table, "budget", source.name), currency.strip())
+        table = _parse_toml(source)
+    try:
+        team = _TeamFile.model_validate(table)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = "".join(f" {p + 1}" if isinstance(p, int) else f", {p}" for p in first["loc"])
+        cause = _MESSAGES.get(first["type"], first["msg"].removeprefix("Value error, "))
+        raise InputError(f"{source.name}{place}: {cause}") from None
+    people = tuple(Annotator(**person.model_dump()) for person in team.annotator)
+    return Team(people, team.budget, team.currency)
 
 
 def _parse_toml(source: Source) -> dict[str, Any]:
@@ -56,47 +116,3 @@ def _parse_toml(source: Source) -> dict[str, Any]:
         raise InputError(f"{source.name}: not valid TOML: {error}") from None
     except (RecursionError, ValueError):
         raise InputError(f"{source.name}: a value is nested too deeply or far too long") from None
-
-
-def _keys(table: Any, allowed: Sequence[str], place: str) -> dict[str, Any]:
-    """The table under our spelling of its keys. A misspelt limit must not pass for none."""
-    if not isinstance(table, dict):
-        raise InputError(f"{place}: must be an [[annotator]] table")
-    values: dict[str, Any] = {}
-    for typed, value in table.items():
-        key = re.sub("[ -]", "_", fold(typed))
-        if key in values:
-            raise InputError(f"{place}: {key} is there twice")
-        if key not in allowed:
-            pre_annotation = f"use {' or '.join(get_close_matches(key, allowed, n=1) or allowed)}"
-            if key in ("budget", "currency"):
-                pre_annotation = "it belongs above the first [[annotator]]"
-            raise InputError(f"{place}: unknown key {typed[:40]!r}; {pre_annotation}")
-        values[key] = value
-    return values
-
-
-def _annotator(entry: Any, place: str) -> Annotator:
-    table = _keys(entry, ("name", "hourly_rate", "per_task", "capacity"), place)
-    name = as_name(table.get("name", ""), place, "name").strip()
-    if not name:
-        raise InputError(f"{place}: has no name")
-    place = f"{place} ({name!r})"
-    hourly_rate, per_task = _number(table, "hourly_rate", place), _number(table, "per_task", place)
-    if (hourly_rate is None) == (per_task is None):
-        raise InputError(f"{place}: needs either hourly_rate or per_task, and not both")
-    capacity = _number(table, "capacity", place)
-    if capacity is not None and not capacity.is_integer():
-        raise InputError(f"{place}: capacity must be a whole number")
-    return Annotator(name, hourly_rate, per_task, None if capacity is None else int(capacity))
-
-
-def _number(table: dict[str, Any], key: str, place: str) -> float | None:
-    if (value := table.get(key)) is None:
-        return None
-    if isinstance(value, float) and 0 <= value < math.inf:
-        return value
-    try:
-        return parse_number(re.sub(r"(?<=\d)_(?=\d)", "", str(value)))
-    except ValueError as error:
-        raise InputError(f"{place}: {key}: {error}") from None

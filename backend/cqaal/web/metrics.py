@@ -46,7 +46,7 @@ def install(app: Flask, settings: Settings, services: Services) -> None:
     if settings.metrics_secret is None:
         return
     secret = settings.metrics_secret.get_secret_value().encode()
-    disable_created_metrics()
+    disable_created_metrics()  # type: ignore[no-untyped-call]
     registry = CollectorRegistry()
     registry.register(_time_requests(app))
     registry.register(_Totals(settings.home, services.store))
@@ -77,8 +77,9 @@ def _time_requests(app: Flask) -> Collector:
         seconds.labels(route, response.status_code).observe(time.perf_counter() - g.request_started)
         return response
 
-    # The library's way for several processes behind one port to report their sum.
-    return MultiProcessCollector(None) if "PROMETHEUS_MULTIPROC_DIR" in os.environ else seconds
+    if "PROMETHEUS_MULTIPROC_DIR" in os.environ:  # the library's sum over several processes
+        return MultiProcessCollector(None)  # type: ignore[no-untyped-call]
+    return seconds
 
 
 class _Totals(Collector):

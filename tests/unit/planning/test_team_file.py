@@ -75,8 +75,8 @@ def test_a_team_is_read_however_it_was_saved(content, tmp_path):
     [
         (TOML.replace("capacity", "capcity"), "annotator 1: unknown key 'capcity'; use capacity"),
         (TOML + "budget = 5", "annotator 2: .*belongs above the first"),
-        (TOML + "hourly_rate = 5", "annotator 2 .*not both"),
-        (TOML.replace("per_task = 1.5", ""), "annotator 2 .*needs either"),
+        (TOML + "hourly_rate = 5", "annotator 2: .*not both"),
+        (TOML.replace("per_task = 1.5", ""), "annotator 2: 'bo@example.org' needs either"),
         (TOML.replace("bo@example.org", "JOSÉ MUÑOZ"), "annotator 2: .*twice"),
         (TOML.replace("18.5", "-18.5"), "hourly_rate: .*negative"),
         (TOML.replace("18.5", "nan"), "hourly_rate: .*not a number"),
@@ -87,9 +87,13 @@ def test_a_team_is_read_however_it_was_saved(content, tmp_path):
         ("a = " + "[" * 5_000, "nested too deeply"),
         ("annotator = [1]", "must be an"),
         ("", "there is no"),
+        (TOML.replace('name = "bo@example.org"', ""), "annotator 2, name: is missing"),
+        (TOML.replace("bo@example.org", " "), "annotator 2, name: is empty"),
+        (TOML.replace('"EUR"', "978"), "currency: must be text in quotes"),
+        (TOML + "Per-Task = 2", "annotator 2: a key is there twice"),
         (b"# \x81\xff", "save it as UTF-8"),
     ],
-    ids=range(15),
+    ids=range(19),
 )
 def test_a_bad_team_is_refused_with_its_place(content, message, tmp_path):
     with pytest.raises(InputError, match=rf"^ours\.toml.*{message}"):

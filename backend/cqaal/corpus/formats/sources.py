@@ -100,7 +100,8 @@ class Source:
             except UnicodeError:
                 raise InputError(
                     f"{self._first_undecodable_line()}: not valid {encoding}, so the file is "
-                    "damaged or in another encoding; save it as UTF-8, or for a corpus use --encoding"
+                    "damaged or in another encoding; save it as UTF-8, "
+                    "or name a corpus's encoding with --encoding"
                 ) from None
 
     def head(self) -> str:
