@@ -1,4 +1,5 @@
-PYTHON ?= python3.11
+# Python 3.11 to 3.13.
+PYTHON ?= python3
 VENV ?= .venv
 # The folder that holds ccks2017/, meddocan/ and crowd/. Tests that need it skip without it.
 DATA ?=
@@ -7,10 +8,13 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 # One thread each: the tests run many processes, and OpenMP crawls when it must share a core.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest $(if $(DATA),--data $(DATA))
+# These start servers of their own, and need Linux.
+FAULT_TEST := tests/integration/test_faults.py
+COMPOSE_TEST := tests/integration/test_deployment.py
 
-.PHONY: demo install lint test test-unit test-integration test-browser test-corpora \
-	test-servers test-faults test-wheel test-git-install bench-latency bench-scale bench-load \
-	bench-pages bench-taggers bench-redaction
+.PHONY: demo install lint test test-unit test-deployment test-faults-short test-compose \
+	test-servers test-corpora test-wheel test-release test-faults bench-latency bench-scale \
+	bench-load bench-pages bench-taggers bench-redaction
 
 demo: install
 	$(BIN)/cqaal demo
@@ -28,33 +32,38 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: test-unit test-integration test-browser test-corpora
+test: install
+	$(PYTEST) --numprocesses auto --maxprocesses 8 --dist loadgroup -m "not release" \
+		--ignore $(FAULT_TEST) --ignore $(COMPOSE_TEST) tests/unit tests/integration tests/browser
 
 test-unit: install
-	$(PYTEST) --numprocesses auto tests/unit
+	$(PYTEST) --numprocesses auto --maxprocesses 8 tests/unit
 
-test-integration: install
-	$(PYTEST) tests/integration
+test-deployment: test-faults-short test-compose test-servers
 
-test-browser: install
-	$(PYTEST) tests/browser
+test-faults-short: install
+	$(PYTEST) $(FAULT_TEST)
+
+test-compose: install
+	$(PYTEST) $(COMPOSE_TEST)
+
+# The store, its upgrade and the use cases again, on PostgreSQL and Redis.
+test-servers: install
+	$(PYTEST) --servers tests/unit/store tests/unit/services tests/unit/web/test_protocol.py
 
 test-corpora: install
 	$(PYTEST) tests/corpora
 
-# The store, the queue and the whole loop again, with everything on PostgreSQL and Redis.
-test-servers: install
-	$(PYTEST) --servers tests/unit/services tests/unit/store tests/unit/web/test_protocol.py \
-		tests/integration/test_loop.py
-
-test-faults: install
-	FAULTS=200 $(PYTEST) -s tests/integration/test_faults.py
-
 test-wheel: install
 	$(BIN)/python -m tests.check_installation wheel
 
-test-git-install: install
+test-release: lint test test-deployment test-corpora test-wheel test-faults
+	$(PYTEST) -m release tests/integration
+	$(PYTEST) --servers tests/integration/test_loop.py
 	$(BIN)/python -m tests.check_installation git
+
+test-faults: install
+	FAULTS=200 $(PYTEST) -s $(FAULT_TEST)
 
 bench-latency bench-scale bench-load bench-pages: bench-%: install
 	$(BIN)/python -m benchmarks.$*

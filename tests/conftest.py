@@ -21,6 +21,14 @@ def pytest_configure(config):
     os.environ.setdefault("NUMBA_CACHE_DIR", str(config.rootpath / ".pytest_cache" / "numba"))
 
 
+@pytest.hookimpl(tryfirst=True)  # before xdist reads the marks
+def pytest_collection_modifyitems(items):
+    """Label Studio takes a minute to start, so its tests all run in one process and share it."""
+    for item in items:
+        if "label_studio" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("label-studio"))
+
+
 def pytest_addoption(parser):
     parser.addoption("--data", help="the folder that holds ccks2017/, meddocan/ and crowd/")
     parser.addoption(
