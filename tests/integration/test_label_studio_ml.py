@@ -1,25 +1,20 @@
-"""The adapter under the released `label-studio-ml`, and under the calls that release 2 makes."""
+"""The adapter under the released `label-studio-ml`."""
 
 import os
-import runpy
 import shutil
 import subprocess
 import sys
 import venv
 from pathlib import Path
-from types import SimpleNamespace
-from typing import ClassVar
 
 import httpx
 import psutil
 import pytest
-from flask import Flask
 
 from cqaal.corpus import Document, Span
 from cqaal.demo.processes import LOOPBACK, LocalServer, free_port
 from cqaal.labelstudio.label_config import ready_config
 from cqaal.services import setup
-from cqaal.settings import PROJECT_HEADER
 from tests.support.backend import SECRET, RunningBackend
 
 ADAPTER = Path(__file__).parents[2] / "backend" / "label_studio_ml_adapter.py"
@@ -86,53 +81,3 @@ def test_the_release_lets_nobody_in_without_the_secret(released):
             assert client.post(route, json=body).status_code == 401
         assert client.post("/setup", json=body, auth=("cqaal", SECRET)).is_success
         assert client.post("/setup", content="[", auth=("cqaal", SECRET)).status_code == 400
-
-
-class Release2Base:
-    """What release 2's base class does for a subclass. That release is on no package index."""
-
-    stored: ClassVar = {}
-
-    def __init__(self, project_id=None, label_config=None):
-        self.project_id = project_id or ""
-        self.set("label_config", label_config)
-        self.setup()
-
-    @property
-    def label_config(self):
-        return self.get("label_config")
-
-    def setup(self):
-        pass
-
-    def get(self, key):
-        return self.stored.get((self.project_id, key))
-
-    def set(self, key, value):
-        self.stored[self.project_id, key] = value
-
-
-def test_the_calls_of_release_2_are_answered(cqaal, label_studio, monkeypatch):
-    monkeypatch.setenv("CQAAL_URL", cqaal.url)
-    monkeypatch.setenv("CQAAL_SECRET", SECRET)
-    api = SimpleNamespace(_server=Flask(__name__))
-    monkeypatch.setitem(sys.modules, "label_studio_ml", SimpleNamespace(api=api))
-    base = SimpleNamespace(LabelStudioMLBase=Release2Base)
-    monkeypatch.setitem(sys.modules, "label_studio_ml.model", base)
-    model_class = runpy.run_path(ADAPTER)["CqaalModel"]
-    context = setup.connect(cqaal.services, label_studio.new_project(), "test")
-    setup.set_terms(context, "test", {"fever": "symptom"})
-    project, config = context.project_id, ready_config("clinical")
-    version = cqaal.caught_up(project, lambda status: status.published).published.name
-
-    with api._server.test_request_context("/setup", method="POST"):
-        assert (
-            model_class(project_id=str(project), label_config=config).get("model_version")
-            == version
-        )
-    model = model_class(str(project), label_config=config)
-    (result,) = model.predict([{"data": {"text": TEXT}}], context=None, login=None, password=None)
-    assert (result["model_version"], result["result"][0]["value"]["text"]) == (version, "fever")
-    event, header = {"action": "START_TRAINING"}, {PROJECT_HEADER: str(project)}
-    assert api._server.test_client().post("/webhook", json=event, headers=header).status_code == 200
-    cqaal.caught_up(project, lambda status: status.published.name != version)

@@ -2,6 +2,7 @@
 
 import csv
 import math
+import random
 from dataclasses import replace
 
 import pytest
@@ -11,10 +12,11 @@ from cqaal.corpus import Span
 from cqaal.corpus.formats import write_corpus
 from cqaal.errors import InputError
 from cqaal.simulated_annotators import Errors
+from simulators.crfsuite import CrfSuite
 from simulators.crowd import __main__ as crowd
 from simulators.crowd import replay
 from simulators.team import __main__ as team
-from simulators.team import campaign, experiment
+from simulators.team import campaign
 from simulators.team.experiment import Experiment, Trial
 from simulators.team.scenario import read_scenario
 from tests.support.planning import CARELESS, answers, person
@@ -27,34 +29,40 @@ def run(simulator, out, *options):
         return list(csv.DictReader(file)), (out / "report.html").read_text(encoding="utf-8")
 
 
+@pytest.fixture(autouse=True)
+def _empty_cache(tmp_path, monkeypatch):
+    """A result that an earlier test left in the cache would hide the calls that make it."""
+    monkeypatch.setenv("CQAAL_HOME", str(tmp_path / "home"))
+
+
 def spy(monkeypatch, module, name):
     calls, real = [], getattr(module, name)
     monkeypatch.setattr(module, name, lambda *a, **k: calls.append(a[0]) or real(*a, **k))
     return calls
 
 
-def blind_campaign(notes):
+def blind_project(notes):
     """Its people mark nothing, so their work gives no answer away."""
     blind = [person(name, errors=Errors(missed=1), acceptance=0, habitual=1) for name in "ab"]
     return campaign.Campaign(notes, blind, "value", "ngram-crf", 0)
 
 
 def test_no_hidden_answer_reaches_the_router_or_the_learner_and_all_work_is_paid(monkeypatch):
-    situations, fits = spy(monkeypatch, campaign, "plan_round"), spy(monkeypatch, campaign, "train")
-    monkeypatch.setattr(campaign, "proofread", list)  # it would guess entities from trusted notes
-    simulated = blind_campaign(answers(60))
+    inputs, fits = spy(monkeypatch, campaign, "plan_round"), spy(monkeypatch, campaign, "train")
+    monkeypatch.setattr(campaign, "denoise", list)  # it would guess entities from trusted notes
+    simulated = blind_project(answers(60))
     simulated.advance(10)
     stage = simulated.stage
-    trusted = {note.text for note in situations[0].notes if note.spans is not None}
+    trusted = {note.text for note in inputs[0].notes if note.spans is not None}
     assert len(trusted) == campaign.TRUSTED_NOTES
     assert {example.text for fit in fits for example in fit if example.spans} <= trusted
     assert any(not trusted <= {example.text for example in fit} for fit in fits)  # a fold model
     assert 0 < stage.checking < stage.spent == pytest.approx(10, rel=0.4)
 
 
-def test_other_hidden_answers_change_neither_the_plans_nor_the_proofreading():
+def test_other_hidden_answers_change_neither_the_plans_nor_the_denoising():
     def bought(notes):
-        simulated = blind_campaign(notes)
+        simulated = blind_project(notes)
         return [simulated.advance(total) for total in (5, 10)], simulated.stage.corrections
 
     notes = answers(60)
@@ -73,14 +81,15 @@ def test_other_hidden_answers_change_neither_the_plans_nor_the_proofreading():
 
 
 @pytest.mark.parametrize(("strategy", "marked"), [("value", False), ("random", True)])
-def test_only_the_default_strategy_withholds_drafts(monkeypatch, strategy, marked):
-    monkeypatch.setattr(campaign, "DRAFT_FLOOR", 1.0)
-    work = campaign.Campaign(answers(60), [person("ana")], strategy, "ngram-crf", 0).advance(10)
+def test_only_the_default_strategy_withholds_unsure_pre_annotations(strategy, marked):
+    toss = random.Random(0).random
+    erratic = [replace(n, spans=tuple(s for s in n.spans if toss() < 0.6)) for n in answers(60)]
+    work = campaign.Campaign(erratic, [person("ana")], strategy, "ngram-crf", 0).advance(10)
     assert work
-    assert any(done.shown for done in work) == marked
+    assert (sum(bool(done.shown) for done in work) > len(work) / 2) == marked
 
 
-def test_a_campaign_resumed_from_the_cache_ends_as_one_run_straight_through(tmp_path, monkeypatch):
+def test_a_project_resumed_from_the_cache_ends_as_one_run_straight_through(tmp_path, monkeypatch):
     setting = Experiment(answers(), answers(30), ["value"], "ngram-crf")
     trial = Trial(setting, read_scenario("cheap-careless"), 0)
     monkeypatch.setenv("CQAAL_HOME", str(tmp_path / "straight"))
@@ -92,18 +101,19 @@ def test_a_campaign_resumed_from_the_cache_ends_as_one_run_straight_through(tmp_
     assert len(plans) == 2
 
 
-@pytest.mark.parametrize(("strategy", "most"), [("value", 3), ("random", 1)])
-def test_only_the_default_strategy_spends_on_until_it_reaches_the_goal(monkeypatch, strategy, most):
-    monkeypatch.setattr(experiment.Run, "_f1", lambda run, judge, number: run.round(number).share)
-    setting = Experiment(answers(), answers(30), [strategy], "ngram-crf")
+@pytest.mark.parametrize(("strategy", "spends_on"), [("value", True), ("random", False)])
+def test_only_the_default_strategy_spends_on_to_reach_the_goal(monkeypatch, strategy, spends_on):
+    plans = spy(monkeypatch, campaign, "plan_round")
+    setting = Experiment(answers(80), answers(30), [strategy], "ngram-crf")
     bought = Trial(setting, read_scenario("solo"), 0).run_of(strategy)
-    assert bought.reach("ngram-crf", 0.8 * most) == pytest.approx(0.8 * most, rel=0.1)
-    assert bought.reach("ngram-crf", 1.2 * most) == math.inf
-    assert bought.final("ngram-crf") == pytest.approx(1, rel=0.1)
+    assert bought.reach("ngram-crf", bought.final("ngram-crf")) < math.inf
+    within_budget = len(plans)
+    assert bought.reach("ngram-crf", 101) == math.inf
+    assert (len(plans) > within_budget) == spends_on
 
 
 def test_only_a_raw_judge_gets_the_default_strategys_labels_as_they_were_submitted(monkeypatch):
-    fits = spy(monkeypatch, experiment, "_crfsuite")
+    fits = spy(monkeypatch, CrfSuite, "train")
     setting = Experiment(answers(), answers(30), ["value"], "ngram-crf")
     bought = Trial(setting, read_scenario("equals"), 1).run_of("value")
     for judge in ("crfsuite+raw", "crfsuite"):
@@ -134,7 +144,7 @@ def test_too_small_a_corpus_is_refused_with_what_is_needed(tmp_path, simulator):
 
 
 def test_the_crowd_router_sees_only_who_is_eligible_and_still_beats_chance(tmp_path, monkeypatch):
-    situations = spy(monkeypatch, replay, "plan_round")
+    inputs = spy(monkeypatch, replay, "plan_round")
     workers = [person("good"), person("x", errors=CARELESS), person("y", errors=CARELESS)]
     texts = [
         replace(n, annotations={w.name: w.annotate(n).spans for w in workers}) for n in answers(60)
@@ -143,7 +153,7 @@ def test_the_crowd_router_sees_only_who_is_eligible_and_still_beats_chance(tmp_p
     rows, _ = run(crowd, tmp_path, "--data", tmp_path / "crowd.jsonl", "--seeds", 1)
     f1 = {row["method"]: float(row["f1"]) for row in rows}
     assert f1["true-skill"] == f1["value"] > f1["random"] + 10
-    assert sum(note.is_labelled for note in situations[0].notes) == 6
+    assert sum(note.is_labelled for note in inputs[0].notes) == 6
 
 
 @pytest.mark.parametrize(("simulator", "options"), [(team, ["--team", "clinic"]), (crowd, [])])

@@ -14,7 +14,6 @@ from typer.testing import CliRunner
 
 from cqaal.cli import app
 from cqaal.errors import InputError, StorageError
-from cqaal.operations import backup
 from cqaal.operations.backup import Contents, back_up, restore
 from cqaal.services.wiring import build_services
 from cqaal.settings import Settings
@@ -66,7 +65,7 @@ def test_a_restore_brings_back_records_models_and_secrets(old, new, context, fil
     assert new.reveal("secret") == old.reveal("secret")
 
 
-def test_only_its_owner_can_read_a_backup_and_no_draft_is_left(file, new):
+def test_only_its_owner_can_read_a_backup_and_no_partial_file_is_left(file, new):
     restore(new, file)
     for path in (file, new.home, new.secrets_folder / "secret"):
         assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
@@ -90,14 +89,14 @@ def test_a_backup_redirected_to_a_file_is_private_too(old, context, tmp_path):
 
 
 def test_a_model_pruned_during_a_backup_makes_it_start_again(old, new, context, monkeypatch):
-    copy_model = backup._copy_model
+    copy_file, unpublished = shutil.copyfile, ["v2-second"]
 
     def publish_first(source, target):
-        if source.name == "v1-first":
-            publish(context, "v2-second")
-        copy_model(source, target)
+        if unpublished:
+            publish(context, unpublished.pop())
+        copy_file(source, target)
 
-    monkeypatch.setattr(backup, "_copy_model", publish_first)
+    monkeypatch.setattr(shutil, "copyfile", publish_first)
     back_up(old, stream := io.BytesIO())
     restore(new, io.BytesIO(stream.getvalue()))
 

@@ -1,42 +1,43 @@
 """How the default strategy weighs what a note teaches against how well it would be labelled."""
 
-import numpy as np
+from dataclasses import replace
+
 import pytest
-from scipy import sparse
 
-from cqaal.planning.coverage import Coverage
-from cqaal.planning.estimates import Estimates
-from cqaal.planning.phrases import BUCKETS, Phrases
-from cqaal.planning.round_budget import RoundBudget
-from cqaal.planning.strategies.value import Market, choose_by_value
+from cqaal.corpus import Document
+from cqaal.planning.jobs import Policy
+from cqaal.planning.round import plan_round
+from cqaal.simulated_annotators import Errors
+from tests.support.planning import CARELESS, Project, person, team_of
 
-
-def first_of(*notes):
-    """Each note is its doubt, the F1 to expect on it, and the F1 of the labels that it has."""
-    uncertainty, quality, existing = np.array(notes).T
-    rows, nothing = np.arange(len(notes)), np.array([], dtype=int)
-    phrases = Phrases.stacked([sparse.csr_array((uncertainty, (rows, rows)), (len(rows), BUCKETS))])
-
-    def estimate(some):
-        ones, rubber_stamps = np.ones((len(some), 1)), np.array([False])
-        ease = np.zeros(len(some))
-        return Estimates(
-            quality[some, None], 0 * ones, ones, ones > 0, rubber_stamps, ease, existing[some]
-        )
-
-    coverage = Coverage(phrases, nothing, nothing, nothing)
-    market = Market(rows, np.ones(len(rows)), rows < 0, coverage, estimate, np.array([np.inf]))
-    budget = RoundBudget(
-        1, jobs=1, money=np.inf, free_slots=np.array([np.inf]), assigned=np.zeros(1)
-    )
-    return next(choose_by_value(market, budget, np.random.default_rng(0))).note
+WORDS = 48
 
 
-@pytest.mark.parametrize(("doubt", "first"), [(0.55, 0), (0.75, 1)])
-def test_a_hard_note_comes_first_if_it_teaches_clearly_more(uncertainty, first):
-    assert first_of((0.5, 0.95, 0), (uncertainty, 0.85, 0)) == first
+def note(name, new_words, **fields):
+    """All are of one length. The more different words it has, the more it teaches."""
+    words = [f"{name[0]}{chr(97 + n // 26)}{chr(97 + n % 26)}" for n in range(new_words)]
+    return Document(name, " ".join(words[n % new_words] for n in range(WORDS)), **fields)
 
 
-@pytest.mark.parametrize(("existing", "first"), [(0.93, 0), (0.75, 1)])
-def test_poor_labels_leave_most_of_a_notes_worth_to_gain(existing, first):
-    assert first_of((0.5, 0.95, 0), (0.6, 0.95, existing)) == first
+def order_of(notes, other_errors):
+    """Beside a faultless person, at the same price, works another."""
+    project = Project(person("good", errors=Errors()), person("other", errors=other_errors))
+    trusted = project.calibrated().inputs.notes[:12]
+    inputs = replace(project.inputs, notes=[*trusted, *notes])
+    jobs = plan_round(inputs, team_of("good", "other"), Policy()).jobs
+    return [job.note_id for job in jobs if job.note_id in {each.id for each in notes}]
+
+
+@pytest.mark.parametrize(("new_words", "first"), [(WORDS // 2, "easy"), (WORDS, "hard")])
+def test_a_note_that_will_be_labelled_worse_comes_first_if_it_teaches_far_more(new_words, first):
+    easy = note("easy", WORDS // 2, eligible=("good",))
+    hard = note("hard", new_words, eligible=("other",))
+    assert order_of([hard, easy], Errors(0.15, 0.05))[0] == first
+
+
+@pytest.mark.parametrize(
+    ("errors", "order"), [(Errors(), ["fresh"]), (CARELESS, ["labelled", "fresh"])]
+)
+def test_poor_labels_leave_most_of_a_note_to_be_learned_and_good_ones_none(errors, order):
+    fresh, labelled = note("fresh", WORDS // 2), note("labelled", WORDS, annotations={"other": ()})
+    assert order_of([fresh, labelled], errors) == order

@@ -33,7 +33,7 @@ def test_informativeness_is_the_mean_of_the_three():
     assert Uncertainty.of_decisions(TOKENS).informativeness == approx([2 / 3, 0, 11 / 12])
 
 
-def test_a_single_class_leaves_no_doubt():
+def test_a_single_class_leaves_no_uncertainty():
     assert Uncertainty.of_decisions(np.ones((2, 1))).informativeness == approx([0, 0])
 
 

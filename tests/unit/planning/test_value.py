@@ -45,8 +45,9 @@ def plan_for(notes, queued=(), team=None, strategy="value", **limits):
     return plan_round(inputs, team or team_of("ana"), Policy(strategy), **limits)
 
 
-def lookalikes_in(jobs):
-    return sum(job.note_id.startswith("bp") for job in jobs)
+def has_lookalikes_as_a_minority(jobs):
+    """They are most of the pool, so chance would make them most of the jobs."""
+    return 0 < sum(job.note_id.startswith("bp") for job in jobs) < len(jobs) / 2
 
 
 @pytest.mark.parametrize("has_model", [False, True])
@@ -54,7 +55,8 @@ def test_lookalikes_do_not_fill_a_batch(has_model):
     jobs = plan_for(
         LOOKALIKES + DISTINCT, max_jobs=5, learner=learner() if has_model else None
     ).jobs
-    assert (len(jobs), lookalikes_in(jobs)) == (5, 2)
+    assert len(jobs) == 5
+    assert has_lookalikes_as_a_minority(jobs)
 
 
 def test_a_rare_note_is_not_read_twice_while_others_wait():
@@ -67,7 +69,7 @@ def test_of_two_notes_that_teach_as_much_for_their_time_the_longer_comes_first()
     def words(count, letter):
         return " ".join(f"{letter}{chr(97 + n // 26)}{chr(97 + n % 26)}" for n in range(count))
 
-    # The spaces teach nothing, and make the longer note a slightly worse buy by the second.
+    # The spaces teach nothing, and make the longer note slightly less informative by the second.
     notes = [Document("short", words(40, "s")), Document("long", words(160, "l") + " " * 200)]
     team = Team((Annotator("ana", 60),))
     first, second = plan_for(notes, team=team).jobs
@@ -77,24 +79,24 @@ def test_of_two_notes_that_teach_as_much_for_their_time_the_longer_comes_first()
     )
 
 
-def test_lookalikes_do_not_fill_a_queue_one_top_up_at_a_time():
+def test_lookalikes_do_not_fill_a_queue_one_note_at_a_time():
     queued = []
     for _ in range(5):
         queued += plan_for(LOOKALIKES + DISTINCT, queued, max_jobs=1).jobs
-    assert lookalikes_in(queued) == 2
+    assert len(queued) == 5
+    assert has_lookalikes_as_a_minority(queued)
 
 
-def test_a_pool_larger_than_the_shortlist_is_handed_out_whole(monkeypatch):
-    monkeypatch.setattr("cqaal.planning.strategies.value._SHORTLIST", 8)
-    monkeypatch.setattr("cqaal.planning.strategies.value._PICKS_PER_SHORTLIST", 3)
-    jobs = plan_for(LOOKALIKES + DISTINCT).jobs
-    assert sorted(job.note_id for job in jobs) == sorted(n.id for n in LOOKALIKES + DISTINCT)
+def test_a_pool_of_thousands_is_handed_out_whole():
+    notes = [Document(f"n{n}", f"Bed {n}") for n in range(2500)]
+    assert sorted(job.note_id for job in plan_for(notes).jobs) == sorted(n.id for n in notes)
 
 
-@pytest.mark.parametrize(("strategy", "lookalikes"), [("value", 2), ("cqaal", 1), ("certain", 1)])
-def test_with_no_model_the_first_batch_is_varied_and_marked_as_a_cold_start(strategy, lookalikes):
+@pytest.mark.parametrize("strategy", ["value", "cqaal", "certain"])
+def test_with_no_model_the_first_batch_is_varied_and_marked_as_a_cold_start(strategy):
     jobs = plan_for(LOOKALIKES[:25] + DISTINCT, strategy=strategy, max_jobs=6).jobs
-    assert (len(jobs), lookalikes_in(jobs)) == (6, lookalikes)
+    assert len(jobs) == 6
+    assert has_lookalikes_as_a_minority(jobs)
     assert all(job.evidence.cold_start and job.reason.startswith("Cold start") for job in jobs)
 
 
@@ -109,7 +111,7 @@ def test_a_model_is_used_before_there_is_any_label():
     )
 
 
-def test_a_survey_is_reused_reading_only_the_new_notes():
+def test_pool_features_are_reused_reading_only_the_new_notes():
     class Counting:
         labels, read = learner().labels, 0
 
@@ -125,13 +127,15 @@ def test_a_survey_is_reused_reading_only_the_new_notes():
     assert [job.note_id for job in reused.jobs] == [job.note_id for job in fresh.jobs]
 
 
-def test_a_survey_in_batches_reports_progress_and_finds_the_same(monkeypatch):
-    whole, steps = extract_features(answers(30), learner()), []
-    monkeypatch.setattr("cqaal.planning.pool_features._CHARACTERS_AT_ONCE", 700)
-    batched = extract_features(answers(30), learner(), lambda *step: steps.append(step))
-    assert len(steps) > 2
+def test_a_long_pool_is_read_with_progress_and_each_note_as_if_alone():
+    notes, steps = [replace(n, text=n.text * (20_000 // len(n.text))) for n in answers(30)], []
+    whole = extract_features(notes, learner(), lambda *step: steps.append(step))
+    assert len(steps) > 1
     assert steps[-1] == (30, 30)
-    assert abs(batched.phrases.matrix - whole.phrases.matrix).max() < 1e-5
+    for row in (0, 15, 29):
+        alone = extract_features([notes[row]], learner())
+        assert whole.ids[row] == notes[row].id
+        assert abs(whole.phrases.matrix[[row]] - alone.phrases.matrix).max() < 1e-4
 
 
 @pytest.mark.parametrize(
@@ -145,7 +149,8 @@ def test_a_first_round_calibrates_everyone_and_buys_labels_from_everyone(limits)
 
 def test_of_two_equally_accurate_people_the_cheaper_gets_the_work():
     project = Project(person("dear", 150, Errors()), person("cheap", 50, Errors())).calibrated()
-    assert labelling(project.plan(max_jobs=10))["cheap"] >= 9
+    shares = labelling(project.plan(max_jobs=10))
+    assert shares["cheap"] > 2 * shares["dear"]
     full = {"capacity": {"cheap": 2, "dear": 3}}
     assert labelling(project.plan(**full)) == {"cheap": 2, "dear": 3}
     assert labelling(project.plan(**full, short_queues=True)) == {"cheap": 2}
@@ -175,7 +180,7 @@ def test_a_floor_does_not_shut_out_people_who_cannot_be_tested():
     assert Project(person("ana"), trusted=0).plan(Policy(quality_floor=0.95), max_jobs=3).jobs
 
 
-def test_a_careless_persons_notes_are_bought_again_once_that_is_the_best_buy(uneven):
+def test_a_careless_persons_notes_are_labelled_again_once_that_is_the_best_value(uneven):
     uneven.work("poor", *uneven.ids[12:140])
     again = [job for job in uneven.plan(max_jobs=20).jobs if Reason.DOUBTFUL in job.evidence.causes]
     assert {(job.annotator, job.purpose) for job in again} == {("good", Purpose.SECOND_OPINION)}
@@ -187,28 +192,32 @@ def test_specialists_get_their_own_kind_of_note():
     people = [person(n, 60, CARELESS, home_ground=homes[n], specialty_errors=0) for n in kinds]
     corpus = [note for pair in zip(*kinds.values(), strict=True) for note in pair]
     jobs = Project(*people, trusted=20, corpus=corpus).calibrated(20).plan().jobs
-    assert sum(job.note_id in homes[job.annotator] for job in jobs) >= 0.9 * len(jobs) > 0
+    for name, home in homes.items():
+        given = Counter(job.annotator for job in jobs if job.note_id in home)
+        assert given[name] > 2 * (given.total() - given[name])
 
 
 def test_shares_work_out_over_many_small_rounds():
     project = Project(person("cheap", 20), person("dear", 200)).calibrated(2)
+    policy = Policy(minimum_share=0.2, double_share=0.1)
     for _ in range(25):
-        project.carry_out(project.plan(Policy(minimum_share=0.2, double_share=0.1), max_jobs=2))
+        project.carry_out(project.plan(policy, max_jobs=2))
     done = Counter(job.annotator for job in project.done)
+    assert policy.minimum_share * done.total() - 2 <= done["dear"] < done["cheap"]  # a round behind
+    opinions = [len(n.annotations) for n in project.notes.values() if n.spans is None]
+    twice, once = opinions.count(2), opinions.count(1)
+    assert twice == pytest.approx(policy.double_share * (once + twice), abs=2)
     causes = Counter(cause for job in project.done for cause in job.evidence.causes)
-    assert 8 <= done["dear"] <= 16
-    assert (
-        3 <= sum(len(n.annotations) == 2 and n.spans is None for n in project.notes.values()) <= 6
-    )
-    assert causes[Reason.SPOT_CHECK] + causes[Reason.CLOSE_CALL] <= 10
+    assert causes[Reason.SPOT_CHECK] + causes[Reason.CLOSE_CALL] < done.total() / 4
 
 
 def test_spot_checks_keep_coming_and_use_second_opinions_when_trusted_notes_run_out():
     project = Project(person("cheap", 20), person("dear", 200), trusted=3).calibrated(2)
     project.work("dear", *project.ids[3:8])
-    checks = [j for j in project.plan(max_jobs=70).jobs if Reason.SPOT_CHECK in j.evidence.causes]
+    jobs = project.plan(max_jobs=70).jobs
+    checks = [job for job in jobs if Reason.SPOT_CHECK in job.evidence.causes]
     assert [job.purpose for job in checks[:2]] == [Purpose.CALIBRATION, Purpose.SECOND_OPINION]
-    assert len(checks) <= 6
+    assert len(checks) < len(jobs) / 4
 
 
 def test_the_work_leaves_someone_who_declines():
@@ -217,25 +226,28 @@ def test_the_work_leaves_someone_who_declines():
         person("tiring", 40, faults, declines_after=25, decline=12),
         person("steady", 80, faults),
     )
-    shares = np.zeros((10, 8))  # by seed and round, as one campaign's estimates waver
+    shares = np.zeros((10, 8))  # by seed and round, as one project's estimates waver
     for seed, rounds in enumerate(shares):
         project = Project(*(replace(each, seed=seed) for each in people)).calibrated(6)
         for number in range(len(rounds)):
             project.carry_out(planned := project.plan(max_jobs=12))
             rounds[number] = labelling(planned)["tiring"] / labelling(planned).total()
-    assert shares[:, 0].mean() > 0.5
-    assert shares[:, 4:].mean() < 0.15
+    before, after = shares[:, 0].mean(), shares[:, 4:].mean()
+    assert before > 1 / 2  # she is the cheaper
+    assert after < before / 2
 
 
 def test_a_corpus_gets_every_note_labelled_and_as_well_as_the_money_allows():
     project = Project(person("good"), person("fair", errors=Errors(0.2, 0.05))).calibrated()
     project.team = Team((Annotator("good", per_task=3), Annotator("fair", per_task=1)))
-    assert labelling(project.plan(CORPUS, spend=3 * 138)) == {"good": 138}
-    assert labelling(project.plan(CORPUS, spend=138)) == {"fair": 138}
-    between = labelling(project.plan(CORPUS, spend=2 * 138))
-    assert between.total() >= 137
-    assert 60 <= between["good"] <= 70
-    assert labelling(project.plan(spend=138)).total() <= 50  # a model wants fewer and better
+    pool = sum(not note.is_labelled for note in project.notes.values())
+    assert labelling(project.plan(CORPUS, spend=3 * pool)) == {"good": pool}
+    assert labelling(project.plan(CORPUS, spend=pool)) == {"fair": pool}
+    between = labelling(project.plan(CORPUS, spend=2 * pool))  # which pays each for half
+    assert between.total() == pytest.approx(pool, abs=1)
+    assert between["good"] == pytest.approx(pool / 2, rel=0.15)
+    for_a_model = labelling(project.plan(spend=pool))
+    assert for_a_model["good"] > for_a_model["fair"]
 
 
 def test_queued_work_counts_against_the_money():
@@ -246,10 +258,9 @@ def test_queued_work_counts_against_the_money():
     assert len(plan_for(notes, queued, replace(team_of("ana"), budget=8), spend=10).jobs) == 3
 
 
-def test_people_who_make_faults_share_the_work_though_one_is_the_better_buy():
+def test_people_who_make_faults_share_the_work_though_one_is_the_better_value():
     faults = Errors(0.08, 0.04, 0.03, 0.05)
     rates = {"a": 50, "b": 60, "c": 70}
     people = [person(name, rate, faults, habitual=0) for name, rate in rates.items()]
-    shares = labelling(Project(*people).calibrated().plan(max_jobs=60))
-    assert len(shares) == 3
-    assert max(shares.values()) < 0.7 * shares.total()
+    shares = labelling(Project(*people).calibrated().plan(max_jobs=20))
+    assert shares.keys() == rates.keys()

@@ -10,9 +10,9 @@ from cqaal.planning.jobs import Objective, Policy, Purpose
 from cqaal.planning.team import Annotator
 from cqaal.reports.decisions import read_decisions
 from cqaal.services import decisions, setup
-from cqaal.services.assignment import planner
 from cqaal.services.gold import draw_gold
 from cqaal.services.overrides import approve
+from cqaal.services.shortlist import SHORTLIST
 from tests.support.pages import refused
 from tests.support.projects import ANA, ANSWERS, BO, CAI, NOTES, ungrouped, unlabelled
 
@@ -142,12 +142,11 @@ def test_she_cannot_accept_more_than_the_budget_has_left(live, extra):
     assert live.status.money.spent == 10
 
 
-def test_the_corpus_objective_spreads_the_budget_over_the_whole_pool(live, monkeypatch):
+def test_the_corpus_objective_spreads_the_budget_over_the_whole_pool(live):
     """The money buys the pool at Ana's price, and a shortlist at that of Bo, who is better."""
-    monkeypatch.setattr(planner, "SHORTLIST", 20)
-    notes = ungrouped(invented_notes(420, "en"))
+    notes = ungrouped(invented_notes(3 * SHORTLIST, "en"))
     answers = {note.text: note.spans for note in notes}
-    live.hire(Annotator(ANA, per_task=1), Annotator(BO, per_task=8), budget=480)
+    live.hire(Annotator(ANA, per_task=1), Annotator(BO, per_task=2.5), budget=len(notes))
     live.set(policy=Policy(objective=Objective.CORPUS))
     live.add([*notes[:8], *unlabelled(notes[8:])])
     for _ in range(3):

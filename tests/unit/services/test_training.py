@@ -14,7 +14,8 @@ from cqaal.services import setup, shortlist
 from cqaal.services.planning_input import read_training_set
 from cqaal.services.pre_annotation import predict_missing, prepared_for
 from cqaal.taggers import NGRAM_MODEL, Example, train
-from tests.support.projects import ANA, BO, NOTES, ungrouped, unlabelled
+from tests.support.fakes import Clock, FakeLabelStudio
+from tests.support.projects import ANA, BO, NOTES, LiveProject, ungrouped, unlabelled
 
 RARE = Document("rare", "Xq zzyzx wub.", (Span(3, 8, "disease"),))
 
@@ -56,7 +57,7 @@ def test_of_untouched_skipped_and_empty_only_the_empty_note_is_learned(live, fit
     ]
 
 
-def test_the_learner_gets_proofread_labels_and_the_store_keeps_what_was_submitted(live, fits):
+def test_the_learner_gets_denoised_labels_and_the_store_keeps_what_was_submitted(live, fits):
     live.hire(ANA)
     live.add(ungrouped(NOTES[:60]))
     live.add([replace(NOTES[60], annotations={ANA: ()}, spans=None, group=None)])
@@ -67,7 +68,7 @@ def test_the_learner_gets_proofread_labels_and_the_store_keeps_what_was_submitte
         assert read_training_set(repo).examples[-1].spans == ()
 
 
-def test_evaluation_notes_are_never_hinted_learned_or_put_in_the_dictionary(live, fits):
+def test_evaluation_notes_are_never_pre_annotated_learned_or_put_in_the_dictionary(live, fits):
     held_out = [RARE, *ungrouped(NOTES[:19])]
     live.add(ungrouped(NOTES[20:50]))
     live.add([replace(RARE, id="twin")])
@@ -98,7 +99,7 @@ def test_other_notes_of_an_evaluation_patient_are_set_aside(live):
     assert roles == [Role.EVALUATION, Role.RELATED, Role.POOL]
 
 
-def test_a_learned_note_is_hinted_by_a_model_that_never_saw_its_answer(live):
+def test_a_learned_note_is_pre_annotated_by_a_model_that_never_saw_its_answer(live):
     live.add([*NOTES[:12], RARE, replace(RARE, id="twin", group="another")])
     live.catch_up()
     live.restart()
@@ -115,6 +116,26 @@ def test_fits_are_warm_until_a_note_must_be_forgotten(live, fits):
     live.add(ungrouped(NOTES[:1]), evaluation=True, on_conflict=OnConflict.REPLACE)
     live.catch_up()
     assert [start is not None for _, start in fits] == [False, True, False]
+
+
+def test_the_real_learner_goes_on_from_its_saved_weights_and_learns_the_new_note(live_settings):
+    live = LiveProject(live_settings, FakeLabelStudio(Clock(), (ANA,)))
+    live.add(ungrouped(NOTES[:6]))
+    live.catch_up()
+    first = live.models().learner
+    live.restart()
+    live.add([RARE])
+    live.catch_up()
+    refitted = live.models().learner
+    assert first.tag([RARE.text]) != [RARE.spans] == refitted.tag([RARE.text])
+
+    with live.context.reading() as repo:
+        examples = TrainingSet.read(repo).denoised
+    warm, cold = (train(examples, labels=first.labels, start_from=at) for at in (first, None))
+    found, if_warm, if_cold = (
+        tagger.predict([NOTES[30].text])[0].marginals for tagger in (refitted, warm, cold)
+    )
+    assert abs(found - if_warm).max() < abs(found - if_cold).max() / 10
 
 
 def test_a_clearly_worse_model_is_not_published(live, monkeypatch):
@@ -215,20 +236,21 @@ def test_a_model_whose_files_are_lost_is_made_again(live):
     assert live.models().learner is not None
 
 
-def test_a_large_pool_is_scored_in_batches_that_survive_a_crash(live, monkeypatch):
-    monkeypatch.setattr(shortlist, "SHORTLIST", 10)
-    monkeypatch.setattr(shortlist, "_BATCH", 20)
+def test_a_large_pool_is_scored_in_batches_that_survive_a_crash(live):
+    pool = [Document(f"bed{n}", f"Bed {n}: cough") for n in range(shortlist.SHORTLIST + 1)]
     live.add(NOTES[:10])
     live.fit()
-    live.add(unlabelled(NOTES[10:70]))
+    live.add(pool)
+    left, resumed = [], []
 
     def crash(done, total):
-        if done == 40:
+        if done:
+            left.append(total - done)
             raise MemoryError
 
     with pytest.raises(MemoryError):
         shortlist.score_pool(live.context, crash)
-    seen = []
-    shortlist.score_pool(live.context, lambda *progress: seen.append(progress))
-    assert seen == [(0, 20)]
-    assert all(live.note(note.id).priority > 0 for note in NOTES[10:70])
+    shortlist.score_pool(live.context, lambda done, total: resumed.append(total))
+    assert set(resumed) == set(left)
+    with live.context.reading() as repo:
+        assert all(note.priority > 0 for note in repo.notes.waiting(len(pool)))
