@@ -29,6 +29,7 @@ from cqaal.domain.notes import Note
 from cqaal.domain.options import Options
 from cqaal.domain.people import Member, Rate
 from cqaal.domain.project import Project
+from cqaal.domain.records import Record
 from cqaal.domain.review import reassess
 from cqaal.domain.versions import ModelVersion, Scoring
 from cqaal.labelstudio.state import LabelStudioUser
@@ -38,7 +39,7 @@ from cqaal.services.context import Services
 from cqaal.services.team_report import refresh_team_report
 from cqaal.services.wiring import build_services
 from cqaal.settings import Settings
-from cqaal.store.repository import Record, Repository
+from cqaal.store.repository import Repository
 from cqaal.web import create_app
 
 NOW = datetime.now(UTC)

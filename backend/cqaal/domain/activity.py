@@ -6,6 +6,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
+from cqaal.domain.records import KeyedRecord, Record
+
 
 class WorkerKind(StrEnum):
     """The worker's two lines of work, kept apart so that no queue waits for a fit."""
@@ -25,10 +27,9 @@ class Step(StrEnum):
 
 
 @dataclass(eq=False, kw_only=True)
-class Activity:
+class Activity(Record):
     """What one kind of worker is doing for a project, and how its last run ended."""
 
-    project_id: int = field(init=False)
     kind: WorkerKind
     step: Step = Step.IDLE
     done: int = 0
@@ -38,9 +39,7 @@ class Activity:
 
 
 @dataclass(eq=False, kw_only=True)
-class AuditEntry:
-    key: int = field(init=False)
-    project_id: int = field(init=False)
+class AuditEntry(KeyedRecord):
     moment: datetime
     actor: str
     action: str

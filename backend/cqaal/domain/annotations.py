@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from cqaal.corpus import Spans
+from cqaal.domain.records import KeyedRecord
 
 
 class Outcome(StrEnum):
@@ -24,11 +25,9 @@ class Presence(StrEnum):
 
 
 @dataclass(eq=False, kw_only=True)
-class Annotation:
+class Annotation(KeyedRecord):
     """One person's latest word on one note. Having only one is why nothing is paid twice."""
 
-    key: int = field(init=False)
-    project_id: int = field(init=False)
     note_key: int | None  # None once the note is erased
     annotator: str
     outcome: Outcome = Outcome.SUBMITTED
@@ -55,11 +54,9 @@ class Annotation:
 
 
 @dataclass(eq=False, kw_only=True)
-class RawSubmission:
+class RawSubmission(KeyedRecord):
     """One version of an annotation or skip, as Label Studio had it. Only erasing removes one."""
 
-    key: int = field(init=False)
-    project_id: int = field(init=False)
     note_key: int
     annotation_key: int
     digest: str

@@ -1,9 +1,10 @@
 """Who was given which note, and how that ended."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from cqaal.domain.records import KeyedRecord
 from cqaal.planning.jobs import Evidence, Job, Purpose
 
 
@@ -22,11 +23,9 @@ OPEN_STATES = (State.PROPOSED, State.QUEUED)
 
 
 @dataclass(eq=False, kw_only=True)
-class Assignment:
+class Assignment(KeyedRecord):
     """A job in a live project. Queues are served in the order of `key`."""
 
-    key: int = field(init=False)
-    project_id: int = field(init=False)
     note_key: int
     annotator: str
     purpose: Purpose = Purpose.LABEL

@@ -1,10 +1,11 @@
 """The ledger: what work costs, and on which day's pay sheet it stands."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 
 from cqaal.domain.annotations import Annotation
 from cqaal.domain.project import Project
+from cqaal.domain.records import KeyedRecord
 from cqaal.planning.team import Annotator
 
 # Label Studio's clock runs on in a tab left open. This is several times a slow reader's need.
@@ -13,11 +14,9 @@ _MOST_SECONDS_A_CHARACTER = 1.5
 
 
 @dataclass(eq=False, kw_only=True)
-class Payment:
+class Payment(KeyedRecord):
     """An entry in the ledger, which is never changed: for a job, or for time added by an edit."""
 
-    key: int = field(init=False)
-    project_id: int = field(init=False)
     annotation_key: int
     is_edit: bool
     worked: datetime

@@ -8,6 +8,7 @@ from typing import Any
 
 from cqaal.corpus import Spans
 from cqaal.domain.pre_annotation import PreAnnotation
+from cqaal.domain.records import KeyedRecord, Record
 from cqaal.domain.text import digest_of
 from cqaal.messages import N_, Explained
 
@@ -49,11 +50,9 @@ class ReviewReason(StrEnum):
 
 
 @dataclass(eq=False, kw_only=True)
-class Note:
+class Note(KeyedRecord):
     """A text. `id` is the user's name for it, and `key` is ours."""
 
-    key: int = field(init=False)
-    project_id: int = field(init=False)
     id: str
     text: str = field(repr=False)
     digest: str = field(init=False)
@@ -86,11 +85,9 @@ class Note:
 
 
 @dataclass(eq=False, kw_only=True)
-class Answer:
+class Answer(KeyedRecord):
     """One entry in the history of a note's trusted answer. `spans` is None where it was lifted."""
 
-    key: int = field(init=False)
-    project_id: int = field(init=False)
     note_key: int
     moment: datetime
     source: Source
@@ -99,10 +96,9 @@ class Answer:
 
 
 @dataclass(eq=False, kw_only=True)
-class Task:
+class Task(Record):
     """A note's copy in Label Studio, as last seen there. Each opinion gets a copy of its own."""
 
-    project_id: int = field(init=False)
     id: int
     note_key: int | None  # None where the task has no usable text
     created: datetime | None = None  # tells it from a task that gets its id after a restore
@@ -116,10 +112,9 @@ class Task:
 
 
 @dataclass(eq=False, kw_only=True)
-class Erasure:
+class Erasure(Record):
     """Enough to recognise an erased note's task, should a restore bring it back."""
 
-    project_id: int = field(init=False)
     note_key: int
     digest: str
     origin: int | None

@@ -1,9 +1,10 @@
 """Label Studio's users, and a project's annotators with their rates."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from cqaal.domain.records import Record
 from cqaal.errors import InputError
 from cqaal.planning.team import Annotator
 
@@ -11,13 +12,12 @@ CLOCK_SLACK = timedelta(minutes=1)  # two clocks that are right may differ by th
 
 
 @dataclass(eq=False, kw_only=True)
-class User:
+class User(Record):
     """An account in Label Studio, and the name under which the project knows its owner.
 
     A restore there can give an id to someone else, so `joined` is part of the identity.
     """
 
-    project_id: int = field(init=False)
     id: int
     joined: datetime
     name: str
@@ -42,10 +42,9 @@ class Rate:
 
 
 @dataclass(eq=False, kw_only=True)
-class Member:
+class Member(Record):
     """One of a project's annotators, named by their Label Studio e-mail in lower case."""
 
-    project_id: int = field(init=False)
     name: str
     rates: tuple[Rate, ...]  # oldest first
     capacity: int | None = None

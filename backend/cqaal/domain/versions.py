@@ -1,10 +1,11 @@
 """A model version's record, and its scores with what they were measured on."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
 from cqaal.corpus import Scores
+from cqaal.domain.records import KeyedRecord
 
 
 class Scoring(StrEnum):
@@ -13,11 +14,9 @@ class Scoring(StrEnum):
 
 
 @dataclass(eq=False, kw_only=True)
-class ModelVersion:
+class ModelVersion(KeyedRecord):
     """One set of weights. Its row outlives its files, as a point of the learning curve."""
 
-    key: int = field(init=False)
-    project_id: int = field(init=False)
     name: str
     created: datetime
     fingerprint: str  # of all that it was fitted to and scored on

@@ -22,7 +22,6 @@ from cqaal.operations.copying import copy_rows
 from cqaal.operations.faults import model_faults
 from cqaal.settings import Settings, write_secret
 from cqaal.store import tables
-from cqaal.store.account_tables import accounts
 from cqaal.store.engines import explained_failures, for_reading, for_writing, open_engine
 from cqaal.store.upgrade import alembic_config, upgrade
 
@@ -178,7 +177,7 @@ def _unpack(source: Path | IO[bytes], scratch: Path) -> Path:
 
 
 def _require_unused(connection: Connection) -> None:
-    for table in (tables.projects, accounts):
+    for table in (tables.projects, tables.accounts):
         if connection.scalar(select(func.count()).select_from(table)):
             raise InputError(
                 f"the database has {table.name} already, and a restore replaces nothing; "

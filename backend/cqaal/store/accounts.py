@@ -8,7 +8,7 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from cqaal.domain.accounts import Account, Ticket, TicketKind
-from cqaal.store.account_tables import accounts, tickets
+from cqaal.store.tables import accounts, tickets
 
 Sessions = Callable[[], AbstractContextManager[Session]]
 

@@ -3,10 +3,22 @@
 from datetime import UTC, datetime
 from enum import StrEnum
 from functools import cache
-from typing import Any
+from types import NoneType, UnionType
+from typing import Any, get_args
 
 from pydantic import TypeAdapter
-from sqlalchemy import JSON, DateTime, Dialect, Enum, TypeDecorator
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    Double,
+    Enum,
+    Integer,
+    Text,
+    TypeDecorator,
+)
 
 
 class Moment(TypeDecorator[datetime]):
@@ -39,9 +51,17 @@ class Shaped(TypeDecorator[Any]):
         return None if value is None else _adapter(self.shape).validate_python(value)
 
 
-def choice(kind: type[StrEnum]) -> Enum:
-    """An enumeration kept as its plain value, so that a new member needs no migration."""
-    return Enum(kind, native_enum=False, length=32, values_callable=lambda all_: [*map(str, all_)])
+_PLAIN = {str: Text, int: Integer, float: Double, bool: Boolean, datetime: Moment}
+
+
+def column_for(key: str, hint: Any, stored_name: str | None = None) -> Column[Any]:
+    """The column for a field of that type. What is neither plain nor an enumeration is JSON."""
+    kind, *others = get_args(hint) if isinstance(hint, UnionType) else (hint,)
+    stored: Any = _PLAIN.get(kind) or Shaped(kind)
+    if isinstance(kind, type) and issubclass(kind, StrEnum):
+        # Kept as its plain value, so that a new member needs no migration.
+        stored = Enum(kind, native_enum=False, length=32, values_callable=lambda k: [*map(str, k)])
+    return Column(stored_name or key, stored, key=key, nullable=NoneType in others or kind is Any)
 
 
 @cache

@@ -16,8 +16,15 @@ from cqaal.domain.team_report import TeamReport
 from cqaal.domain.versions import ModelVersion
 from cqaal.planning.jobs import Purpose
 from cqaal.store.paging import PAGE_SIZE, Page, nearest_page
-from cqaal.store.reports_tables import team_reports
-from cqaal.store.tables import annotations, assignments, audit_entries, model_versions, notes, terms
+from cqaal.store.tables import (
+    annotations,
+    assignments,
+    audit_entries,
+    model_versions,
+    notes,
+    team_reports,
+    terms,
+)
 
 R = TypeVar("R")
 

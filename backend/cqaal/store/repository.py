@@ -5,32 +5,15 @@ from collections.abc import Iterable
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from cqaal.domain.activity import Activity, AuditEntry, WorkerKind
-from cqaal.domain.annotations import Annotation, RawSubmission
+from cqaal.domain.activity import Activity, WorkerKind
+from cqaal.domain.annotations import Annotation
 from cqaal.domain.assignments import Assignment
-from cqaal.domain.ledger import Payment
-from cqaal.domain.notes import Answer, Erasure, Note, Task
+from cqaal.domain.notes import Note, Task
 from cqaal.domain.people import Member, User
 from cqaal.domain.project import Project
-from cqaal.domain.versions import ModelVersion
+from cqaal.domain.records import Record
 from cqaal.store import queries, tables
 from cqaal.store.reports import ReportQueries
-
-Record = (
-    Member
-    | User
-    | Note
-    | Answer
-    | Erasure
-    | Task
-    | Annotation
-    | RawSubmission
-    | Payment
-    | Assignment
-    | ModelVersion
-    | Activity
-    | AuditEntry
-)
 
 
 class Repository:

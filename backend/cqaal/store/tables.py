@@ -1,16 +1,14 @@
-"""The tables behind `cqaal.domain`. A change here needs a migration."""
+"""The tables behind `cqaal.domain`, with a column for each field. A change needs a migration."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_type_hints
 
 from sqlalchemy import (
-    Boolean,
     Column,
-    Double,
-    ForeignKey,
+    ForeignKeyConstraint,
     Index,
     Integer,
     MetaData,
+    PrimaryKeyConstraint,
     String,
     Table,
     Text,
@@ -18,20 +16,17 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import registry
 
-from cqaal.corpus import Scores, Spans
-from cqaal.domain.activity import Activity, AuditEntry, Step, WorkerKind
-from cqaal.domain.annotations import Annotation, Outcome, Presence, RawSubmission
-from cqaal.domain.assignments import Assignment, State
-from cqaal.domain.labels import Label, Rename
+from cqaal.domain.accounts import Account, Ticket
+from cqaal.domain.activity import Activity, AuditEntry
+from cqaal.domain.annotations import Annotation, RawSubmission
+from cqaal.domain.assignments import Assignment
 from cqaal.domain.ledger import Payment
-from cqaal.domain.notes import Answer, Erasure, Note, ReviewReason, Role, Source, Task, Trouble
-from cqaal.domain.options import Options
-from cqaal.domain.people import Member, Rate, User
-from cqaal.domain.pre_annotation import PreAnnotation
+from cqaal.domain.notes import Answer, Erasure, Note, Task
+from cqaal.domain.people import Member, User
 from cqaal.domain.project import Project
-from cqaal.domain.versions import ModelVersion, Scoring
-from cqaal.planning.jobs import Evidence, Purpose
-from cqaal.store.columns import Moment, Shaped, choice
+from cqaal.domain.team_report import TeamReport
+from cqaal.domain.versions import ModelVersion
+from cqaal.store.columns import column_for
 
 metadata = MetaData(
     naming_convention={
@@ -41,287 +36,120 @@ metadata = MetaData(
         "pk": "pk_%(table_name)s",
     }
 )
-mappings = registry(metadata=metadata)
+_mappings = registry(metadata=metadata)
 
 
-def required(name: str, kind: Any, key: str | None = None) -> Column[Any]:
-    """`key` is the attribute, where that differs from the stored name."""
-    return Column(name, kind, nullable=False, key=key)
+def _table(name: str, record: type, *parts: Any, **stored_names: str) -> Table:
+    """A column among `parts` takes the place of its field's usual one."""
+    given = {part.key for part in parts if isinstance(part, Column)}
+    fields = {key: kind for key, kind in get_type_hints(record).items() if key not in given}
+    columns = [column_for(key, kind, stored_names.get(key)) for key, kind in fields.items()]
+    if "project_id" in fields:
+        parts += (_refers("project_id", "projects.id"),)
+    if "key" in fields:
+        parts += (PrimaryKeyConstraint("key"),)
+    # SQLite would otherwise reuse a deleted row's key.
+    table = Table(name, metadata, *columns, *parts, sqlite_autoincrement="key" in fields)
+    _mappings.map_imperatively(record, table)
+    return table
 
 
-def project_id(*, primary_key: bool = False) -> Column[int]:
-    reference = ForeignKey("projects.id", ondelete="CASCADE")
-    return Column("project_id", Integer, reference, nullable=False, primary_key=primary_key)
+def _refers(column: str, target: str, ondelete: str = "CASCADE") -> ForeignKeyConstraint:
+    return ForeignKeyConstraint([column], [target], ondelete=ondelete)
 
 
-def _keyed(name: str, *parts: Any) -> Table:
-    """A project's table whose keys only rise: SQLite would otherwise reuse a deleted row's."""
-    key = Column("key", Integer, primary_key=True)
-    return Table(name, metadata, key, project_id(), *parts, sqlite_autoincrement=True)
+def _part_of(column: str, table: str) -> tuple[ForeignKeyConstraint, Index]:
+    return _refers(column, f"{table}.key"), Index(None, column)
 
 
-def _part_of(name: str, table: str) -> Column[int]:
-    return Column(name, ForeignKey(f"{table}.key", ondelete="CASCADE"), nullable=False, index=True)
+def _identity(*columns: str) -> PrimaryKeyConstraint:
+    return PrimaryKeyConstraint("project_id", *columns)
 
 
-projects = Table(
-    "projects",
-    metadata,
-    Column("id", Integer, primary_key=True, autoincrement=False),
-    required("title", Text),
-    required("created", Moment),
-    required("connected", Moment),
-    required("labels", Shaped(tuple[Label, ...])),
-    required("options", Shaped(Options)),
-    required("attached", Boolean),
-    Column("synced_to", Moment),
-    required("revision", Integer),
-    required("planned_revision", Integer),
-    required("trained_revision", Integer),
-    required("round", Integer),
-    Column("waiting_reason", Text),
-    Column("published", Text),
-    required("pinned", Boolean),
-    required("retrain_requested", Boolean),
-    Column("pay_closed", Moment),
-    Column("text_key", Text),
-    Column("new_text_key", Text),
-    required("former_labels", Shaped(tuple[Label, ...])),
-    required("renames", Shaped(tuple[Rename, ...])),
-    required("dropped_labels", Shaped(Mapping[str, int])),
-    required("new_links", Shaped(tuple[str, ...])),
+def _index(*columns: str, name: str | None = None) -> Index:
+    return Index(name, "project_id", *columns)
+
+
+def _digest(name: str = "digest", length: int = 32, *, nullable: bool = False) -> Column[str]:
+    return Column(name, String(length), nullable=nullable)
+
+
+accounts = _table("accounts", Account, PrimaryKeyConstraint("name"))
+tickets = _table(
+    "tickets",
+    Ticket,
+    Column("key", Integer, primary_key=True),
+    _digest(length=64),
+    _refers("account", "accounts.name"),
+    Index(None, "digest"),
 )
-
-users = Table(
-    "users",
-    metadata,
-    project_id(primary_key=True),
-    Column("id", Integer, primary_key=True, autoincrement=False),
-    Column("joined", Moment, primary_key=True),
-    required("name", Text),
-)
-
-members = Table(
-    "members",
-    metadata,
-    project_id(primary_key=True),
-    Column("name", Text, primary_key=True),
-    required("rates", Shaped(tuple[Rate, ...])),
-    Column("capacity", Integer),
-    required("away", Boolean),
-    required("idle", Boolean, key="inactive"),
-    Column("view_id", Integer),
-)
-
-notes = _keyed(
+projects = _table("projects", Project, Column("id", Integer, primary_key=True, autoincrement=False))
+users = _table("users", User, _identity("id", "joined"))
+members = _table("members", Member, _identity("name"), inactive="idle")
+notes = _table(
     "notes",
-    required("id", Text),
-    required("digest", String(32)),
-    Column("group", Text),
-    required("imported", Boolean),
-    required("role", choice(Role)),
-    required("held", Boolean),
-    Column("trouble", choice(Trouble)),
-    Column("origin", Integer),
-    required("wants_second_opinion", Boolean),
-    Column("trusted_at", Moment),
-    Column("trusted_source", choice(Source)),
-    required("opinions", Integer),
-    Column("doubt", choice(ReviewReason), key="review_reason"),
-    required("doubt_weight", Double, key="review_weight"),
-    required("priority", Double),
-    Column("scored_by", Text),
-    Column("hinted_by", Text, key="pre_annotated_by"),
-    Column("eligible", Shaped(tuple[str, ...])),
-    Column("spans", Shaped(Spans)),
-    Column("hint", Shaped(PreAnnotation), key="pre_annotation"),
-    required("extra", Shaped(Mapping[str, Any])),
-    required("task_data", Shaped(Mapping[str, Any])),
-    required("text", Text),
+    Note,
+    _digest(),
     UniqueConstraint("project_id", "id"),
-    Index(None, "project_id", "digest"),
-    Index(None, "project_id", "role", "opinions", "trusted_at", "held"),
-    Index(None, "project_id", "review_reason", "review_weight"),
-    Index(None, "project_id", "held"),
-    Index(None, "project_id", "trouble"),
+    _index("digest"),
+    _index("role", "opinions", "trusted_at", "held"),
+    _index("review_reason", "review_weight"),
+    _index("held"),
+    _index("trouble"),
+    review_reason="doubt",
+    review_weight="doubt_weight",
+    pre_annotation="hint",
+    pre_annotated_by="hinted_by",
 )
-
-answers = _keyed(
-    "answers",
-    _part_of("note_key", "notes"),
-    required("moment", Moment),
-    required("source", choice(Source)),
-    Column("actor", Text),
-    Column("spans", Shaped(Spans)),
-)
-
-tasks = Table(
+answers = _table("answers", Answer, *_part_of("note_key", "notes"))
+tasks = _table(
     "tasks",
-    metadata,
-    project_id(primary_key=True),
-    Column("id", Integer, primary_key=True, autoincrement=False),
-    Column("note_key", ForeignKey("notes.key", ondelete="SET NULL"), index=True),
-    required("assignee", Text),
-    Column("rank", Integer),
-    required("submissions", Integer),
-    required("skips", Integer),
-    required("wants_hint", Boolean, key="wants_prediction"),
-    Column("created", Moment),
-    Column("updated", Moment),
-    required("erased", Boolean),
-    Index(None, "project_id", "updated"),
+    Task,
+    _identity("id"),
+    _refers("note_key", "notes.key", "SET NULL"),
+    Index(None, "note_key"),
+    _index("updated"),
+    wants_prediction="wants_hint",
 )
-
-erasures = Table(
-    "erasures",
-    metadata,
-    project_id(primary_key=True),
-    Column("note_key", Integer, primary_key=True, autoincrement=False),
-    required("digest", String(32)),
-    Column("origin", Integer),
-)
-
-annotations = _keyed(
+erasures = _table("erasures", Erasure, _digest(), _identity("note_key"))
+_PAY = ("annotator", "outcome", "updated", "amount", "raw_seconds", "paid_seconds")
+annotations = _table(
     "annotations",
-    Column("note_key", ForeignKey("notes.key", ondelete="SET NULL")),
-    required("annotator", Text),
-    required("outcome", choice(Outcome)),
-    required("flagged", Boolean),
-    required("ground_truth", Boolean),
-    required("presence", choice(Presence)),
-    required("pending", Boolean),
-    Column("digest", String(32)),
-    Column("studio_id", Integer),
-    Column("task_id", Integer),
-    required("created", Moment),
-    required("updated", Moment),
-    Column("raw_seconds", Double),
-    required("paid_seconds", Double),
-    Column("hourly_rate", Double),
-    Column("per_task", Double),
-    required("amount", Double),
-    required("spans", Shaped(Spans)),
-    Column("shown", Shaped(Spans)),
+    Annotation,
+    _digest(nullable=True),
+    _refers("note_key", "notes.key", "SET NULL"),
     UniqueConstraint("note_key", "annotator"),
-    Index(
-        "ix_annotations_pay",
-        "project_id",
-        "annotator",
-        "outcome",
-        "updated",
-        "amount",
-        "raw_seconds",
-        "paid_seconds",
-    ),
-    Index(None, "project_id", "task_id"),
-    Index(None, "project_id", "presence"),
-    Index(None, "project_id", "pending"),
+    _index(*_PAY, name="ix_annotations_pay"),
+    *map(_index, ("task_id", "presence", "pending")),
 )
-
-submissions = _keyed(
-    "submissions",
-    _part_of("note_key", "notes"),
-    required("annotation_key", Integer),
-    required("digest", String(32)),
-    required("skipped", Boolean),
-    required("created", Moment),
-    required("updated", Moment),
-    Column("seconds", Double),
-    Column("result", Shaped(Any)),
-)
-
-payments = _keyed(
-    "payments",
-    _part_of("annotation_key", "annotations"),
-    required("is_edit", Boolean),
-    required("worked", Moment),
-    required("booked", Moment),
-    required("raw_seconds", Double),
-    required("paid_seconds", Double),
-    Column("hourly_rate", Double),
-    Column("per_task", Double),
-    required("amount", Double),
-)
-
-assignments = _keyed(
+submissions = _table("submissions", RawSubmission, _digest(), *_part_of("note_key", "notes"))
+payments = _table("payments", Payment, *_part_of("annotation_key", "annotations"))
+assignments = _table(
     "assignments",
-    _part_of("note_key", "notes"),
-    required("annotator", Text),
-    required("purpose", choice(Purpose)),
-    required("state", choice(State)),
-    required("round", Integer),
-    required("estimated_cost", Double),
-    Column("usual_cost", Double),
-    Column("assigned_by", Text),
-    Column("task_id", Integer),
-    required("created", Moment),
-    Column("closed", Moment),
-    required("reason", Text),
-    required("evidence", Shaped(Evidence)),
-    Index(None, "project_id", "state"),
-    Index(None, "project_id", "annotator", "state", "purpose", "round"),
+    Assignment,
+    *_part_of("note_key", "notes"),
+    _index("state"),
+    _index("annotator", "state", "purpose", "round"),
 )
-
-model_versions = _keyed(
-    "model_versions",
-    required("name", Text),
-    required("created", Moment),
-    required("fingerprint", String(32)),
-    required("pre_annotator", Text),
-    required("notes", Integer),
-    required("entities", Integer),
-    required("spent", Double),
-    required("seconds", Double),
-    Column("scoring", choice(Scoring)),
-    Column("scored_notes", Integer),
-    Column("f1_lower_bound", Double),
-    required("rejected", Boolean),
-    required("pruned", Boolean),
-    Column("scores", Shaped(Scores)),
-    Column("pre_annotator_scores", Shaped(Scores)),
-    UniqueConstraint("project_id", "name"),
+model_versions = _table(
+    "model_versions", ModelVersion, _digest("fingerprint"), UniqueConstraint("project_id", "name")
 )
+activities = _table("activities", Activity, _identity("kind"), kind="lane")
+audit_entries = _table("audit_entries", AuditEntry, _index("key"))
 
+# These two have no record of their own.
 terms = Table(
     "terms",
     metadata,
-    project_id(primary_key=True),
+    Column("project_id", Integer, primary_key=True),
     Column("term", Text, primary_key=True),
-    required("label", Text),
+    column_for("label", str),
+    _refers("project_id", "projects.id"),
 )
-
-activities = Table(
-    "activities",
+team_reports = Table(
+    "team_reports",
     metadata,
-    project_id(primary_key=True),
-    Column("lane", choice(WorkerKind), key="kind", primary_key=True),
-    required("step", choice(Step)),
-    required("done", Integer),
-    required("total", Integer),
-    required("updated", Moment),
-    Column("error", Text),
+    Column("project_id", Integer, primary_key=True),
+    column_for("report", TeamReport),
+    _refers("project_id", "projects.id"),
 )
-
-audit_entries = _keyed(
-    "audit_entries",
-    required("moment", Moment),
-    required("actor", Text),
-    required("action", Text),
-    required("detail", Shaped(Mapping[str, Any])),
-    Index(None, "project_id", "key"),
-)
-
-mappings.map_imperatively(Project, projects)
-mappings.map_imperatively(Member, members)
-mappings.map_imperatively(User, users)
-mappings.map_imperatively(Note, notes)
-mappings.map_imperatively(Answer, answers)
-mappings.map_imperatively(Task, tasks)
-mappings.map_imperatively(Annotation, annotations)
-mappings.map_imperatively(Erasure, erasures)
-mappings.map_imperatively(RawSubmission, submissions)
-mappings.map_imperatively(Payment, payments)
-mappings.map_imperatively(Assignment, assignments)
-mappings.map_imperatively(ModelVersion, model_versions)
-mappings.map_imperatively(Activity, activities)
-mappings.map_imperatively(AuditEntry, audit_entries)

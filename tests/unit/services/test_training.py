@@ -130,7 +130,7 @@ def test_the_real_learner_goes_on_from_its_saved_weights_and_learns_the_new_note
     assert first.tag([RARE.text]) != [RARE.spans] == refitted.tag([RARE.text])
 
     with live.context.reading() as repo:
-        examples = TrainingSet.read(repo).denoised
+        examples = read_training_set(repo).denoised
     warm, cold = (train(examples, labels=first.labels, start_from=at) for at in (first, None))
     found, if_warm, if_cold = (
         tagger.predict([NOTES[30].text])[0].marginals for tagger in (refitted, warm, cold)

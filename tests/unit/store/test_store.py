@@ -30,8 +30,7 @@ with Database(sys.argv[1]).lock(1, WorkerKind.QUEUES) as locked:
 def test_the_migrations_give_exactly_the_tables_that_the_code_expects(live):
     with live.services.store.engine.connect() as connection:
         differences = compare_metadata(MigrationContext.configure(connection), tables.metadata)
-    # Only earlier releases wrote to that table.
-    assert [(kind, t.name) for kind, t in differences] == [("remove_table", "request_counts")]
+    assert differences == []
 
 
 def test_a_database_from_a_newer_release_is_refused(live):

@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
+from alembic import command
+from sqlalchemy import create_engine, text
 
 from cqaal.auth.accounts import Accounts
 from cqaal.corpus import Span
@@ -16,6 +18,7 @@ from cqaal.operations.backup import restore
 from cqaal.services.export import export_documents
 from cqaal.services.history import note_history
 from cqaal.services.pay import payments
+from cqaal.store.upgrade import alembic_config
 from cqaal.taggers import load_tagger
 from tests.support.fakes import Clock, FakeLabelStudio
 from tests.support.projects import ANA, BO, LiveProject
@@ -111,6 +114,22 @@ def test_each_trusted_answer_gets_the_source_that_the_record_shows(upgraded):
     histories = [note_history(upgraded.context, "test", each)["answers"] for each in trusted]
     sources = sorted(answer["source"] for (answer,) in histories)
     assert sources == ["ground-truth", "review", *["unknown"] * 8]
+
+
+def test_the_first_migration_makes_the_tables_that_the_release_made(tmp_path):
+    """A backup of a database that is not yet upgraded is copied into them."""
+
+    def schema(connection):
+        rows = connection.execute(text("SELECT name, sql FROM sqlite_master WHERE sql NOT NULL"))
+        return {name: {line.strip(" \t,") for line in sql.splitlines()} for name, sql in rows}
+
+    shutil.unpack_archive(RELEASE / "home.zip", tmp_path)
+    with (
+        create_engine(f"sqlite:///{tmp_path}/cqaal.db").connect() as released,
+        create_engine("sqlite://").begin() as made,
+    ):
+        command.upgrade(alembic_config(made), "0001")
+        assert schema(made) == schema(released)
 
 
 def test_a_saved_model_tags_as_it_did(tmp_path):

@@ -16,6 +16,7 @@ from cqaal.domain.labels import renamed
 from cqaal.domain.ledger import amount_due, pay
 from cqaal.domain.notes import Note, Task
 from cqaal.domain.people import CLOCK_SLACK
+from cqaal.domain.records import Record
 from cqaal.domain.review import reassess
 from cqaal.domain.trust import follow_ground_truth
 from cqaal.labelstudio.state import Submission, TaskState
@@ -23,7 +24,7 @@ from cqaal.services.budget import money_left
 from cqaal.services.context import LABEL_STUDIO, ProjectContext
 from cqaal.services.renaming import rename_labels
 from cqaal.services.sync.planned import is_still_wanted, taken_back, was_queued
-from cqaal.store.repository import Record, Repository
+from cqaal.store.repository import Repository
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,9 @@ from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
+from sqlalchemy import JSON, Boolean, DateTime, Double, Integer, String, Text
+
+from cqaal.store.migrations.steps import add_columns, add_index, create_table, optional, required
 
 revision = "0002"
 down_revision = "0001"
@@ -17,29 +20,30 @@ def upgrade() -> None:
     _add_answers()
     _add_submissions()
     _add_ledger()
-    _add_columns("assignments", usual_cost=sa.Double())
-    _add_columns("model_versions", scored_notes=sa.Integer(), f1_lower_bound=sa.Double())
+    add_columns("assignments", optional(Double, "usual_cost"))
+    add_columns("model_versions", optional(Integer, "scored_notes"))
+    add_columns("model_versions", optional(Double, "f1_lower_bound"))
+    op.drop_table("request_counts")  # each process now keeps its own, as Prometheus expects
 
 
 def _extend_projects() -> None:
-    _add_columns("projects", pay_closed=sa.DateTime(), text_key=sa.Text(), new_text_key=sa.Text())
-    _add_required("projects", sa.JSON(), "[]", "former_labels", "renames", "new_links")
-    _add_required("projects", sa.JSON(), "{}", "dropped_labels")
+    add_columns(
+        "projects",
+        optional(DateTime, "pay_closed"),
+        optional(Text, "text_key", "new_text_key"),
+        required(JSON, "former_labels", "renames", "new_links", server_default="[]"),
+        required(JSON, "dropped_labels", server_default="{}"),
+    )
     # The next sync reads everything, which fills in the raw results and the tasks' times.
     op.execute("UPDATE projects SET synced_to = NULL, revision = revision + 1")
-    _create_listing(
-        "users",
-        ("id", "joined"),
-        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
-        sa.Column("joined", sa.DateTime(), nullable=False),
-        sa.Column("name", sa.Text(), nullable=False),
-    )
+    columns = required(Integer, "project_id", "id"), required(DateTime, "joined")
+    create_table("users", ["project_id", "id", "joined"], *columns, required(Text, "name"))
 
 
 def _extend_notes_and_tasks() -> None:
-    _add_columns("notes", trouble=sa.String(32), origin=sa.Integer())
-    _add_required("notes", sa.JSON(), "{}", "task_data")
-    _add_index("notes", "project_id", "trouble")
+    add_columns("notes", optional(String(32), "trouble"), optional(Integer, "origin"))
+    add_columns("notes", required(JSON, "task_data", server_default="{}"))
+    add_index("notes", "project_id", "trouble")
     op.execute(
         """UPDATE notes SET task_data = (
             SELECT data FROM tasks WHERE tasks.note_key = notes.key ORDER BY tasks.id LIMIT 1
@@ -50,36 +54,31 @@ def _extend_notes_and_tasks() -> None:
         WHERE NOT imported"""
     )
     op.drop_column("tasks", "data")
-    _add_columns("tasks", created=sa.DateTime(), updated=sa.DateTime())
-    _add_required("tasks", sa.Boolean(), sa.false(), "erased")
-    _add_index("tasks", "project_id", "updated")
-    _create_listing(
-        "erasures",
-        ("note_key",),
-        sa.Column("note_key", sa.Integer(), autoincrement=False, nullable=False),
-        sa.Column("digest", sa.String(32), nullable=False),
-        sa.Column("origin", sa.Integer()),
-    )
+    add_columns("tasks", optional(DateTime, "created", "updated"))
+    add_columns("tasks", required(Boolean, "erased", server_default=sa.false()))
+    add_index("tasks", "project_id", "updated")
+    columns = required(Integer, "project_id", "note_key"), required(String(32), "digest")
+    create_table("erasures", ["project_id", "note_key"], *columns, optional(Integer, "origin"))
 
 
 def _join_patients() -> None:
     """Patient 601.0 is patient 601, as files are now read."""
-    notes = sa.table("notes", sa.column("group", sa.Text()))
+    notes = sa.table("notes", sa.column("group", Text))
     groups = op.get_bind().scalars(sa.select(notes.c.group).where(notes.c.group.like("%.0")))
     for group in {group for group in groups if group[:-2].isdecimal()}:
         op.execute(notes.update().filter_by(group=group).values(group=group[:-2]))
 
 
 def _add_answers() -> None:
-    _add_columns("notes", trusted_source=sa.String(32))
+    add_columns("notes", optional(String(32), "trusted_source"))
     _create_history(
         "answers",
         "note_key",
         "notes",
-        sa.Column("moment", sa.DateTime(), nullable=False),
-        sa.Column("source", sa.String(32), nullable=False),
-        sa.Column("actor", sa.Text()),
-        sa.Column("spans", sa.JSON()),
+        required(DateTime, "moment"),
+        required(String(32), "source"),
+        optional(Text, "actor"),
+        optional(JSON, "spans"),
     )
     # An answer that came from a starred annotation has that annotation's time.
     op.execute(
@@ -99,12 +98,8 @@ def _add_answers() -> None:
 
 def _mark_reviewed() -> None:
     """A review can have such a time too, but the audit log names its note."""
-    log = sa.table(
-        "audit_entries",
-        sa.column("project_id"),
-        sa.column("action"),
-        sa.column("detail", sa.JSON()),
-    )
+    detail = sa.column("detail", JSON)
+    log = sa.table("audit_entries", sa.column("project_id"), sa.column("action"), detail)
     notes = sa.table("notes", *map(sa.column, ("project_id", "id", "trusted_source")))
     settled = sa.select(log.c.project_id, log.c.detail["note"].as_string()).filter_by(
         action="settle"
@@ -115,9 +110,12 @@ def _mark_reviewed() -> None:
 
 
 def _add_submissions() -> None:
-    _add_columns("annotations", digest=sa.String(32))
-    _add_required("annotations", sa.Boolean(), sa.false(), "ground_truth", "pending")
-    _add_required("annotations", sa.String(32), "present", "presence")
+    add_columns(
+        "annotations",
+        optional(String(32), "digest"),
+        required(Boolean, "ground_truth", "pending", server_default=sa.false()),
+        required(String(32), "presence", server_default="present"),
+    )
     op.execute(
         """UPDATE annotations SET ground_truth = TRUE WHERE EXISTS (
             SELECT 1 FROM notes WHERE notes.key = annotations.note_key
@@ -125,18 +123,17 @@ def _add_submissions() -> None:
         )"""
     )
     for column in ("task_id", "presence", "pending"):
-        _add_index("annotations", "project_id", column)
+        add_index("annotations", "project_id", column)
     _create_history(
         "submissions",
         "note_key",
         "notes",
-        sa.Column("annotation_key", sa.Integer(), nullable=False),
-        sa.Column("digest", sa.String(32), nullable=False),
-        sa.Column("skipped", sa.Boolean(), nullable=False),
-        sa.Column("created", sa.DateTime(), nullable=False),
-        sa.Column("updated", sa.DateTime(), nullable=False),
-        sa.Column("seconds", sa.Double()),
-        sa.Column("result", sa.JSON()),
+        required(Integer, "annotation_key"),
+        required(String(32), "digest"),
+        required(Boolean, "skipped"),
+        required(DateTime, "created", "updated"),
+        optional(Double, "seconds"),
+        optional(JSON, "result"),
     )
 
 
@@ -146,14 +143,11 @@ def _add_ledger() -> None:
         "payments",
         "annotation_key",
         "annotations",
-        sa.Column("is_edit", sa.Boolean(), nullable=False),
-        sa.Column("worked", sa.DateTime(), nullable=False),
-        sa.Column("booked", sa.DateTime(), nullable=False),
-        sa.Column("raw_seconds", sa.Double(), nullable=False),
-        sa.Column("paid_seconds", sa.Double(), nullable=False),
-        sa.Column("hourly_rate", sa.Double()),
-        sa.Column("per_task", sa.Double()),
-        sa.Column("amount", sa.Double(), nullable=False),
+        required(Boolean, "is_edit"),
+        required(DateTime, "worked", "booked"),
+        required(Double, "raw_seconds", "paid_seconds"),
+        optional(Double, "hourly_rate", "per_task"),
+        required(Double, "amount"),
     )
     op.execute(
         """INSERT INTO payments (project_id, annotation_key, is_edit, worked, booked,
@@ -163,50 +157,12 @@ def _add_ledger() -> None:
         FROM annotations WHERE hourly_rate IS NOT NULL OR per_task IS NOT NULL ORDER BY key"""
     )
     # Downloads were not recorded, so any period up to now may have been paid.
-    projects = sa.table("projects", sa.column("pay_closed", sa.DateTime()))
+    projects = sa.table("projects", sa.column("pay_closed", DateTime))
     op.execute(projects.update().values(pay_closed=datetime.now(UTC).replace(tzinfo=None)))
 
 
-def _add_required(table: str, kind: sa.types.TypeEngine[Any], default: Any, *names: str) -> None:
-    for name in names:
-        op.add_column(table, sa.Column(name, kind, nullable=False, server_default=default))
-
-
-def _add_index(table: str, *columns: str) -> None:
-    op.create_index(op.f("_".join(["ix", table, *columns])), table, list(columns))
-
-
-def _create_listing(name: str, identity: tuple[str, ...], *columns: sa.Column[Any]) -> None:
-    op.create_table(
-        name,
-        sa.Column("project_id", sa.Integer(), nullable=False),
-        *columns,
-        sa.PrimaryKeyConstraint("project_id", *identity, name=op.f(f"pk_{name}")),
-        _goes_with(name, "project_id", "projects.id"),
-    )
-
-
-def _add_columns(table: str, **kinds: sa.types.TypeEngine[Any]) -> None:
-    for name, kind in kinds.items():
-        op.add_column(table, sa.Column(name, kind))
-
-
-def _create_history(name: str, reference: str, parent: str, *columns: sa.Column[Any]) -> None:
+def _create_history(name: str, reference: str, parent: str, *columns: list[sa.Column[Any]]) -> None:
     """A project's table whose rows go with their row of `parent`."""
-    op.create_table(
-        name,
-        sa.Column("key", sa.Integer(), nullable=False),
-        sa.Column("project_id", sa.Integer(), nullable=False),
-        sa.Column(reference, sa.Integer(), nullable=False),
-        *columns,
-        sa.PrimaryKeyConstraint("key", name=op.f(f"pk_{name}")),
-        _goes_with(name, "project_id", "projects.id"),
-        _goes_with(name, reference, f"{parent}.key"),
-        sqlite_autoincrement=True,
-    )
-    _add_index(name, reference)
-
-
-def _goes_with(table: str, column: str, target: str) -> sa.ForeignKeyConstraint:
-    name = op.f(f"fk_{table}_{column}")
-    return sa.ForeignKeyConstraint([column], [target], name=name, ondelete="CASCADE")
+    keys = required(Integer, "key", "project_id", reference)
+    create_table(name, ["key"], keys, *columns, refers={reference: f"{parent}.key"})
+    add_index(name, reference)
