@@ -1,4 +1,4 @@
-"""What each part of the default strategy earns: campaigns with that part switched off.
+"""What each part of the default strategy earns: projects with that part switched off.
 
 It uses the quick n-gram learner and a quarter of the training patients for scoring, never the test
 notes. Parts are switched off by patching, so that the product needs no option for each.
@@ -22,7 +22,7 @@ from cqaal.taggers import NGRAM_MODEL
 from simulators.shared.cache import cached
 from simulators.shared.runner import Runner
 from simulators.shared.statistics import paired_difference
-from simulators.team.campaign import Campaign, reference_budget
+from simulators.team.project import SimulatedProject, reference_budget
 from simulators.team.scenario import read_scenario
 
 TEAMS = ("specialists", "cheap-expert", "cheap-careless", "decliner")
@@ -30,14 +30,14 @@ SHARES = (0.06, 0.16, 0.32)
 LATER_SHARES = (0.6, 1.0)
 WHOLE = "Nothing"
 
-_CAMPAIGN = "simulators.team.campaign"
+_PROJECT = "simulators.team.project"
 _VALUE, _CHECKS = "cqaal.planning.strategies.value", "cqaal.planning.checks"
 
 # For each part, the names to patch and their values.
 WITHOUT: Mapping[str, Mapping[str, object]] = {
     WHOLE: {},
-    "Label denoising": {f"{_CAMPAIGN}.denoise": list},
-    "The pre-annotation floor": {f"{_CAMPAIGN}.DRAFT_FLOOR": 0.0},
+    "Label denoising": {f"{_PROJECT}.denoise": list},
+    "The pre-annotation floor": {f"{_PROJECT}.DRAFT_FLOOR": 0.0},
     "The quality exponent (1 for 45)": {f"{m}.QUALITY_EXPONENT": 1.0 for m in (_VALUE, _CHECKS)},
     "The discount for what the batch covers": {
         "cqaal.planning.coverage._SECOND_READING": 1.0,
@@ -73,13 +73,13 @@ def final_f1(
     pool, scored = split_by_group(notes, (0.75, 0.25), seed)
     people = read_scenario(team).people(pool, seed)
     budget = reference_budget(pool, people, seed)
-    campaign = Campaign(pool, people, DEFAULT_STRATEGY, NGRAM_MODEL, seed)
+    project = SimulatedProject(pool, people, DEFAULT_STRATEGY, NGRAM_MODEL, seed)
     with ExitStack() as patches:
         for name, value in WITHOUT[without].items():
             patches.enter_context(patch(name, value))
         for share in shares:
-            campaign.advance(share * budget)
-        found = campaign.stage.learner.tag([note.text for note in scored])
+            project.advance(share * budget)
+        found = project.stage.learner.tag([note.text for note in scored])
     return score_spans((note.spans or () for note in scored), found).overall.f1
 
 

@@ -81,11 +81,15 @@ def _documents(lines: Sequence[str], path: Path) -> Iterator[list[Token]]:
 
 
 def _splitter(lines: Sequence[str]) -> Splitter:
-    """The first way of splitting that gives at least half of the rows enough columns."""
-    rows = [line for line in lines if line.strip(" \t,;") and not line.startswith(("#", '"#'))]
-    splitters: list[Splitter] = [_at_tabs, partial(_at, ","), partial(_at, ";"), str.split]
-    fitting = (s for s in splitters if 2 * sum(len(s(row)) >= 3 for row in rows) >= len(rows))
-    return next(fitting, _at_tabs)
+    rows = [line.strip(" \t") for line in lines if not line.startswith(("#", '"#'))]
+    # Quotation marks are tokens here, and would mislead the library.
+    sample = re.sub(r'"[^"\n]*"|["\']', "x", re.sub(" +", " ", "\n".join(filter(None, rows))))
+    try:
+        separator = csv.Sniffer().sniff(sample, "\t,; ").delimiter
+    except csv.Error:
+        separator = "\t"
+    splitters: dict[str, Splitter] = {"\t": _at_tabs, " ": str.split}
+    return splitters.get(separator) or partial(_at, separator)
 
 
 def _at_tabs(line: str) -> list[str]:

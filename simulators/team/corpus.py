@@ -6,7 +6,7 @@ from pathlib import Path
 from cqaal.cli.options import CorpusFile
 from cqaal.corpus import Document, split_by_group
 from cqaal.errors import InputError
-from simulators.team.campaign import TRUSTED_NOTES
+from simulators.team.project import TRUSTED_NOTES
 
 Parts = tuple[list[Document], list[Document]]
 

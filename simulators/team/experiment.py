@@ -1,4 +1,4 @@
-"""The campaigns of one team and seed, and what their labels are worth to each judge."""
+"""The projects of one team and seed, and what their labels are worth to each judge."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -12,7 +12,7 @@ from cqaal.planning.jobs import DEFAULT_STRATEGY
 from cqaal.simulated_annotators import SimulatedAnnotator
 from cqaal.taggers import Example, Tagger, train
 from simulators.shared.cache import cached, fingerprint
-from simulators.team.campaign import Campaign, Done, reference_budget
+from simulators.team.project import Done, SimulatedProject, reference_budget
 from simulators.team.scenario import Scenario
 
 SHARES = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.6, 1.0)  # of the reference's spend, after each round
@@ -97,7 +97,7 @@ class Trial:
 
 
 class Run:
-    """A campaign whose rounds and fits are computed when first asked for, and cached."""
+    """A project whose rounds and fits are computed when first asked for, and cached."""
 
     def __init__(
         self,
@@ -110,10 +110,12 @@ class Run:
         self._schedule = schedule_of(strategy, shares)
         self._trial, self._experiment = trial, trial.experiment
         learner = self._experiment.learner
-        self._campaign = Campaign(self._experiment.notes, people, strategy, learner, trial.seed)
+        self._project = SimulatedProject(
+            self._experiment.notes, people, strategy, learner, trial.seed
+        )
         self._inputs = [self._experiment.data, people, strategy, trial.budget, learner, trial.seed]
         self._rounds: list[Round] = []
-        self._worked = 0  # the rounds that the campaign has been through
+        self._worked = 0  # the rounds that the project has been through
 
     def round(self, number: int) -> Round:
         while len(self._rounds) <= number:
@@ -132,12 +134,12 @@ class Run:
 
     def _next_round(self) -> Round:
         for past in self._rounds[self._worked :]:
-            self._campaign.record(
+            self._project.record(
                 [Done(key, name, _spans(a), _spans(b), time) for key, name, a, b, time in past.work]
             )
         budget, self._worked = self._trial.budget, len(self._rounds) + 1
-        work = self._campaign.advance(budget * self._schedule[len(self._rounds)])
-        stage = self._campaign.stage
+        work = self._project.advance(budget * self._schedule[len(self._rounds)])
+        stage = self._project.stage
         examples = zip(stage.note_ids, stage.examples, strict=True)
         return Round(
             stage.spent / budget,

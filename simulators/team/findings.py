@@ -10,8 +10,8 @@ from cqaal.planning.jobs import DEFAULT_STRATEGY
 from simulators.shared.plots import draw_curves, panels
 from simulators.shared.report import Report
 from simulators.shared.statistics import estimate, paired_difference
-from simulators.team.campaign import REFERENCE_SHARE, TRUSTED_NOTES
 from simulators.team.experiment import REFERENCE, SHARES, Experiment, Outcome, schedule_of
+from simulators.team.project import REFERENCE_SHARE, TRUSTED_NOTES
 from simulators.team.scenario import Scenario
 
 
@@ -37,7 +37,7 @@ class Findings:
 
     def write(self, report: Report) -> None:
         report.paragraph(
-            f"The annotators are simulated. Every campaign starts from {TRUSTED_NOTES} trusted "
+            f"The annotators are simulated. Every project starts from {TRUSTED_NOTES} trusted "
             "notes and pays for all of its checking. The reference is random notes dealt in turn, "
             f"for {REFERENCE_SHARE:.0%} of what the dearest annotator would charge for the pool."
         )

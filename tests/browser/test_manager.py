@@ -1,4 +1,4 @@
-"""A whole campaign from the browser alone, against a real Label Studio."""
+"""A whole project from the browser alone, against a real Label Studio."""
 
 import json
 import re
@@ -86,7 +86,7 @@ def set_up(manager, people, notes_file):
     return links
 
 
-def test_a_new_manager_runs_a_campaign(new_server, label_studio, new_page, tmp_path):
+def test_a_new_manager_runs_a_project(new_server, label_studio, new_page, tmp_path):
     def queue(person):
         data = [task["data"] for task in label_studio.tasks(project) if not task["is_labeled"]]
         return [BY_TEXT[each["text"]].id for each in data if each["cqaal_assignee"] == person.email]

@@ -66,7 +66,7 @@ class Patient:
         }
 
     def changed(self, **changes):
-        """The campaign under other settings."""
+        """The project under other settings."""
         services = build_services(self.settings.model_copy(update=changes))
         return services.context(self.context.project_id)
 

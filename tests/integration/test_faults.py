@@ -1,4 +1,4 @@
-"""A campaign struck again and again. FAULTS says how often, and FAULT_SEED in what order."""
+"""A project struck again and again. FAULTS says how often, and FAULT_SEED in what order."""
 
 import json
 import os

@@ -16,7 +16,7 @@ from simulators.crfsuite import CrfSuite
 from simulators.crowd import __main__ as crowd
 from simulators.crowd import replay
 from simulators.team import __main__ as team
-from simulators.team import campaign
+from simulators.team import project as simulated_project
 from simulators.team.experiment import Experiment, Trial
 from simulators.team.scenario import read_scenario
 from tests.support.planning import CARELESS, answers, person
@@ -44,17 +44,22 @@ def spy(monkeypatch, module, name):
 def blind_project(notes):
     """Its people mark nothing, so their work gives no answer away."""
     blind = [person(name, errors=Errors(missed=1), acceptance=0, habitual=1) for name in "ab"]
-    return campaign.Campaign(notes, blind, "value", "ngram-crf", 0)
+    return simulated_project.SimulatedProject(notes, blind, "value", "ngram-crf", 0)
 
 
 def test_no_hidden_answer_reaches_the_router_or_the_learner_and_all_work_is_paid(monkeypatch):
-    inputs, fits = spy(monkeypatch, campaign, "plan_round"), spy(monkeypatch, campaign, "train")
-    monkeypatch.setattr(campaign, "denoise", list)  # it would guess entities from trusted notes
+    inputs, fits = (
+        spy(monkeypatch, simulated_project, "plan_round"),
+        spy(monkeypatch, simulated_project, "train"),
+    )
+    monkeypatch.setattr(
+        simulated_project, "denoise", list
+    )  # it would guess entities from trusted notes
     simulated = blind_project(answers(60))
     simulated.advance(10)
     stage = simulated.stage
     trusted = {note.text for note in inputs[0].notes if note.spans is not None}
-    assert len(trusted) == campaign.TRUSTED_NOTES
+    assert len(trusted) == simulated_project.TRUSTED_NOTES
     assert {example.text for fit in fits for example in fit if example.spans} <= trusted
     assert any(not trusted <= {example.text for example in fit} for fit in fits)  # a fold model
     assert 0 < stage.checking < stage.spent == pytest.approx(10, rel=0.4)
@@ -66,7 +71,7 @@ def test_other_hidden_answers_change_neither_the_plans_nor_the_denoising():
         return [simulated.advance(total) for total in (5, 10)], simulated.stage.corrections
 
     notes = answers(60)
-    hidden = {note.id for note in campaign.starting_point(notes, 0) if note.spans is None}
+    hidden = {note.id for note in simulated_project.starting_point(notes, 0) if note.spans is None}
     # As many entities as before, since they set the time that a note takes.
     others = [
         replace(n, spans=tuple(Span(at, at + 1, "other") for at in range(len(n.spans))))
@@ -84,7 +89,9 @@ def test_other_hidden_answers_change_neither_the_plans_nor_the_denoising():
 def test_only_the_default_strategy_withholds_unsure_pre_annotations(strategy, marked):
     toss = random.Random(0).random
     erratic = [replace(n, spans=tuple(s for s in n.spans if toss() < 0.6)) for n in answers(60)]
-    work = campaign.Campaign(erratic, [person("ana")], strategy, "ngram-crf", 0).advance(10)
+    work = simulated_project.SimulatedProject(
+        erratic, [person("ana")], strategy, "ngram-crf", 0
+    ).advance(10)
     assert work
     assert (sum(bool(done.shown) for done in work) > len(work) / 2) == marked
 
@@ -96,14 +103,14 @@ def test_a_project_resumed_from_the_cache_ends_as_one_run_straight_through(tmp_p
     straight = trial.run_of("value").round(4)
     monkeypatch.setenv("CQAAL_HOME", str(tmp_path / "resumed"))
     trial.run_of("value").round(2)
-    plans = spy(monkeypatch, campaign, "plan_round")
+    plans = spy(monkeypatch, simulated_project, "plan_round")
     assert trial.run_of("value").round(4) == straight
     assert len(plans) == 2
 
 
 @pytest.mark.parametrize(("strategy", "spends_on"), [("value", True), ("random", False)])
 def test_only_the_default_strategy_spends_on_to_reach_the_goal(monkeypatch, strategy, spends_on):
-    plans = spy(monkeypatch, campaign, "plan_round")
+    plans = spy(monkeypatch, simulated_project, "plan_round")
     setting = Experiment(answers(80), answers(30), [strategy], "ngram-crf")
     bought = Trial(setting, read_scenario("solo"), 0).run_of(strategy)
     assert bought.reach("ngram-crf", bought.final("ngram-crf")) < math.inf

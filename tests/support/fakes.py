@@ -100,7 +100,7 @@ class FakeProject:
             sum(task.submissions + task.skips for task in self.tasks.values()),
         )
 
-    # What the campaign calls.
+    # What the project calls.
 
     def changed_tasks(self, since):
         return self.tasks_with(

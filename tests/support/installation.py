@@ -24,7 +24,7 @@ TEXTS = ("患者头痛三天", "🤒 fever\r\nsince Monday ", "no complaints", "
 
 
 def used_installation(settings):
-    """Its campaign has notes, a paid annotation, a model, and a manager's account."""
+    """Its project has notes, a paid annotation, a model, and a manager's account."""
     services = build_services(settings)
     labels = (Label("symptom", "Symptom"),)
     services.store.add_project(

@@ -1,4 +1,4 @@
-"""The manager's pages for tests: a visitor without a browser, and a campaign worth looking at."""
+"""The manager's pages for tests: a visitor without a browser, and a project worth looking at."""
 
 import html
 import re

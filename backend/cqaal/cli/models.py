@@ -126,12 +126,8 @@ def evaluate(
     kind = "note" if len(documents) == len(everything) else f"{documents[0].role} note"
     answers = [(note.text, note.best_spans) for note in documents if note.best_spans is not None]
     if not answers:
-        pre_annotation = (
-            ": run `cqaal merge` first" if any(note.annotations for note in documents) else ""
-        )
-        raise InputError(
-            f"{corpus.path}: no {kind} has trusted `spans` to score against{pre_annotation}"
-        )
+        cure = ": run `cqaal merge` first" if any(note.annotations for note in documents) else ""
+        raise InputError(f"{corpus.path}: no {kind} has trusted `spans` to score against{cure}")
     if others := len(everything) - len(documents):
         warn(f"{corpus.path}: only the {kind}s are scored; other notes left out: {others}")
     if left_out := len(documents) - len(answers):

@@ -60,9 +60,7 @@ def connect(
         setup.set_team(context, ACTOR, people)
     if isinstance(listed, dict):
         setup.set_terms(context, ACTOR, listed)
-    with context.in_place_of_the_worker(
-        WorkerKind.QUEUES
-    ):  # or each of us might make the same view
+    with context.in_place_of_the_worker(WorkerKind.QUEUES):  # or both might make the same view
         repair_views(context, context.ls_project())
         try:
             setup.attach_backend(context)

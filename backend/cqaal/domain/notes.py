@@ -15,9 +15,7 @@ from cqaal.messages import N_, Explained
 
 class Role(StrEnum):
     POOL = "pool"  # may be given out and learned from
-    GOLD = (
-        "gold"  # being labelled without pre-annotations, and not yet split into pool and evaluation
-    )
+    GOLD = "gold"  # being labelled unaided, and not yet split into pool and evaluation
     EVALUATION = "evaluation"
     RELATED = "related"  # set aside: shares a patient or its text with a held-out note
 

@@ -20,7 +20,6 @@ from cqaal.services.context import ProjectContext, Services
 from cqaal.services.pre_annotation import version_of
 from cqaal.services.wiring import build_services, open_label_studio
 from cqaal.settings import Settings
-from cqaal.store.job_queue import JobQueue
 
 _GIB = 2**30
 _TOO_LITTLE_DISK, _LITTLE_DISK = _GIB // 10, 2 * _GIB
@@ -83,18 +82,15 @@ def _check_home(settings: Settings) -> Iterator[Finding]:
     else:
         yield ok("home", str(home))
     free = shutil.disk_usage(home).free
-    free_slots = f"{free / _GIB:.1f} GiB free"
+    amount = f"{free / _GIB:.1f} GiB free"
     if free < _LITTLE_DISK:
         alarm = fault if free < _TOO_LITTLE_DISK else warning
-        yield alarm(
-            "disk", f"only {free_slots} under {home}; make room, or lower CQAAL_KEEP_MODELS"
-        )
+        yield alarm("disk", f"only {amount} under {home}; make room, or lower CQAAL_KEEP_MODELS")
     else:
-        yield ok("disk", free_slots)
+        yield ok("disk", amount)
 
 
 def _check_queue(settings: Settings, services: Services) -> Finding:
-    assert isinstance(services.job_queue, JobQueue)
     try:
         waiting = sum(queue.pending_count() for queue in services.job_queue.queues.values())
     except Exception as error:  # Redis's and SQLite's failures have nothing in common

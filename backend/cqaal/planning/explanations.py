@@ -7,13 +7,7 @@ import numpy as np
 from cqaal.planning.checks import Check
 from cqaal.planning.context import PlanningContext
 from cqaal.planning.estimates import Estimates
-from cqaal.planning.jobs import (
-    Candidate,
-    Evidence,
-    Job,
-    Purpose,
-    Reason,
-)
+from cqaal.planning.jobs import Candidate, Evidence, Job, Purpose, Reason
 from cqaal.planning.round_budget import Choice
 from cqaal.planning.strategies import strategy_named
 from cqaal.quality.neighbours import nearest

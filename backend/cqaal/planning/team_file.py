@@ -110,7 +110,7 @@ def _parse_toml(source: Source) -> dict[str, Any]:
     text = re.sub("[\xa0\u202f\u3000]", " ", text)
     text = _LOOSE_VALUE.sub(lambda match: f'{match[1]}"{match[2] or match[3]}"', text)
     try:
-        # TOML would take 2.000 for two. As text, it gets the doubt that it deserves.
+        # TOML would take 2.000 for two. As text, it is refused as ambiguous.
         return tomllib.loads(text, parse_float=lambda n: n if n.endswith("0") else float(n))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{source.name}: not valid TOML: {error}") from None

@@ -124,11 +124,8 @@ def _f1(overlap: _Overlap) -> float | None:
 
 def _kappa(tags: Counter[tuple[int, int]]) -> float | None:
     """Cohen's, over the tokens' BIO tags."""
-    firsts, seconds = Counter[int](), Counter[int]()
-    for (first, second), count in tags.items():
-        firsts[first] += count
-        seconds[second] += count
-    tokens = tags.total()
-    observed = tokens * sum(count for (first, second), count in tags.items() if first == second)
-    by_chance = sum(count * seconds[tag] for tag, count in firsts.items())
-    return (observed - by_chance) / (tokens**2 - by_chance) if by_chance < tokens**2 else None
+    from sklearn.metrics import cohen_kappa_score  # slow to import
+
+    if len({tag for pair in tags for tag in pair}) < 2:
+        return None
+    return float(cohen_kappa_score(*zip(*tags, strict=True), sample_weight=list(tags.values())))

@@ -13,7 +13,7 @@ from cqaal.reports.status import Money
 from cqaal.services.context import ProjectContext
 from cqaal.services.stopping import learning_curve, stopping_advice
 from cqaal.store.queries import NoteCounts, Tally
-from cqaal.store.reports import Load, Spell
+from cqaal.store.reports import Load, RecentWork
 
 PACE_OVER = timedelta(days=14)
 INACTIVE_AFTER = timedelta(days=1)
@@ -90,14 +90,14 @@ def _is_inactive(
     return not member.away and (member.inactive or left_alone)
 
 
-def _finish(notes: NoteCounts, money: Money, spell: Spell, now: datetime) -> Finish | None:
+def _finish(notes: NoteCounts, money: Money, recent: RecentWork, now: datetime) -> Finish | None:
     """At the recent pace. A first busy hour counts as a whole day: nobody labels all night."""
     to_do: float = notes.waiting + notes.queued
-    if spell.began is None or not to_do:
+    if recent.began is None or not to_do:
         return None
-    notes_a_day = spell.jobs / max((now - spell.began) / timedelta(days=1), 1)
+    notes_a_day = recent.jobs / max((now - recent.began) / timedelta(days=1), 1)
     affordable = to_do
-    if money.budget is not None and spell.amount:
-        affordable = max(money.budget - money.spent, 0) * spell.jobs / spell.amount
+    if money.budget is not None and recent.amount:
+        affordable = max(money.budget - money.spent, 0) * recent.jobs / recent.amount
     days = min(min(to_do, affordable) / notes_a_day, _FURTHEST_DAYS)
     return Finish(now + timedelta(days=days), notes_a_day, affordable < to_do)

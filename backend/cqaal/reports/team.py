@@ -6,7 +6,7 @@ from cqaal.domain.people import Member
 from cqaal.domain.team_report import Ability, TeamReport
 from cqaal.services.context import ProjectContext
 from cqaal.store.queries import Tally
-from cqaal.store.reports import Labour
+from cqaal.store.reports import TimeWorked
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,12 +16,16 @@ class Colleague:
     name: str
     member: Member | None
     tally: Tally
-    labour: Labour
+    time_worked: TimeWorked
     ability: Ability | None
 
     @property
     def seconds_a_note(self) -> float | None:
-        return self.labour.paid_seconds / self.labour.timed if self.labour.timed else None
+        return (
+            self.time_worked.paid_seconds / self.time_worked.timed
+            if self.time_worked.timed
+            else None
+        )
 
     @property
     def cost_a_note(self) -> float | None:
@@ -31,13 +35,13 @@ class Colleague:
 def read_team(context: ProjectContext) -> tuple[list[Colleague], TeamReport | None]:
     with context.reading() as repo:
         members, tallies = repo.members(), repo.annotations.tallies()
-        labour, report = repo.reports.labour(), repo.reports.team()
+        time_worked, report = repo.reports.time_worked(), repo.reports.team()
     colleagues = [
         Colleague(
             name,
             members.get(name),
             tallies.get(name, Tally()),
-            labour.get(name, Labour()),
+            time_worked.get(name, TimeWorked()),
             report.abilities.get(name) if report else None,
         )
         for name in sorted({*members, *tallies})

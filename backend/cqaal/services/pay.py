@@ -1,4 +1,4 @@
-"""The ledger: what work costs, and on which day's pay sheet it stands."""
+"""Reading the ledger for a pay sheet, and closing its period."""
 
 from collections.abc import Iterator
 from datetime import datetime

@@ -44,7 +44,7 @@ class JobQueue:
         self._senders = {kind: huey.task()(run_cycle) for kind, huey in self.queues.items()}
 
     def request(self, kind: WorkerKind, project_id: int) -> None:
-        """Ask a worker to look at the project soon. A lost request only waits for the timer."""
+        """Ask a worker to look at the project soon."""
         try:
             self._senders[kind](project_id)
         except Exception as error:

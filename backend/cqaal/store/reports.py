@@ -52,7 +52,7 @@ class Load(NamedTuple):
     last_key: int
 
 
-class Labour(NamedTuple):
+class TimeWorked(NamedTuple):
     """One person's finished jobs. `timed` of them have a time."""
 
     timed: int = 0
@@ -60,7 +60,7 @@ class Labour(NamedTuple):
     paid_seconds: float = 0.0
 
 
-class Spell(NamedTuple):
+class RecentWork(NamedTuple):
     """The timed jobs that were submitted in Label Studio, or edited there, over some time."""
 
     jobs: int
@@ -169,7 +169,7 @@ class ReportQueries:
         query = select(notes.c.key).where(self._ours(notes), or_(notes.c.opinions > 1, checked))
         return sorted(self._session.scalars(query))[-limit:]
 
-    def work_since(self, moment: datetime) -> Spell:
+    def work_since(self, moment: datetime) -> RecentWork:
         columns = annotations.c  # only those of the index, so that no row is read
         query = select(
             func.count(), func.coalesce(func.sum(columns.amount), 0), func.min(columns.updated)
@@ -179,9 +179,9 @@ class ReportQueries:
             columns.updated >= moment,
             columns.paid_seconds > 0,  # an imported annotation has none
         )
-        return Spell(*self._session.execute(query).one())
+        return RecentWork(*self._session.execute(query).one())
 
-    def labour(self) -> dict[str, Labour]:
+    def time_worked(self) -> dict[str, TimeWorked]:
         query = select(
             annotations.c.annotator,
             func.count(),
@@ -189,7 +189,7 @@ class ReportQueries:
             func.sum(annotations.c.paid_seconds),
         ).where(self._ours(annotations), annotations.c.raw_seconds.is_not(None))
         rows = self._session.execute(query.group_by(annotations.c.annotator))
-        return {name: Labour(*figures) for name, *figures in rows}
+        return {name: TimeWorked(*figures) for name, *figures in rows}
 
     def audit(self, page: int) -> Page[AuditEntry]:
         """The latest first."""

@@ -51,7 +51,7 @@ class Worker:
             self._next_sweep = time.monotonic() + self._timer_seconds
         for project_id in connected:
             if is_sweep or project_id in asked:
-                self._tend(project_id, was_asked=project_id in asked)
+                self._run_cycle(project_id, was_asked=project_id in asked)
         return True
 
     def _requests(self) -> list[int]:
@@ -63,7 +63,7 @@ class Worker:
         self._last_failure.pop("queue", None)
         return asked
 
-    def _tend(self, project_id: int, *, was_asked: bool) -> None:
+    def _run_cycle(self, project_id: int, *, was_asked: bool) -> None:
         try:
             with self._services.store.lock(project_id, self._kind) as locked:
                 if locked:

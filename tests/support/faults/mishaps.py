@@ -135,7 +135,7 @@ class Mishaps:
             self._annotators.act()
 
     def _recover(self):
-        """The campaign must go on by itself: a worker finishes a round, and people have work."""
+        """The project must go on by itself: a worker finishes a round, and people have work."""
         self._rig.heal()
         since = self._rig.context.now()
 

@@ -1,4 +1,4 @@
-"""A campaign on real servers, each of which a test may stop."""
+"""A project on real servers, each of which a test may stop."""
 
 import os
 import subprocess

@@ -58,11 +58,11 @@ def test_quality_is_zero_with_nothing_labelled():
     assert not paper.quality(np.ones((2, 3)), np.ones((0, 3)), np.ones((0, 2), bool)).any()
 
 
-def test_neighbours_found_in_blocks_are_those_of_the_full_matrix(monkeypatch):
-    monkeypatch.setattr("cqaal.quality.neighbours._COSINES_AT_ONCE", 20)
-    texts, anchors = np.random.default_rng(0).random((2, 9, 4))
-    full = texts @ anchors.T / np.outer(*(np.linalg.norm(v, axis=1) for v in (texts, anchors)))
-    assert (nearest(texts, anchors, 3)[0] == np.argsort(-full, axis=1)[:, :3]).all()
+def test_neighbours_come_nearest_first_and_a_negative_cosine_counts_as_zero():
+    anchors = np.array([[-1.0, 0.0], [3.0, 4.0], [2.0, 0.0], [4.0, 3.0]])
+    indices, cosines = nearest(np.array([[5.0, 0.0], [0.0, 0.0]]), anchors, 9)
+    assert indices[0].tolist() == [2, 3, 1, 0]
+    assert cosines.tolist() == [approx([1, 0.8, 0.6, 0]), [0] * 4]
 
 
 def test_costs_rise_with_f1():

@@ -50,7 +50,7 @@ def read(files: Sequence[Source], summary: Summary) -> Iterator[Record]:
 def write(notes: Iterable[Document], summary: Summary) -> Iterator[tuple[str, str]]:
     names, labels, sidecar = FileNames(summary), set[str](), Sidecar(summary)
     for note, spans in (with_one_labelling(note, summary) for note in notes):
-        name = names.claim(note)
+        name = names.unique(note)
         lines: list[str] = []
         for span in spans or ():
             if pieces := _pieces(span, note, summary):

@@ -80,7 +80,7 @@ def write(notes: Iterable[Document], summary: Summary) -> Iterator[tuple[str, st
         number = patients.number(note)
         folder = _SECTIONS.get(str(note.extra.get("section")))
         holds = ["section"] * bool(folder) + ["group"] * (note.group == _group(int(number)))
-        name = f"{folder or 'notes'}/{names.claim(note, ending=f'-{number}')}"
+        name = f"{folder or 'notes'}/{names.unique(note, ending=f'-{number}')}"
         yield name + _TEXT_ENDING, plain.as_marked_file(note.text, bool(spans))
         if spans is not None:
             lines = (

@@ -51,7 +51,7 @@ def checked(
             untrusted=None if is_trusted else answer,
             predicted_by=None if answer is None else record.predicted_by,
         )
-        if unique := ids.claim(document, record.place):
+        if unique := ids.unique(document, record.place):
             # After the id is made, which must stay the one that earlier imports gave the note.
             yield replace(document, id=unique, group=record.group and as_patient(record.group))
     if not ids:
@@ -113,7 +113,7 @@ class _Ids:
     def __bool__(self) -> bool:
         return bool(self._taken)
 
-    def claim(self, note: Document, place: str) -> str | None:
+    def unique(self, note: Document, place: str) -> str | None:
         """The note's id, or `None` for a note that was there already."""
         wanted = note.id or content_id(note.text, note.group)
         if note.id:

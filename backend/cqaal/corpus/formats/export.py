@@ -70,7 +70,7 @@ class FileNames:
         self._summary = summary
         self._taken: set[str] = set()
 
-    def claim(self, note: Document, ending: str = "") -> str:
+    def unique(self, note: Document, ending: str = "") -> str:
         """The name without its extension. `ending` is added to an id that lacks it."""
         body = _escaped(note.id.removesuffix(ending))
         changed = not note.id.endswith(ending)

@@ -59,33 +59,33 @@ def _stream(destination: Path | IO[bytes]) -> Iterator[IO[bytes]]:
             yield stream
     else:
         target = destination.resolve()
-        with _draft_in(target.parent, destination) as draft:
-            with draft.open("wb") as stream:
+        with _staged_in(target.parent, destination) as staged:
+            with staged.open("wb") as stream:
                 yield stream
             if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+                shutil.copymode(target, staged)
+            staged.replace(target)
 
 
 def _write_folder(files: Iterable[tuple[str, str]], folder: Path) -> None:
     exists = folder.exists()
     if exists and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder}: is in the way; name a new or empty folder")
-    with _draft_in(folder if exists else folder.parent, folder) as draft:
-        draft.mkdir()
+    with _staged_in(folder if exists else folder.parent, folder) as staged:
+        staged.mkdir()
         for name, text in files:
-            path = draft / os.fsdecode(name.encode())  # UTF-8 whatever the locale
+            path = staged / os.fsdecode(name.encode())  # UTF-8 whatever the locale
             path.parent.mkdir(exist_ok=True)
             path.write_bytes(text.encode())
         if exists:  # it may be someone's working directory or a mount, so it is not replaced
-            for child in list(draft.iterdir()):
+            for child in list(staged.iterdir()):
                 child.rename(folder / child.name)
         else:
-            draft.rename(folder)
+            staged.rename(folder)
 
 
 @contextmanager
-def _draft_in(folder: Path, destination: Path) -> Iterator[Path]:
+def _staged_in(folder: Path, destination: Path) -> Iterator[Path]:
     """A path to build on, from which a rename is atomic, and which leaves nothing behind."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -93,7 +93,7 @@ def _draft_in(folder: Path, destination: Path) -> Iterator[Path]:
     except OSError as error:
         raise InputError(f"{destination}: cannot be written ({error.strerror})") from None
     with scratch:
-        yield Path(scratch.name, "draft")
+        yield Path(scratch.name, "staged")
 
 
 def _member(name: str) -> zipfile.ZipInfo:

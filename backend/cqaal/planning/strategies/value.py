@@ -225,7 +225,7 @@ def _worth(estimates: Estimates, exponent: float) -> Floats:
 
 
 def _price_of_money(estimates: Estimates, money: float) -> float:
-    """The least worth per cost at which every note's best offer fits the money, 0 if all do.
+    """The least value per cost at which every note's best candidate fits the money, 0 if all do.
 
     This is the Lagrange multiplier of the knapsack that picks at most one person for each note.
     """

@@ -1,4 +1,4 @@
-"""Deciding what to read from Label Studio. Webhooks are only a hint that something changed."""
+"""Deciding what to read from Label Studio. A webhook says only that something changed."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace

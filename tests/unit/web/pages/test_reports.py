@@ -4,7 +4,6 @@ from io import BytesIO
 
 import pytest
 from openpyxl import load_workbook
-from sklearn.metrics import cohen_kappa_score
 
 from cqaal.corpus import Document, Span, score_spans
 from cqaal.domain.assignments import OPEN_STATES, State
@@ -36,7 +35,7 @@ def compared(answers, trusted=None, asked=LABELS):
 def test_agreement_is_entity_f1_and_cohen_s_kappa():
     (pair,) = compared({ANA: (PAIN, FEVER, COUGH), BO: (PAIN, Span(30, 35, "symptom"))}).pairs()
     assert pair.f1 == pytest.approx(100 * 2 * 1 / (3 + 2))
-    assert pair.kappa == pytest.approx(cohen_kappa_score([*"BIOBOBI"], [*"BIOOOOB"]))
+    assert pair.kappa == pytest.approx((4 / 7 - 16 / 49) / (1 - 16 / 49))  # BIOBOBI and BIOOOOB
 
 
 def test_agreement_on_nothing_has_no_figure():

@@ -1,4 +1,4 @@
-"""One campaign, planned by the product's own round code and worked by simulated people."""
+"""One project, planned by the product's own round code and worked by simulated people."""
 
 import random
 from collections import Counter
@@ -36,7 +36,7 @@ class Done(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Stage:
-    """The state of a campaign after one round."""
+    """The state of a project after one round."""
 
     spent: float
     checking: float  # the part spent on calibration and second opinions
@@ -44,7 +44,7 @@ class Stage:
     label_f1: float  # of the bought labels, against the truth
     note_ids: list[str]  # of the examples
     examples: Sequence[Example]
-    corrections: dict[str, Spans]  # by id: the spans learned instead, after proofreading
+    corrections: dict[str, Spans]  # by id: the spans learned instead, after denoising
     learner: Tagger
 
 
@@ -63,7 +63,7 @@ def reference_budget(
     return REFERENCE_SHARE * max(bills)
 
 
-class Campaign:
+class SimulatedProject:
     """Only the simulated people see the answers. The planner and the learner get their work."""
 
     def __init__(
@@ -84,7 +84,7 @@ class Campaign:
         self._spent = self._checking = 0.0
         self._stage: Stage | None = None
         self._previous: Tagger | None = None
-        # A strategy that draws notes at random has no use for the learner's doubts.
+        # A strategy that draws notes at random has no use for the learner's uncertainty.
         self._blind = not strategy_named(strategy).uses_the_learner
 
     @property
