@@ -3,7 +3,7 @@
 import random
 
 from cqaal.corpus.invented import invented_notes
-from cqaal.corpus.invented.grammar import compounds, listed
+from cqaal.corpus.invented.grammar import expanded, listed
 from cqaal.corpus.tokens import tokenize
 from simulators.deid.tokens import NO_CLASS, Token
 
@@ -20,12 +20,12 @@ _SENTENCES = listed("""
     Was <age> when this began .
 """)
 _WORDS = {
-    "first-name": compounds("An|Bo|Cla|Dar|El|Fen|Jo|Mi", "a|vik|rel|nora|stin"),
-    "last-name": compounds("Ex|Sam|Fic|Mock|Test", "son|pleby|tor|ingham|ley"),
-    "location": compounds("Nowhere|Dummy|Fable|Myth", "ton|ville|ford|by"),
-    "care-unit": compounds("Example|Sample|Imaginary", "Hospital|Clinic|Ward 4", separator=" "),
+    "first-name": expanded("(An|Bo|Cla|Dar|El|Fen|Jo|Mi)(a|vik|rel|nora|stin)"),
+    "last-name": expanded("(Ex|Sam|Fic|Mock|Test)(son|pleby|tor|ingham|ley)"),
+    "location": expanded("(Nowhere|Dummy|Fable|Myth)(ton|ville|ford|by)"),
+    "care-unit": expanded("(Example|Sample|Imaginary) (Hospital|Clinic|Ward 4)"),
     "date-part": listed("January|March|May|July|October|2031|2032|2033"),
-    "full-date": compounds("2031|2032", "01|05|11", "03|17|28", separator="-"),
+    "full-date": expanded("(2031|2032)-(01|05|11)-(03|17|28)"),
     "phone": [f"555-01{number:02}" for number in range(100)],
     "age": [str(age) for age in range(2, 99)],
 }

@@ -7,13 +7,12 @@ from functools import cache
 from itertools import accumulate, count, islice
 
 from cqaal.corpus.documents import Document, Span, Spans
-from cqaal.corpus.invented import chinese, english
-from cqaal.corpus.invented.grammar import Grammar, Section
+from cqaal.corpus.invented.grammar import Grammar, Section, listed
 from cqaal.errors import InputError
 
 LABELS = ("disease", "symptom", "exam", "treatment", "body")
 
-_GRAMMARS = {"zh": chinese.grammar, "en": english.grammar}
+_LANGUAGES = ("zh", "en")
 _SHARE_WITHOUT_ENTITIES = 0.04
 _SLOT = re.compile(r"\{(\w+)\}")
 
@@ -24,8 +23,8 @@ def invented_notes(count: int, language: str = "zh", seed: int = 0) -> list[Docu
     Each has trusted spans of `LABELS` and its patient as `group`, and its heading says that it
     is invented. All seeds share one vocabulary, and asking for more notes only appends.
     """
-    if language not in _GRAMMARS:
-        raise InputError(f"notes are invented in {' or '.join(_GRAMMARS)}, not in {language!r}")
+    if language not in _LANGUAGES:
+        raise InputError(f"notes are invented in {' or '.join(_LANGUAGES)}, not in {language!r}")
     return list(islice(_Writer(language, seed).notes(), count))
 
 
@@ -42,7 +41,7 @@ class _Vocabulary:
 
 @cache
 def _language(name: str) -> tuple[Grammar, dict[str, _Vocabulary]]:
-    grammar = _GRAMMARS[name]()
+    grammar = Grammar(name)
     return grammar, {
         slot: _Vocabulary(words, grammar.rare.get(slot, ()))
         for slot, words in grammar.common.items()
@@ -70,11 +69,11 @@ class _Writer:
             yield self._grammar.without_entities if clerical else section
 
     def _note(self, section: Section) -> tuple[str, Spans]:
-        length = self._rng.randint(section.fewest, section.most)
-        chosen = sorted(self._rng.sample(range(len(section.sentences)), length))
+        sentences, length = listed(section.sentences), self._rng.randint(*section.length)
+        chosen = sorted(self._rng.sample(range(len(sentences)), length))
         separator = self._grammar.separator
         heading = section.heading + ("" if section.heading.endswith("\n") else separator)
-        template = heading + separator.join(section.sentences[index] for index in chosen)
+        template = heading + separator.join(sentences[index] for index in chosen)
         text, *rest = _SLOT.split(template)
         spans = []
         for slot, following in zip(rest[::2], rest[1::2], strict=True):
