@@ -15,10 +15,10 @@ import numpy as np
 import pycrfsuite
 
 from cqaal.corpus.documents import Spans
-from cqaal.corpus.tags import spans_to_tags, tag_names, tags_to_spans
 from cqaal.corpus.tokens import Offsets
 from cqaal.progress import Progress, unwatched
 from cqaal.taggers.interface import Example, Prediction
+from cqaal.taggers.tags import spans_to_tags, tag_names, tags_to_spans
 
 Features = Literal["characters", "words"]
 _Reading = tuple[Offsets, list[list[str]]]

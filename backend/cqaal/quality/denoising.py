@@ -12,9 +12,9 @@ import numpy as np
 
 from cqaal.corpus import Document, Spans
 from cqaal.corpus.documents import disputes
-from cqaal.corpus.tags import spans_to_tags
 from cqaal.quality.aggregation import Labelling, training_examples
 from cqaal.taggers import NGRAM_MODEL, Prediction, train
+from cqaal.taggers.tags import spans_to_tags
 
 _FOLDS = 3
 _SURE = 0.8  # the least probability of an entity that may overrule a person

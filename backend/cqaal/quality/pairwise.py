@@ -7,8 +7,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 from cqaal.corpus import Span, Spans
-from cqaal.corpus.tags import spans_to_tags
 from cqaal.corpus.tokens import tokenize
+from cqaal.taggers.tags import spans_to_tags
 
 _Mixup = tuple[str | None, str | None]
 

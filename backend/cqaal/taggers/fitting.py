@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cqaal.corpus.tags import tag_names
 from cqaal.errors import InputError
 from cqaal.progress import Progress
 from cqaal.taggers import ngrams
@@ -15,6 +14,7 @@ from cqaal.taggers.ngrams import NgramScorer, NgramTraining
 from cqaal.taggers.scorers import Scorer
 from cqaal.taggers.stopping import EarlyStopping, Validation
 from cqaal.taggers.tagger import CrfTagger
+from cqaal.taggers.tags import tag_names
 from cqaal.taggers.training_windows import BatchSampler, make_training_windows
 
 # A step of the network counts for this many of the n-gram part, to keep the progress even.

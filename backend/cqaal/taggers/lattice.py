@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cqaal.corpus.tags import OUTSIDE, entity_tokens, inside_of, is_inside, legal_steps
 from cqaal.taggers.arrays import Doubles, Flags, Floats, Integers
 from cqaal.taggers.compiled import compiled
+from cqaal.taggers.tags import OUTSIDE, entity_tokens, inside_of, is_inside, legal_steps
 
 # Products of probabilities cannot underflow while the scores of one step lie this close.
 _WIDEST_SPREAD = 200.0

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cqaal.corpus.tags import OUTSIDE
 from cqaal.taggers import lattice
 from cqaal.taggers.arrays import Arrays, Floats, Integers, Rows
 from cqaal.taggers.compiled import compiled
 from cqaal.taggers.features import UNKNOWN, Template, Vocabulary, feature_keys, frequent, no_keys
+from cqaal.taggers.tags import OUTSIDE
 from cqaal.taggers.tokenized import TokenFeature, TokenizedNotes
 from cqaal.taggers.training_windows import BatchSampler, TrainingWindows
 

@@ -10,7 +10,6 @@ from typing import TypeVar
 import numpy as np
 
 from cqaal.corpus.documents import Spans
-from cqaal.corpus.tags import entity_tokens, tags_to_spans
 from cqaal.errors import InputError
 from cqaal.progress import Progress, unwatched
 from cqaal.taggers import lattice, storage
@@ -20,6 +19,7 @@ from cqaal.taggers.cores import workers
 from cqaal.taggers.interface import LEARNER, Prediction
 from cqaal.taggers.ngrams import NgramScorer
 from cqaal.taggers.scorers import GruScorer, Scorer
+from cqaal.taggers.tags import entity_tokens, tags_to_spans
 from cqaal.taggers.tokenized import TokenizedNotes
 
 Result = TypeVar("Result")

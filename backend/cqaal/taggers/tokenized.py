@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cqaal.corpus.tokens import CharacterMap, Offsets, tokenize
-from cqaal.corpus.windows import cut_windows, pauses_after
 from cqaal.taggers.arrays import Integers, Keys, bounds_of
 from cqaal.taggers.compiled import compiled
+from cqaal.taggers.windows import cut_windows, pauses_after
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 

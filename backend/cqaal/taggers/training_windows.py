@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cqaal.corpus.tags import spans_to_tags, tag_names
 from cqaal.taggers.arrays import (
     Doubles,
     Flags,
@@ -20,6 +19,7 @@ from cqaal.taggers.arrays import (
     padded_tokens,
 )
 from cqaal.taggers.interface import Example
+from cqaal.taggers.tags import spans_to_tags, tag_names
 from cqaal.taggers.tokenized import MIXER, TokenFeature, TokenizedNotes
 
 # A warm start trains on each new window beside this many old ones, and at least this share of them.

@@ -6,8 +6,8 @@ from seqeval.metrics import classification_report
 from seqeval.scheme import IOB2
 
 from cqaal.corpus import score_spans
-from cqaal.corpus.tags import tag_names, tags_to_spans
 from cqaal.corpus.tokens import tokenize
+from cqaal.taggers.tags import tag_names, tags_to_spans
 
 LABELS = ["drug", "exam"]
 NAMES = tag_names(LABELS)

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import logsumexp
 
-from cqaal.corpus.tags import entity_tokens, tag_names
 from cqaal.taggers import lattice
 from cqaal.taggers.arrays import bounds_of
+from cqaal.taggers.tags import entity_tokens, tag_names
 
 TAGS = 5
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from cqaal.corpus import Span
-from cqaal.corpus.tags import legal_steps, spans_to_tags, tag_names, tags_to_spans
 from cqaal.corpus.tokens import tokenize
+from cqaal.taggers.tags import legal_steps, spans_to_tags, tag_names, tags_to_spans
 
 LABELS = ["symptom", "drug"]
 NAMES = tag_names(LABELS)

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cqaal.corpus.tokens import tokenize
-from cqaal.corpus.windows import cut_windows, pauses_after
+from cqaal.taggers.windows import cut_windows, pauses_after
 
 
 @pytest.mark.parametrize(
