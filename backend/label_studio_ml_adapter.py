@@ -16,9 +16,8 @@ from label_studio_ml.model import LabelStudioMLBase
 Json = dict[str, Any]
 
 _DEFAULT_URL = "http://127.0.0.1:9090"
-_CREDENTIALS = ("Authorization", "X-Cqaal-Webhook")
-_SECONDS = {"setup": 3, "predict": 100, "webhook": 10}
-_IS_RELEASE_1 = not hasattr(LabelStudioMLBase, "setup")
+_HEADERS = ("Authorization", "X-Cqaal-Webhook", "X-Cqaal-Project")
+_SECONDS = {"/setup": 3, "/predict": 100, "/webhook": 10}
 
 
 class CqaalError(Exception):
@@ -34,47 +33,26 @@ class CqaalModel(LabelStudioMLBase):  # type: ignore[misc]
         self.project_id = project_id
         super().__init__(project_id=project_id, label_config=label_config)
 
-    def setup(self) -> None:
-        """Release 2 calls this for every request, and answers /setup with the stored version."""
-        if has_request_context() and request.path == "/setup":
-            self.set("model_version", self.published_version())
-
-    def published_version(self) -> str:
-        reply = _call("setup", {"project": self.project_id, "schema": self.label_config})
-        return str(reply["model_version"])
-
     def predict(self, tasks: list[Json], context: Json | None = None, **ignored: Any) -> list[Json]:
-        body = {
-            "project": self.project_id,
-            "label_config": self.label_config,
-            "tasks": tasks,
-            "params": {"context": context},
-        }
-        return list(_call("predict", body)["results"])
+        body = {"project": self.project_id, "label_config": self.label_config, "tasks": tasks}
+        return list(_call("/predict", body | {"params": {"context": context}})["results"])
 
     def fit(self, event: str, data: Json, **ignored: Any) -> Json:
         """Only says that something changed: cqaal reads the labels from Label Studio itself."""
-        return _call("webhook", {"action": event, "project": {"id": self.project_id}})
+        return _call("/webhook", {"action": event, "project": self.project_id})
 
 
-def _call(route: str, body: Json) -> Json:
-    url = os.environ.get("CQAAL_URL") or _DEFAULT_URL
+def _call(route: str, body: Any) -> Json:
+    url = (os.environ.get("CQAAL_URL") or _DEFAULT_URL).rstrip("/") + route
     with requests.Session() as session:
         session.trust_env = False  # notes go through no proxy
+        if has_request_context():
+            given = filter(request.headers.get, _HEADERS)
+            session.headers.update({name: request.headers[name] for name in given})
         if secret := os.environ.get("CQAAL_SECRET"):
             session.auth = requests.auth.HTTPBasicAuth(b"cqaal", secret.encode())
-        elif has_request_context():
-            given = {
-                name: request.headers[name] for name in _CREDENTIALS if name in request.headers
-            }
-            session.headers.update(given)
         try:
-            response = session.post(
-                f"{url.rstrip('/')}/{route}",
-                json=body,
-                timeout=_SECONDS[route],
-                allow_redirects=False,
-            )
+            response = session.post(url, json=body, timeout=_SECONDS[route], allow_redirects=False)
             reply: Json = response.json()
         except requests.RequestException:
             raise CqaalError("no cqaal answers at CQAAL_URL", 502) from None
@@ -83,52 +61,18 @@ def _call(route: str, body: Json) -> Json:
     return reply
 
 
-def _pass_webhook_on() -> Any:
-    """The tool looks for the project in the payload, and cqaal's webhook has it in a header.
-
-    Release 1 would also save each payload, note text included, to the disk.
-    """
-    if (request.method, request.path) != ("POST", "/webhook"):
-        return None
-    body = _body()
-    model = CqaalModel(_project(body) or request.headers.get("X-Cqaal-Project"))
-    return jsonify(model.fit(body.get("action", ""), body))
-
-
-def _answer_as_release_2() -> Any:
-    """Keep release 1's own handling out of the way.
-
-    It makes up the model's version, so that Label Studio would predict again at every visit. It
-    also mixes up projects.
+def _pass_on() -> Any:
+    """In place of the tool's own handling, which mixes up projects, saves each webhook's notes
+    to the disk, and makes up a version, so that Label Studio would predict at every visit.
     """
     if request.method != "POST":
         return None
-    body = _body()
-    model = CqaalModel(_project(body))
-    model.label_config = body.get("schema") or body.get("label_config")
-    if request.path == "/setup":
-        return jsonify(model_version=model.published_version())
-    if request.path == "/predict":
-        context = (body.get("params") or {}).get("context")
-        return jsonify(results=model.predict(body.get("tasks", []), context))
-    return jsonify(error="cqaal has no such route"), 404
+    if request.path not in _SECONDS:
+        return jsonify(error="cqaal has no such route"), 404
+    try:
+        return jsonify(_call(request.path, request.get_json(silent=True)))
+    except CqaalError as error:
+        return jsonify(error=str(error)), error.status
 
 
-def _pass_error_on(error: CqaalError) -> Any:
-    return jsonify(error=str(error)), error.status
-
-
-def _body() -> Json:
-    body = request.get_json(silent=True)
-    return body if isinstance(body, dict) else {}
-
-
-def _project(body: Json) -> Any:
-    project = body.get("project")
-    return project.get("id") if isinstance(project, dict) else project
-
-
-api._server.register_error_handler(CqaalError, _pass_error_on)
-api._server.before_request(_pass_webhook_on)
-if _IS_RELEASE_1:
-    api._server.before_request(_answer_as_release_2)
+api._server.before_request(_pass_on)

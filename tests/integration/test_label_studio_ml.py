@@ -19,6 +19,14 @@ from tests.support.backend import SECRET, RunningBackend
 
 ADAPTER = Path(__file__).parents[2] / "backend" / "label_studio_ml_adapter.py"
 TEXT = "A fever since Monday."
+USE_THE_CLASS = """
+import sys
+from label_studio_ml_adapter import CqaalModel
+model = CqaalModel(*sys.argv[1:3])
+(found,) = model.predict([{"data": {"text": sys.argv[3]}}])
+model.fit("START_TRAINING", {})
+print(found["model_version"], found["result"][0]["value"]["text"])
+"""
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +80,22 @@ def test_the_release_serves_pre_annotations_and_triggers_retraining(released, cq
 
     kept = [path for path in released.log.parent.glob("backend/**/*") if path.is_file()]
     assert not [path for path in (*kept, released.log) if TEXT.encode() in path.read_bytes()]
+
+
+def test_the_model_class_predicts_and_asks_for_a_fit(released, cqaal, label_studio):
+    context = setup.connect(cqaal.services, label_studio.new_project(), "test")
+    setup.set_terms(context, "test", {"fever": "symptom"})
+    first = cqaal.caught_up(context.project_id, lambda status: status.published).published.name
+    folder = released.log.parent
+    arguments = [str(context.project_id), ready_config("clinical"), TEXT]
+    words = subprocess.check_output(
+        [folder / "venv" / "bin" / "python", "-c", USE_THE_CLASS, *arguments],
+        cwd=folder,
+        env={"CQAAL_URL": cqaal.url, "CQAAL_SECRET": SECRET},
+        text=True,
+    )
+    assert words.split()[-2:] == [first, "fever"]
+    cqaal.caught_up(context.project_id, lambda status: status.published.name != first)
 
 
 def test_the_release_lets_nobody_in_without_the_secret(released):

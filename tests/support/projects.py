@@ -9,7 +9,6 @@ from cqaal.corpus.invented import invented_notes
 from cqaal.domain import fitting
 from cqaal.labelstudio.label_config import ready_config
 from cqaal.planning.team import Annotator, Team
-from cqaal.reports.listings import audit_log
 from cqaal.reports.status import read_status
 from cqaal.services import setup
 from cqaal.services.cycles import run_assignment_cycle, run_training_cycle
@@ -99,7 +98,9 @@ class LiveProject:
         return {d.id: (d.spans, dict(d.annotations)) for d in export_documents(self.context)}
 
     def audit_actions(self):
-        return [entry.action for entry in audit_log(self.context, 1).rows]
+        return [
+            entry.action for entry in self.context.read(lambda repo: repo.reports.audit(1)).rows
+        ]
 
     def open_assignments(self):
         with self.context.reading() as repo:

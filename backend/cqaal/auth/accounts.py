@@ -6,17 +6,14 @@ import secrets
 import unicodedata
 from collections.abc import Iterable
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING
 
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from cqaal.auth import throttle
 from cqaal.domain.accounts import Access, Account, Ticket, TicketKind
 from cqaal.domain.refusals import Obstacle, RefusalError
+from cqaal.services.context import Services
 from cqaal.store.accounts import AccountQueries
-
-if TYPE_CHECKING:
-    from cqaal.services.context import Services
 
 log = logging.getLogger(__name__)
 
@@ -37,17 +34,17 @@ class TooManyAttemptsError(RefusalError):
 class Accounts:
     """An account opens every project, so changes to one go into every project's audit log."""
 
-    def __init__(self, services: "Services") -> None:
+    def __init__(self, services: Services) -> None:
         self._services = services
-        self._store = services.store.accounts
+        self._store = services.store
 
     def all(self) -> list[Account]:
-        with self._store.reading() as repo:
+        with self._store.reading_accounts() as repo:
             return list(repo.accounts().values())
 
     def add(self, name: str, password: str, access: Access, actor: str) -> Account:
         account = _new_account(name, password, access)
-        with self._store.writing() as repo:
+        with self._store.writing_accounts() as repo:
             _enter(repo, account)
         self._audit(actor, "add-account", account=account.name, access=access)
         return account
@@ -55,7 +52,7 @@ class Accounts:
     def set_password(self, name: str, password: str, actor: str) -> None:
         """This ends the account's logins, and forgets its wrong passwords."""
         password_hash = _hashed(password)
-        with self._store.writing() as repo:
+        with self._store.writing_accounts() as repo:
             account = _find(repo, name)
             account.password_hash = password_hash
             repo.revoke(TicketKind.LOGIN, account=account.name)
@@ -63,7 +60,7 @@ class Accounts:
         self._audit(actor, "set-password", account=account.name)
 
     def remove(self, name: str, actor: str) -> None:
-        with self._store.writing() as repo:
+        with self._store.writing_accounts() as repo:
             account = _find(repo, name)
             if _managers(repo) == [account.name]:
                 raise RefusalError(Obstacle.LAST_MANAGER)
@@ -72,18 +69,18 @@ class Accounts:
 
     def first_link_token(self) -> str | None:
         """A secret that creates the first manager, or `None` if there is one."""
-        with self._store.writing() as repo:
+        with self._store.writing_accounts() as repo:
             if _managers(repo):
                 return None
             return self._issue(repo, TicketKind.LINK, LINK_LASTS)
 
     def link_is_open(self, token: str) -> bool:
-        with self._store.reading() as repo:
+        with self._store.reading_accounts() as repo:
             return self._holds(repo, TicketKind.LINK, token) is not None
 
     def add_first_manager(self, token: str, name: str, password: str) -> None:
         account = _new_account(name, password, Access.MANAGER)
-        with self._store.writing() as repo:
+        with self._store.writing_accounts() as repo:
             if self._holds(repo, TicketKind.LINK, token) is None:
                 raise RefusalError(Obstacle.LINK_SPENT)
             _enter(repo, account)
@@ -98,7 +95,7 @@ class Accounts:
         if account is None or not check_password_hash(account.password_hash, _typed(password)):
             _log_attempt("wrong password", account, address)
             raise RefusalError(Obstacle.WRONG_PASSWORD)
-        with self._store.writing() as repo:
+        with self._store.writing_accounts() as repo:
             current = repo.accounts().get(name)
             if current is None or current.password_hash != account.password_hash:
                 raise RefusalError(Obstacle.WRONG_PASSWORD)
@@ -110,7 +107,7 @@ class Accounts:
 
     def know_device(self, name: str, lasts: timedelta = DEVICE_LASTS) -> str:
         """A secret for one login to this account, which nobody else's wrong passwords delay."""
-        with self._store.writing() as repo:
+        with self._store.writing_accounts() as repo:
             name = _find(repo, name).name
             known = repo.tickets(TicketKind.DEVICE, self._services.now(), account=name)
             for oldest in known[: 1 - _MOST_DEVICES]:
@@ -118,12 +115,12 @@ class Accounts:
             return self._issue(repo, TicketKind.DEVICE, lasts, name)
 
     def logged_in(self, token: str) -> Account | None:
-        with self._store.reading() as repo:
+        with self._store.reading_accounts() as repo:
             ticket = self._holds(repo, TicketKind.LOGIN, token)
             return repo.accounts().get(ticket.account or "") if ticket else None
 
     def log_out(self, token: str) -> None:
-        with self._store.writing() as repo:
+        with self._store.writing_accounts() as repo:
             repo.revoke(TicketKind.LOGIN, digest=_digest(token))
 
     def _count_attempt(
@@ -133,7 +130,7 @@ class Accounts:
 
         It is counted before the check, so that attempts made at the same time gain nothing.
         """
-        with self._store.writing() as repo:
+        with self._store.writing_accounts() as repo:
             now = self._services.now()
             repo.sweep(now)
             account = repo.accounts().get(name)

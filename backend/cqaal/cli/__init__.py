@@ -1,20 +1,13 @@
 """The `cqaal` command. Commands only parse, call and print, and import heavy modules late."""
 
+from importlib import import_module
+
 import typer
 
-from cqaal.cli import (
-    accounts,
-    decisions,
-    demo,
-    files,
-    models,
-    operations,
-    planning,
-    projects,
-    serving,
-    transfer,
-)
 from cqaal.console import run
+
+# The modules that hold commands, in the order of the help.
+_GROUPS = "demo serving projects transfer decisions models planning files accounts operations"
 
 app = typer.Typer(
     help="Pre-mark clinical entities in Label Studio, and route each note to the right annotator.",
@@ -22,19 +15,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, and so note text
 )
-for commands in (
-    demo,
-    serving,
-    projects,
-    transfer,
-    decisions,
-    models,
-    planning,
-    files,
-    accounts,
-    operations,
-):
-    app.add_typer(commands.app)
+for group in _GROUPS.split():
+    app.add_typer(import_module(f"cqaal.cli.{group}").app)
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cqaal.cli.projects import ACTOR, open_services
 from cqaal.console import messages, results
 
 if TYPE_CHECKING:
@@ -13,8 +14,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 users = typer.Typer(help="Manage the accounts of managers and reviewers.", no_args_is_help=True)
 app.add_typer(users, name="users")
-
-_ACTOR = "command line"
 
 Name = Annotated[str, typer.Argument(help="The name that they log in with.")]
 
@@ -28,7 +27,7 @@ def add(
     from cqaal.domain.accounts import Access
 
     access = Access.REVIEWER if reviewer else Access.MANAGER
-    account = _accounts().add(name, _password(), access, _ACTOR)
+    account = _accounts().add(name, _password(), access, ACTOR)
     messages.print(f"Added the {access} {account.name}.")
 
 
@@ -39,7 +38,7 @@ def reset(name: Name) -> None:
     from cqaal.settings import load_settings
 
     accounts = _accounts()
-    accounts.set_password(name, _password(), _ACTOR)
+    accounts.set_password(name, _password(), ACTOR)
     messages.print(
         f"Set the password of {name}. If somebody's wrong guesses delay their login, "
         "this link avoids the wait, once and for 24 hours:"
@@ -51,7 +50,7 @@ def reset(name: Name) -> None:
 @users.command("remove")
 def remove(name: Name) -> None:
     """Remove an account."""
-    _accounts().remove(name, _ACTOR)
+    _accounts().remove(name, ACTOR)
     messages.print(f"Removed {name}.")
 
 
@@ -64,10 +63,8 @@ def list_accounts() -> None:
 
 def _accounts() -> "Accounts":
     from cqaal.auth.accounts import Accounts
-    from cqaal.services.wiring import build_services
-    from cqaal.settings import load_settings
 
-    return Accounts(build_services(load_settings()))
+    return Accounts(open_services())
 
 
 def _password() -> str:

@@ -2,8 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -18,30 +17,18 @@ app = typer.Typer()
 _LISTED = 20
 
 
-class OnMissing(StrEnum):
-    KEEP = "keep"
-    DISCARD = "discard"
-
-
-class OnExtra(StrEnum):
-    ACCEPT = "accept"
-    REJECT = "reject"
-
-
-class OnWithdrawn(StrEnum):
-    RELEASE = "release"
-    LEAVE = "leave"
-
-
 @app.command()
 def decide(
     project: ProjectId = None,
     missing: Annotated[
-        OnMissing | None, typer.Option(help="Annotations that Label Studio has lost.")
+        Literal["keep", "discard"] | None,
+        typer.Option(help="Annotations that Label Studio has lost."),
     ] = None,
-    extra: Annotated[OnExtra | None, typer.Option(help="Work that nobody planned.")] = None,
+    extra: Annotated[
+        Literal["accept", "reject"] | None, typer.Option(help="Work that nobody planned.")
+    ] = None,
     withdrawn: Annotated[
-        OnWithdrawn | None, typer.Option(help="Notes that cqaal has withdrawn.")
+        Literal["release", "leave"] | None, typer.Option(help="Notes that cqaal has withdrawn.")
     ] = None,
     note: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Only for this note. Can be repeated.")
@@ -71,17 +58,17 @@ def decide(
     context = open_project(project)
     found = read_decisions(context)
     actions = {
-        OnMissing.KEEP: (decisions.keep_missing, found.missing, "kept"),
-        OnMissing.DISCARD: (decisions.discard_missing, found.missing, "discarded"),
-        OnExtra.ACCEPT: (decisions.accept_extra, found.extra, "accepted"),
-        OnExtra.REJECT: (decisions.reject_extra, found.extra, "rejected"),
+        "keep": (decisions.keep_missing, found.missing, "kept"),
+        "discard": (decisions.discard_missing, found.missing, "discarded"),
+        "accept": (decisions.accept_extra, found.extra, "accepted"),
+        "reject": (decisions.reject_extra, found.extra, "rejected"),
     }
     for act, cases, verb in (actions[choice] for choice in (missing, extra) if choice):
         count = act(context, ACTOR, {case.annotation.key for case in cases if is_meant(case)})
         messages.print(f"Annotations {verb}: {count}.")
     if withdrawn:
         keys = {each.key for each in found.withdrawn if not note or each.id in note}
-        release = withdrawn is OnWithdrawn.RELEASE
+        release = withdrawn == "release"
         count = decisions.decide_withdrawn(context, ACTOR, keys, release=release)
         messages.print(f"Notes {'released' if release else 'left withdrawn'}: {count}.")
     if rename:

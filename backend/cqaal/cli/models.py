@@ -4,25 +4,28 @@ import json
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from rich.table import Column, Table
 
+from cqaal import taggers
 from cqaal.cli.options import Corpus, CorpusFile, corpus_file, model_name, takes_corpus, write
 from cqaal.console import messages, progress_bar, results, warn
 from cqaal.corpus import Document, Score, Scores, score_spans
 from cqaal.corpus.holdout import for_scoring, with_relatives_set_aside
 from cqaal.corpus.metrics import MATCHING_RULE
 from cqaal.errors import InputError
+from cqaal.taggers import LEARNER, MODEL_NAMES, Checkpoint, load_tagger, use_every_core
 
 if TYPE_CHECKING:
     from cqaal.quality.aggregation import Labelling
-    from cqaal.taggers import Checkpoint
 
 app = typer.Typer()
 
+Model = StrEnum("Model", {name: name for name in MODEL_NAMES})  # type: ignore[misc]
 SavedModel = Annotated[
     Path, typer.Option("--model", metavar="DIR", help="The folder that `cqaal train` wrote.")
 ]
@@ -33,10 +36,7 @@ SavedModel = Annotated[
 def train(
     corpus: Corpus,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to save the model in.")],
-    model: Annotated[
-        Literal["bigru-crf", "bilstm-crf", "rdcnn-crf", "bert-crf"],
-        typer.Option(help="The kind of tagger."),
-    ] = "bigru-crf",
+    model: Annotated[Model, typer.Option(help="The kind of tagger.")] = Model[LEARNER],
     preset: Annotated[
         Literal["default", "paper"], typer.Option(help="Our tuned settings, or the CQAAL paper's.")
     ] = "default",
@@ -59,7 +59,6 @@ def train(
     ] = None,
 ) -> None:
     """Train a tagger on the labelled notes of a corpus, except those that are held out."""
-    from cqaal import taggers
     from cqaal.quality.denoising import denoise
 
     if bert and (model != "bert-crf" or start_from):
@@ -72,14 +71,14 @@ def train(
     if not any(example.spans for example in examples):
         warn(f"{corpus.path}: no note has an entity, so there is none to learn")
     _check_writable(out)
-    taggers.use_every_core()
+    use_every_core()
     with progress_bar("Training") as progress:
         tagger = taggers.train(
             denoise(examples),
-            model,
+            model.value,
             preset=preset,
             seed=seed,
-            start_from=taggers.load_tagger(start_from) if start_from else None,
+            start_from=load_tagger(start_from) if start_from else None,
             bert=bert,
             epochs=epochs,
             validation=held_out,
@@ -100,7 +99,6 @@ def tag(
     ] = False,
 ) -> None:
     """Write the corpus as JSON Lines, with the model's entities as its spans, marked as such."""
-    from cqaal.taggers import load_tagger, use_every_core
     from cqaal.taggers.documents import tag_documents
 
     use_every_core()
@@ -119,8 +117,6 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
 ) -> None:
     """Score a model on a corpus's evaluation notes, or else on all: precision, recall and F1."""
-    from cqaal.taggers import load_tagger, use_every_core
-
     everything = corpus.read()
     documents = for_scoring(everything)
     kind = "note" if len(documents) == len(everything) else f"{documents[0].role} note"
@@ -177,7 +173,7 @@ def _check_writable(folder: Path) -> None:
         raise InputError(f"{folder}: cannot save a model here: {nearest} is not a writable folder")
 
 
-def _report(checkpoint: "Checkpoint") -> None:
+def _report(checkpoint: Checkpoint) -> None:
     messages.print(f"Epoch {checkpoint.epoch:.0f}: validation F1 {checkpoint.f1:.2f}")
 
 

@@ -14,15 +14,8 @@ import typer
 
 from cqaal.console import warn
 from cqaal.corpus import Document
-from cqaal.corpus.formats import (
-    READ_FORMATS,
-    WRITE_FORMATS,
-    ReadOptions,
-    Summary,
-    download_suffix,
-    iter_corpus,
-    write_corpus,
-)
+from cqaal.corpus.formats import READ_FORMATS, ReadOptions, Summary, iter_corpus
+from cqaal.corpus.formats.writing import check_format, download_suffix, write_corpus
 from cqaal.errors import InputError
 from cqaal.planning.amounts import parse_number
 
@@ -120,8 +113,7 @@ def model_name(folder: Path) -> str:
 
 
 def check_destination(format: str, out: Path | None) -> None:
-    if format not in WRITE_FORMATS:
-        raise InputError(f"the format to write must be one of {', '.join(WRITE_FORMATS)}")
+    check_format(format)
     if out is None and download_suffix(format) == ".zip":
         raise InputError(f"{format} is a folder of files: name it, or a .zip, with --out")
 

@@ -37,8 +37,7 @@ def plan(
         float, typer.Option(parser=amount, metavar="X", help="The most that the round may cost.")
     ],
     strategy: Annotated[
-        str,
-        typer.Option(metavar="NAME", help=f"One of {', '.join(STRATEGIES)}."),
+        str, typer.Option(metavar="NAME", help=f"One of {', '.join(STRATEGIES)}.")
     ] = DEFAULT_STRATEGY,
     objective: Annotated[
         Objective, typer.Option(help="The best model for the money, or the best labelled corpus.")

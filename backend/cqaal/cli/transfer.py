@@ -24,8 +24,7 @@ def import_(
         bool, typer.Option("--evaluation", help="Keep these notes for scoring the model.")
     ] = False,
     on_conflict: Annotated[
-        OnConflict,
-        typer.Option(help="Where the project has another answer or role for a note."),
+        OnConflict, typer.Option(help="Where the project has another answer or role for a note.")
     ] = OnConflict.REFUSE,
 ) -> None:
     """Add notes, with any trusted answers and annotations. Importing twice adds nothing."""
@@ -50,12 +49,7 @@ def import_(
         f"Added {result.added} notes ({result.known} were there already), "
         f"{result.trusted} trusted answers and {result.annotations} annotations."
     )
-    for what, count in {
-        "Answers replaced, and kept in the history": result.answers_replaced,
-        "Roles changed": result.roles_changed,
-        "Notes that differ in the file, left as they were": result.kept,
-        "Notes set aside for sharing a patient or text with a held-out note": result.set_aside,
-    }.items():
+    for what, count in result.changes().items():
         if count:
             results.print(f"{what}: {count}.")
 

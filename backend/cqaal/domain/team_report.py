@@ -3,22 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
 
+from cqaal.planning.assessment import SkillLevel
 from cqaal.quality.pairwise import Confusion, Pair
-
-
-class Level(NamedTuple):
-    """An expected entity F1 and its standard error, from 0 to 1."""
-
-    mean: float
-    spread: float
 
 
 @dataclass(frozen=True, slots=True)
 class Ability:
-    overall: Level
-    by_label: Mapping[str, Level]
+    overall: SkillLevel
+    by_label: Mapping[str, SkillLevel]
     accepts_everything: bool
 
 

@@ -72,6 +72,14 @@ class Api:
             raise LabelStudioError(f"the token's user, {user['email']}, {_REMOVED}")
         return str(user["email"])
 
+    def require_community(self) -> None:
+        """Other editions import in the background with no ids, so each round would send again."""
+        if (edition := self.get("api/version").get("edition", "Community")) != "Community":
+            raise LabelStudioError(
+                f"{self.url} is Label Studio {edition}, "
+                "and cqaal works only with the Community edition"
+            )
+
     def request(
         self, method: str, path: str, body: Any = None, params: Mapping[str, Any] | None = None
     ) -> httpx.Response:

@@ -5,7 +5,6 @@ from itertools import count
 
 from cqaal.labelstudio.api import Api
 from cqaal.labelstudio.attachment import Backend
-from cqaal.labelstudio.edition import require_community
 from cqaal.labelstudio.label_config import parse_label_config
 from cqaal.labelstudio.project import LabelStudioProject
 from cqaal.labelstudio.state import LabelStudioUser
@@ -40,13 +39,13 @@ class LabelStudioClient:
 
     def create_project(self, title: str, label_config: str) -> int:
         parse_label_config(label_config)  # before anything is made
-        require_community(self.api)
+        self.api.require_community()
         return int(
             self.api.post("api/projects/", {"title": title, "label_config": label_config})["id"]
         )
 
     def open(self, project_id: int) -> LabelStudioProject:
-        require_community(self.api)
+        self.api.require_community()
         return LabelStudioProject(self.api, project_id, self.backend)
 
     def queue_link(self, project_id: int, view_id: int) -> str:

@@ -6,7 +6,6 @@ import httpx
 
 from cqaal.labelstudio.api import Api, RefusedError
 from cqaal.labelstudio.attachment import Backend, refused_host
-from cqaal.labelstudio.edition import require_community
 from cqaal.labelstudio.results import Json
 from cqaal.labelstudio.views import is_intact
 from cqaal.operations.check_results import Finding, fault, ok, warning
@@ -23,7 +22,7 @@ _LOCAL_ADDRESS_SETTINGS = {
 def check_server(api: Api, backend: Backend) -> Iterator[Finding]:
     """Raises `LabelStudioError` where the address, the token or the edition is wrong."""
     yield ok("token", f"accepted at {api.url}, for {api.user()}")
-    require_community(api)
+    api.require_community()
     release = str(api.get("api/version").get("release"))
     if release.startswith(f"{_TESTED_RELEASE}."):
         yield ok("Label Studio", f"release {release}")

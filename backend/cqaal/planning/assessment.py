@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +13,7 @@ from cqaal.quality.time_model import LEFT_OPEN
 from cqaal.quality.work_history import WorkHistory
 
 
-@dataclass(frozen=True, slots=True)
-class SkillLevel:
+class SkillLevel(NamedTuple):
     """An expected entity F1, from 0 to 1, and its standard error."""
 
     mean: float
@@ -26,9 +26,6 @@ class Assessment:
     skill: SkillLevel
     by_label: Mapping[str, SkillLevel]
     tested: bool  # if not, `skill` is only the team's
-    tasks: int
-    checks: int  # tasks that could be compared with a trusted answer
-    seconds_per_note: float  # their pace, on a note of the project's mean length
     accepts_everything: bool
 
 
@@ -36,9 +33,6 @@ def assess_team(inputs: PlanningInput, team: Team) -> list[Assessment]:
     """One assessment for each member, in the team's order."""
     history = WorkHistory(inputs.notes, inputs.history, (p.name for p in team.annotators))
     overall, by_label = history.skill.overall, history.skill.by_label
-    length = sum(len(note.text) for note in inputs.notes) / max(len(inputs.notes), 1)
-    seconds = _seconds(history, length) * history.time_model.pace
-    tasks, checks = history.count(), history.count(history.checked)
     return [
         Assessment(
             annotator.name,
@@ -48,9 +42,6 @@ def assess_team(inputs: PlanningInput, team: Team) -> list[Assessment]:
                 for label, column in history.labels.items()
             },
             bool(history.skill.tested[person]),
-            int(tasks[person]),
-            int(checks[person]),
-            float(seconds[person]),
             bool(history.rubber_stamps[person]),
         )
         for person, annotator in enumerate(team.annotators)
@@ -67,7 +58,9 @@ class Prices:
         history = self._history
         person = history.people.get(annotator.name)
         pace = 1.0 if person is None else float(history.time_model.pace[person])
-        return annotator.price(_seconds(history, len(text)) * pace)
+        length = np.array([len(text)])
+        seconds = history.time_model.seconds(length, length * history.entities_per_character)
+        return annotator.price(float(seconds[0]) * pace)
 
 
 def money_spent(notes: Sequence[Document], team: Team) -> float:
@@ -79,8 +72,3 @@ def money_spent(notes: Sequence[Document], team: Team) -> float:
     usual = history.time_model.seconds(characters, entities) * pace
     paid = np.where(seconds < LEFT_OPEN * usual, seconds, usual).tolist()
     return sum(team.annotators[t.person].price(s) for t, s in zip(tasks, paid, strict=True))
-
-
-def _seconds(history: WorkHistory, characters: float) -> float:
-    length = np.array([characters])
-    return float(history.time_model.seconds(length, length * history.entities_per_character)[0])

@@ -8,16 +8,7 @@ from cqaal.domain.notes import Note
 from cqaal.services.context import ProjectContext
 from cqaal.services.overrides import find_assignment, obstacles, takes_second_opinion
 from cqaal.store.paging import Page
-from cqaal.store.reports import AssignmentFilter
-
-
-@dataclass(frozen=True, slots=True)
-class Proposal:
-    """The round that waits for approval, and the key of its last job."""
-
-    jobs: int
-    cost: float
-    last_key: int
+from cqaal.store.reports import AssignmentFilter, Load
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +16,7 @@ class AssignmentList:
     page: Page[Assignment]
     notes: Mapping[int, Note]
     annotators: Sequence[str]
-    proposal: Proposal | None
+    proposal: Load | None  # the round that waits for approval
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +45,8 @@ def list_assignments(
         page = repo.reports.assignments(wanted, number)
         proposal = None
         if loads := repo.reports.loads(State.PROPOSED).values():
-            jobs, costs, _, keys = zip(*loads, strict=True)
-            proposal = Proposal(sum(jobs), sum(costs), max(keys))
+            jobs, costs, times, keys = zip(*loads, strict=True)
+            proposal = Load(sum(jobs), sum(costs), min(times), max(keys))
         notes = repo.notes.by_keys({each.note_key for each in page.rows})
         return AssignmentList(page, notes, list(repo.members()), proposal)
 

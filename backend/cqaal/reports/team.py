@@ -16,16 +16,12 @@ class Colleague:
     name: str
     member: Member | None
     tally: Tally
-    time_worked: TimeWorked
+    time: TimeWorked
     ability: Ability | None
 
     @property
     def seconds_a_note(self) -> float | None:
-        return (
-            self.time_worked.paid_seconds / self.time_worked.timed
-            if self.time_worked.timed
-            else None
-        )
+        return self.time.paid_seconds / self.time.timed if self.time.timed else None
 
     @property
     def cost_a_note(self) -> float | None:

@@ -3,16 +3,13 @@
 import math
 from collections.abc import Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from cqaal.domain.assignments import Assignment, State
 from cqaal.domain.commitments import Commitments
+from cqaal.planning.assessment import Prices
 from cqaal.services.context import ProjectContext
 from cqaal.services.planning_input import read_planning_input
 from cqaal.store.repository import Repository
-
-if TYPE_CHECKING:
-    from cqaal.planning.assessment import Prices
 
 PILOT_SHARE = 0.25  # of the budget: the most that is committed until more than that is spent
 _ROUNDING = 1e-9
@@ -34,13 +31,11 @@ def review_queues(context: ProjectContext) -> None:
             trim(repo, context.now())
 
 
-def read_prices(repo: Repository) -> "Prices":
-    from cqaal.planning.assessment import Prices
-
+def read_prices(repo: Repository) -> Prices:
     return Prices(read_planning_input(repo))
 
 
-def reprice(repo: Repository, prices: "Prices") -> None:
+def reprice(repo: Repository, prices: Prices) -> None:
     """Follow rates and pace. The planner's estimate knows more of the note, so it is scaled."""
     assignments, members = repo.assignments.open(), repo.members()
     notes = repo.notes.by_keys({each.note_key for each in assignments})

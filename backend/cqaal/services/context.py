@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
+from typing import TypeVar
 
 from cqaal.domain.activity import AuditEntry, WorkerKind
 from cqaal.errors import LabelStudioError
@@ -15,6 +16,8 @@ from cqaal.store.database import Database
 from cqaal.store.job_queue import JobQueue
 from cqaal.store.model_registry import ModelRegistry
 from cqaal.store.repository import Repository
+
+T = TypeVar("T")
 
 LABEL_STUDIO = "Label Studio"  # the audit log's actor, for what a sync finds
 _LOCK_POLL_SECONDS = 0.1
@@ -44,6 +47,10 @@ class ProjectContext:
 
     def reading(self) -> AbstractContextManager[Repository]:
         return self.services.store.reading(self.project_id)
+
+    def read(self, query: Callable[[Repository], T]) -> T:
+        with self.reading() as repo:
+            return query(repo)
 
     def writing(self) -> AbstractContextManager[Repository]:
         return self.services.store.writing(self.project_id)

@@ -8,13 +8,12 @@ from cqaal.domain.assignments import Assignment
 from cqaal.domain.notes import Note, Role
 from cqaal.domain.people import Member
 from cqaal.domain.refusals import Obstacle, RefusalError
-from cqaal.planning.assessment import Prices
 from cqaal.planning.jobs import PlanningInput, Policy
 from cqaal.planning.round import plan_round
 from cqaal.planning.team import Annotator, Team
+from cqaal.services.budget import read_prices
 from cqaal.services.context import ProjectContext
 from cqaal.services.overrides import check_budget
-from cqaal.services.planning_input import read_planning_input
 from cqaal.services.releasing import release_unwanted
 from cqaal.store.repository import Repository
 
@@ -47,8 +46,7 @@ def draw_gold(context: ProjectContext, actor: str, count: int, first: str, secon
     """Put a varied sample into both people's queues, whatever their capacities."""
     if first == second:
         raise RefusalError(Obstacle.SAME_PERSON)
-    with context.reading() as repo:
-        prices = Prices(read_planning_input(repo))
+    prices = context.read(read_prices)
     with context.changing() as repo:
         people = [_present(repo, name) for name in (first, second)]
         notes = _sample(repo, count, people)

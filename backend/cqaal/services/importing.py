@@ -15,6 +15,7 @@ from cqaal.domain.review import reassess
 from cqaal.domain.text import digest_of, is_storable
 from cqaal.domain.trust import set_answer
 from cqaal.errors import InputError
+from cqaal.messages import N_
 from cqaal.services.context import ProjectContext
 from cqaal.store.repository import Repository
 
@@ -31,6 +32,17 @@ class ImportResult:
     roles_changed: int = 0
     kept: int = 0  # notes that differ in the file, and stay as the project has them
     set_aside: int = 0  # notes that now share a patient or their text with a held-out one
+
+    def changes(self) -> dict[str, int]:
+        """What was not simply added, by its description."""
+        return {
+            N_("Answers replaced"): self.answers_replaced,
+            N_("Roles changed"): self.roles_changed,
+            N_("Notes that differ in the file, left as they were"): self.kept,
+            N_("Notes set aside for sharing a patient or text with a held-out note"): (
+                self.set_aside
+            ),
+        }
 
 
 def import_notes(
@@ -57,10 +69,8 @@ def import_notes(
         _add_answers(repo, actor, documents, notes, context.now(), result, conflicts)
         conflicts.check()
         if conflicts.file_wins:
-            result.answers_replaced, result.roles_changed = (
-                len(conflicts.answers),
-                len(conflicts.roles),
-            )
+            result.answers_replaced = len(conflicts.answers)
+            result.roles_changed = len(conflicts.roles)
         else:
             result.kept = len({*conflicts.answers, *conflicts.roles})
         usual = ("added", "known", "trusted", "annotations")

@@ -10,10 +10,8 @@ from cqaal.domain.notes import Note, Role
 from cqaal.domain.people import Member
 from cqaal.domain.refusals import Obstacle, RefusalError
 from cqaal.errors import NotFoundError
-from cqaal.planning.assessment import Prices
-from cqaal.services.budget import trim
+from cqaal.services.budget import money_left, read_prices, trim
 from cqaal.services.context import ProjectContext
-from cqaal.services.planning_input import read_planning_input
 from cqaal.store.repository import Repository
 
 AT_WORK_FOR = timedelta(minutes=15)  # after a submission, the next note is taken to be on screen
@@ -41,7 +39,7 @@ def reassign(context: ProjectContext, actor: str, key: int, name: str) -> Assign
     with context.reading() as repo:  # the labelled notes take too long to read under the lock
         candidates = find_assignment(repo, key)[0].evidence.candidates
         planned = {each.annotator: each.cost for each in candidates}
-        prices = None if name in planned else Prices(read_planning_input(repo))
+        prices = None if name in planned else read_prices(repo)
     with context.changing() as repo:
         old, note = find_assignment(repo, key)
         if old.state not in OPEN_STATES:
@@ -129,11 +127,9 @@ def obstacles(repo: Repository, note: Note) -> dict[str, Obstacle | None]:
 
 
 def check_budget(repo: Repository, more: float) -> None:
-    budget = repo.project.options.budget
-    if budget is not None and more > 0:
-        committed = sum(each.estimated_cost for each in repo.assignments.open())
-        if repo.annotations.spent() + committed + more > budget:
-            raise RefusalError(Obstacle.OVER_BUDGET)
+    committed = sum(each.estimated_cost for each in repo.assignments.open())
+    if more > 0 and committed + more > money_left(repo):
+        raise RefusalError(Obstacle.OVER_BUDGET)
 
 
 def find_assignment(repo: Repository, key: int) -> tuple[Assignment, Note]:

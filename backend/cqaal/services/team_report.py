@@ -3,8 +3,8 @@
 from datetime import datetime
 
 from cqaal.corpus import Spans
-from cqaal.domain.team_report import Ability, Level, TeamReport
-from cqaal.planning.assessment import Assessment, assess_team
+from cqaal.domain.team_report import Ability, TeamReport
+from cqaal.planning.assessment import assess_team
 from cqaal.planning.team import Team
 from cqaal.quality.pairwise import Marking, PairwiseAgreement
 from cqaal.services.context import ProjectContext
@@ -25,7 +25,7 @@ def refresh_team_report(context: ProjectContext) -> None:
     report = TeamReport(
         context.now(),
         {
-            each.name: _ability(each)
+            each.name: Ability(each.skill, each.by_label, each.accepts_everything)
             for each in assessments
             if each.tested or each.accepts_everything
         },
@@ -34,14 +34,6 @@ def refresh_team_report(context: ProjectContext) -> None:
     )
     with context.writing() as repo:
         repo.reports.keep_team(report)
-
-
-def _ability(assessment: Assessment) -> Ability:
-    return Ability(
-        Level(assessment.skill.mean, assessment.skill.spread),
-        {label: Level(each.mean, each.spread) for label, each in assessment.by_label.items()},
-        assessment.accepts_everything,
-    )
 
 
 def _compare(repo: Repository) -> PairwiseAgreement:

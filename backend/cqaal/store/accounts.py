@@ -1,18 +1,13 @@
 """The queries behind `auth.accounts`."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from cqaal.domain.accounts import Account, Ticket, TicketKind
 from cqaal.store.tables import accounts, tickets
-
-Sessions = Callable[[], AbstractContextManager[Session]]
-
-_ACCOUNTS_LOCK = 0x6371_0100
 
 
 class AccountQueries:
@@ -43,22 +38,3 @@ class AccountQueries:
     def sweep(self, now: datetime) -> None:
         """Delete what has expired."""
         self._session.execute(delete(tickets).where(tickets.c.expires <= now))
-
-
-class AccountStore:
-    def __init__(self, snapshot: Sessions, transaction: Sessions) -> None:
-        self._snapshot = snapshot
-        self._transaction = transaction
-
-    @contextmanager
-    def reading(self) -> Iterator[AccountQueries]:
-        with self._snapshot() as session:
-            yield AccountQueries(session)
-
-    @contextmanager
-    def writing(self) -> Iterator[AccountQueries]:
-        """Writers take turns."""
-        with self._transaction() as session:
-            if session.get_bind().dialect.name == "postgresql":  # SQLite has one writer anyway
-                session.execute(select(func.pg_advisory_xact_lock(_ACCOUNTS_LOCK)))
-            yield AccountQueries(session)

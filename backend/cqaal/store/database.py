@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from cqaal.domain.activity import WorkerKind
 from cqaal.domain.project import Project
 from cqaal.errors import NotFoundError
 from cqaal.store import tables
-from cqaal.store.accounts import AccountStore
+from cqaal.store.accounts import AccountQueries
 from cqaal.store.engines import (
     empty_journal,
     explained_failures,
@@ -24,6 +24,8 @@ from cqaal.store.queries import ERASED
 from cqaal.store.repository import Repository
 from cqaal.store.upgrade import upgrade
 
+_ACCOUNTS_LOCK = 0x6371_0100
+
 
 class Database:
     """Opening one brings its tables up to date."""
@@ -32,7 +34,6 @@ class Database:
         self.engine = open_engine(url)
         self._reader = for_reading(self.engine)
         self._writer = for_writing(self.engine)
-        self.accounts = AccountStore(self.snapshot, self.transaction)
         self._locks = (
             FileLocks(Path(self.engine.url.database or ""))
             if self.engine.dialect.name == "sqlite"
@@ -80,6 +81,19 @@ class Database:
         """A transaction that commits unless it fails. A project's writers take turns."""
         with self.transaction() as session:
             yield _open_repository(session, project_id, lock=True)
+
+    @contextmanager
+    def reading_accounts(self) -> Iterator[AccountQueries]:
+        with self.snapshot() as session:
+            yield AccountQueries(session)
+
+    @contextmanager
+    def writing_accounts(self) -> Iterator[AccountQueries]:
+        """Writers take turns."""
+        with self.transaction() as session:
+            if self.engine.dialect.name == "postgresql":  # SQLite has one writer anyway
+                session.execute(select(func.pg_advisory_xact_lock(_ACCOUNTS_LOCK)))
+            yield AccountQueries(session)
 
     @contextmanager
     def lock(self, project_id: int, kind: WorkerKind) -> Iterator[bool]:

@@ -190,8 +190,7 @@ class NoteQueries(_Queries[Note]):
         """Give `Role.RELATED` to exactly those notes that would leak a held-out one."""
         other = notes.alias()
         held_out = and_(
-            other.c.project_id == self._project_id,
-            other.c.role.in_([Role.GOLD, Role.EVALUATION]),
+            other.c.project_id == self._project_id, other.c.role.in_([Role.GOLD, Role.EVALUATION])
         )
         related = or_(
             notes.c.digest.in_(select(other.c.digest).where(held_out)),

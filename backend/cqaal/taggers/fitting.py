@@ -59,10 +59,7 @@ class Fit:
         )
         shares = {"ngrams": config.ngram_share, "network": 1 - config.ngram_share}
         self._shares = {part: share for part, share in shares.items() if share}
-        work = {
-            "ngrams": self._ngram_sampler.steps,
-            "network": _NETWORK_STEP * self._sampler.steps,
-        }
+        work = {"ngrams": self._ngram_sampler.steps, "network": _NETWORK_STEP * self._sampler.steps}
         self._done, self._total = 0, sum(work[part] for part in self._shares)
 
     def run(self, bert: Bert, validation: Validation | None) -> Tagger:

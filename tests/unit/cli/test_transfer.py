@@ -10,7 +10,6 @@ from cqaal.corpus import Document, Span
 from cqaal.corpus.formats import WRITE_FORMATS
 from cqaal.domain.notes import Role
 from cqaal.errors import InputError
-from cqaal.reports.listings import audit_log
 from cqaal.services.gold import draw_gold
 from tests.support.corpus_files import json_lines, save, table
 from tests.support.projects import ANA, BO, NOTES, LiveProject
@@ -163,5 +162,9 @@ def test_an_export_is_audited(live, cqaal):
     cqaal("export", "--to", "conll")
     with pytest.raises(InputError):
         cqaal("export", "--to", "brat")
-    entries = [(e.actor, e.detail) for e in audit_log(live.context, 1).rows if e.action == "export"]
+    entries = [
+        (e.actor, e.detail)
+        for e in live.context.read(lambda repo: repo.reports.audit(1)).rows
+        if e.action == "export"
+    ]
     assert entries == [("command line", {"format": "conll", "count": 1})]

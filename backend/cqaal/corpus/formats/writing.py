@@ -19,6 +19,11 @@ _FILE_WRITERS = {"jsonl": jsonl.write, "conll": conll.write, "label-studio": lab
 _FOLDER_WRITERS = {"brat": brat.write, "ccks": ccks.write}
 
 
+def check_format(format: str) -> None:
+    if format not in WRITE_FORMATS:
+        raise InputError(f"the format to write must be one of {', '.join(WRITE_FORMATS)}")
+
+
 def download_suffix(format: str) -> str:
     """The extension for what `write_corpus` writes to a stream."""
     return {"jsonl": ".jsonl", "conll": ".conll", "label-studio": ".json"}.get(format, ".zip")
@@ -32,8 +37,7 @@ def write_corpus(
     brat and CCKS are folders, which must be new or empty. To a stream, or to a path that ends in
     .zip, they are written as a zip.
     """
-    if format not in WRITE_FORMATS:
-        raise InputError(f"the format to write must be one of {', '.join(WRITE_FORMATS)}")
+    check_format(format)
     summary = Summary()
     if format in _FILE_WRITERS:
         with _stream(destination) as stream:

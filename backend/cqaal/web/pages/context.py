@@ -1,6 +1,6 @@
 """What every view needs at hand: the services, the project in the address, and who is asking."""
 
-from typing import Any, NamedTuple
+from typing import Any, cast
 
 from flask import (
     Blueprint,
@@ -27,11 +27,6 @@ IN_PROJECT = "/projects/<key:project_id>"
 LARGEST_KEY = 2**31 - 1
 
 
-class _Parts(NamedTuple):
-    settings: Settings
-    services: Services
-
-
 class _KeyConverter(IntegerConverter):
     """A number that fits a database column."""
 
@@ -42,7 +37,7 @@ class _KeyConverter(IntegerConverter):
 
 
 def install(app: Flask, pages: Blueprint, settings: Settings, services: Services) -> None:
-    app.extensions[__name__] = _Parts(settings, services)
+    app.extensions.update(settings=settings, services=services)
     app.url_map.converters["key"] = _KeyConverter
 
     @pages.url_value_preprocessor
@@ -56,11 +51,11 @@ def install(app: Flask, pages: Blueprint, settings: Settings, services: Services
 
 
 def settings() -> Settings:
-    return _parts().settings
+    return cast(Settings, current_app.extensions["settings"])
 
 
 def services() -> Services:
-    return _parts().services
+    return cast(Services, current_app.extensions["services"])
 
 
 def accounts() -> Accounts:
@@ -72,8 +67,7 @@ def context() -> ProjectContext:
 
 
 def account() -> Account:
-    logged_in: Account = g.account
-    return logged_in
+    return cast(Account, g.account)
 
 
 def actor() -> str:
@@ -87,8 +81,7 @@ def is_manager() -> bool:
 def frame() -> Frame:
     if "frame" not in g:
         g.frame = frame_of(context())
-    known: Frame = g.frame
-    return known
+    return cast(Frame, g.frame)
 
 
 def project() -> Project:
@@ -124,8 +117,3 @@ def render(template: str, /, status: int | None = None, **values: Any) -> Respon
 def done(message: str, view: str, /, **values: Any) -> ResponseReturnValue:
     flash(message, "good")
     return redirect(link(view, **values), 303)
-
-
-def _parts() -> _Parts:
-    parts: _Parts = current_app.extensions[__name__]
-    return parts

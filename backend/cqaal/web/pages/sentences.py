@@ -1,10 +1,8 @@
 """Sentences that depend on the data, built from its figures so that they can be translated."""
 
-from flask_babel import lazy_gettext as _l
-
 from cqaal.corpus.metrics import ENOUGH_NOTES
 from cqaal.domain.assignments import Assignment
-from cqaal.domain.measurements import SAVED_MODEL, Measurement
+from cqaal.domain.measurements import Measurement
 from cqaal.domain.versions import Scoring
 from cqaal.planning.jobs import WaitReason
 from cqaal.planning.stopping import Advice
@@ -13,15 +11,7 @@ from cqaal.services.models import pre_annotator_failure
 from cqaal.web.pages.context import context, project
 from cqaal.web.pages.display import label_title, money, number, word
 from cqaal.web.pages.language import gettext as _
-
-_MODEL_NAMES = {
-    "ngram-crf": "N-gram CRF",
-    "bigru-crf": "BiGRU-CRF",
-    "bilstm-crf": "BiLSTM-CRF",
-    "rdcnn-crf": "RD-CNN-CRF",
-    "bert-crf": "BERT-CRF",
-    SAVED_MODEL: _l("Your saved model"),
-}
+from cqaal.web.pages.words import model_title
 
 
 def why_assigned(assignment: Assignment) -> str:
@@ -73,7 +63,7 @@ def advice_on_stopping(advice: Advice) -> tuple[str, str | None]:
 
 
 def what_was_measured(measurement: Measurement) -> str:
-    model = _MODEL_NAMES[measurement.model]
+    model = model_title(measurement.model)
     notes = _("not counted") if measurement.notes is None else number(measurement.notes)
     if measurement.scoring is Scoring.CROSS_VALIDATION:
         return _("%(model)s, cross-validated. Notes: %(number)s", model=model, number=notes)

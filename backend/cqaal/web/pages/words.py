@@ -11,11 +11,13 @@ from wtforms import SelectChoice
 from cqaal.domain.accounts import Access
 from cqaal.domain.activity import Step, WorkerKind
 from cqaal.domain.assignments import State
+from cqaal.domain.measurements import SAVED_MODEL
 from cqaal.domain.notes import ReviewReason
 from cqaal.domain.versions import Scoring
 from cqaal.planning.jobs import Objective, Purpose
 from cqaal.planning.strategies import STRATEGIES, strategy_named
 from cqaal.reports.review import Voice
+from cqaal.taggers import MODEL_NAMES
 
 Choice = TypeVar("Choice", bound=StrEnum)
 
@@ -73,10 +75,15 @@ SHARES = ("quality_floor", "minimum_share", "double_share")
 """The fields of a policy that are kept from 0 to 1, and shown as percentages."""
 
 STRATEGY_NAMES = {name: _l(strategy_named(name).title) for name in STRATEGIES}
-MODEL_TITLES = {
-    "bigru-crf": _l("BiGRU-CRF (fast, recommended)"),
+_MODEL_TITLES = {
+    "ngram-crf": "N-gram CRF",
+    "bigru-crf": "BiGRU-CRF",
     "bilstm-crf": "BiLSTM-CRF",
     "rdcnn-crf": "RD-CNN-CRF",
+    SAVED_MODEL: _l("Your saved model"),
+}
+MODEL_CHOICES = {name: _MODEL_TITLES.get(name, name.upper()) for name in MODEL_NAMES} | {
+    "bigru-crf": _l("BiGRU-CRF (fast, recommended)"),
     "bert-crf": _l("BERT-CRF (slow to train)"),
 }
 FORMAT_TITLES = {
@@ -86,6 +93,10 @@ FORMAT_TITLES = {
     "ccks": "CCKS",
     "label-studio": "Label Studio",
 }
+
+
+def model_title(name: str) -> object:
+    return _MODEL_TITLES.get(name, name.upper())
 
 
 def choices(titles: Mapping[Any, object]) -> list[SelectChoice]:

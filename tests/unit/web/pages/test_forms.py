@@ -7,7 +7,8 @@ from cqaal.corpus.formats import WRITE_FORMATS, read_corpus
 from cqaal.labelstudio.label_config import config_for_labels
 from cqaal.planning.jobs import Objective, Policy
 from cqaal.planning.team import Annotator
-from cqaal.reports.listings import audit_log, gold_progress, members
+from cqaal.services.gold import gold_set
+from cqaal.store.repository import Repository
 from cqaal.web.pages.audit_words import ACTIONS, DETAILS
 from tests.support.pages import PASSWORD, Visitor, error_beside, page_paths, value_of, words
 from tests.support.projects import ANA, BO, CAI, NOTES, LiveProject
@@ -53,15 +54,17 @@ def test_an_annotator_is_added_changed_and_removed(live, manager):
     refused = manager.post(f"{SETUP}/team", name="nobody@example.org", **terms)
     assert "has no user" in error_beside(refused, "name")
     manager.post(f"{SETUP}/team", name=ANA, **terms)
-    assert members(live.context)[ANA].annotator() == Annotator(ANA, per_task=1.5, capacity=0)
+    assert live.context.read(Repository.members)[ANA].annotator() == Annotator(
+        ANA, per_task=1.5, capacity=0
+    )
     live.assign()
     assert "data?tab=" in manager.get(f"{SETUP}/team").text
 
     manager.post(f"{SETUP}/team/member?name={ANA}", rate="80", basis="hour", capacity="", away="y")
-    member = members(live.context)[ANA]
+    member = live.context.read(Repository.members)[ANA]
     assert (member.annotator(), member.away) == (Annotator(ANA, hourly_rate=80), True)
     manager.post(f"{SETUP}/team/remove", name=ANA)
-    assert members(live.context) == {}
+    assert live.context.read(Repository.members) == {}
 
 
 def test_an_upload_says_what_it_did_and_a_bad_one_loses_nothing(live, manager):
@@ -143,7 +146,7 @@ def test_each_button_acts_and_the_audit_log_has_words_for_it(started, manager):
     def press(path, **fields):
         page = manager.post(f"/projects/1/{path}", **fields)
         assert page.status_code == 200
-        (entry, *_) = audit_log(started.context, 1).rows
+        (entry, *_) = started.context.read(lambda repo: repo.reports.audit(1)).rows
         assert entry.actor == "maria"
         assert entry.action in ACTIONS
         assert entry.detail.keys() <= DETAILS.keys()
@@ -155,7 +158,7 @@ def test_each_button_acts_and_the_audit_log_has_words_for_it(started, manager):
     started.work(ANA, 2)
     started.work(BO, 4)
     started.catch_up()
-    (gold,) = gold_progress(started.context).labelling
+    (gold,) = started.context.read(gold_set).labelling
     stamp = value_of(manager.get(f"/projects/1/review/{gold.key}"), "stamp")
     for path, fields, action in (
         (f"review/{gold.key}", {"spans": "[]", "stamp": stamp}, "settle"),

@@ -2,9 +2,8 @@ from dataclasses import replace
 
 from cqaal.corpus import Document
 from cqaal.domain.notes import ReviewReason, Role
-from cqaal.reports.listings import gold_progress
 from cqaal.reports.review import review_case, review_list
-from cqaal.services.gold import draw_gold, split_gold
+from cqaal.services.gold import draw_gold, gold_set, split_gold
 from cqaal.services.review import adjudicate
 from tests.support.pages import refused
 from tests.support.projects import ANA, BO, CAI, NOTES
@@ -45,7 +44,7 @@ def test_the_sample_is_varied(live):
     alike = [Document(f"bp{n}", f"BP {100 + n}/80, no edema") for n in range(50)]
     hire_paused(live, [*alike, *(Document(note.id, note.text) for note in NOTES[:5])])
     draw_gold(live.context, "maria", 5, ANA, BO)
-    assert sum(note.id.startswith("bp") for note in gold_progress(live.context).labelling) <= 2
+    assert sum(note.id.startswith("bp") for note in live.context.read(gold_set).labelling) <= 2
 
 
 def test_patients_with_labelled_notes_are_drawn_last(live):
@@ -62,7 +61,7 @@ def test_patients_with_labelled_notes_are_drawn_last(live):
     with refused("TOO_FEW_NOTES"):
         draw_gold(live.context, "maria", 10, ANA, BO)
     draw_gold(live.context, "maria", 1, ANA, BO)
-    assert [note.id for note in gold_progress(live.context).labelling] == ["fresh"]
+    assert [note.id for note in live.context.read(gold_set).labelling] == ["fresh"]
     assert live.note("labelled").role is Role.POOL
 
 

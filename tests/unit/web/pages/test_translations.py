@@ -6,9 +6,8 @@ from babel.messages.pofile import read_po
 
 import cqaal
 from cqaal.corpus.formats import WRITE_FORMATS
-from cqaal.taggers import MODEL_NAMES
 from cqaal.web.pages.language import CATALOGS, LANGUAGES
-from cqaal.web.pages.words import FORMAT_TITLES, MODEL_TITLES, WORDS
+from cqaal.web.pages.words import FORMAT_TITLES, WORDS
 from tests.support.pages import error_beside, words
 
 
@@ -36,7 +35,6 @@ def test_every_catalog_has_exactly_the_messages_in_use():
 def test_everything_that_the_pages_name_has_a_word():
     for kind, named in WORDS.items():
         assert named.keys() == set(kind)
-    assert tuple(MODEL_TITLES) == MODEL_NAMES
     assert tuple(FORMAT_TITLES) == WRITE_FORMATS
 
 

@@ -1,36 +1,6 @@
-"""One blueprint for each part of the pages. A view parses, calls a service, and renders."""
+"""Each module has a blueprint, `views`. A view parses, calls a service, and renders."""
 
-from cqaal.web.pages.views import (
-    accounts,
-    assignments,
-    decisions,
-    gold,
-    models,
-    overview,
-    people,
-    projects,
-    records,
-    review,
-    rules,
-    team,
-    uploads,
-)
+from importlib import import_module
+from pkgutil import iter_modules
 
-BLUEPRINTS = tuple(
-    module.views
-    for module in (
-        accounts,
-        projects,
-        overview,
-        assignments,
-        decisions,
-        review,
-        team,
-        models,
-        records,
-        people,
-        rules,
-        uploads,
-        gold,
-    )
-)
+BLUEPRINTS = [import_module(f"{__name__}.{each.name}").views for each in iter_modules(__path__)]

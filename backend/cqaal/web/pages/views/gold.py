@@ -6,8 +6,8 @@ from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
 from wtforms import SelectField
 
-from cqaal.reports.listings import gold_progress, members, note_counts
-from cqaal.services.gold import LARGEST_DRAW, draw_gold, split_gold
+from cqaal.services.gold import LARGEST_DRAW, draw_gold, gold_set, split_gold
+from cqaal.store.repository import Repository
 from cqaal.web.pages.context import IN_PROJECT, actor, context, done, render
 from cqaal.web.pages.failures import failures_beside
 from cqaal.web.pages.fields import Form, Needed, NumberField
@@ -57,13 +57,15 @@ def split() -> ResponseReturnValue:
 
 
 def _page(draw_form: DrawForm, split_form: SplitForm) -> ResponseReturnValue:
-    present = [name for name, member in members(context()).items() if not member.away]
+    present = [
+        name for name, member in context().read(Repository.members).items() if not member.away
+    ]
     draw_form.first.choices = present
     draw_form.second.choices = present[1:] + present[:1]
     return render(
         "setup/gold",
         draw_form=draw_form,
         split_form=split_form,
-        gold=gold_progress(context()),
-        counts=note_counts(context()),
+        gold=context().read(gold_set),
+        counts=context().read(lambda repo: repo.notes.counts()),
     )

@@ -9,7 +9,6 @@ from flask_babel import lazy_gettext as _l
 from wtforms import SelectField, StringField
 
 from cqaal.domain.measurements import measurements
-from cqaal.reports.listings import model_versions
 from cqaal.services import setup
 from cqaal.services.downloads import write_model
 from cqaal.services.models import check_pre_annotator, publish, retrain_now
@@ -18,7 +17,7 @@ from cqaal.web.pages.downloads import download, scratch_file
 from cqaal.web.pages.failures import failures_beside
 from cqaal.web.pages.fields import Form, NumberField
 from cqaal.web.pages.sentences import what_was_measured, why_no_pre_annotator
-from cqaal.web.pages.words import MODEL_TITLES, choices
+from cqaal.web.pages.words import MODEL_CHOICES, choices
 
 views = Blueprint("models", __name__, url_prefix=f"{IN_PROJECT}/models")
 views.add_app_template_global(measurements)
@@ -27,7 +26,7 @@ views.add_app_template_global(why_no_pre_annotator)
 
 
 class PreAnnotatorForm(Form):
-    pre_annotator = SelectField(_l("Model"), choices=choices(MODEL_TITLES))
+    pre_annotator = SelectField(_l("Model"), choices=choices(MODEL_CHOICES))
     bert = StringField(
         _l("BERT to start from"), description=_l("For BERT-CRF: a name, or a folder on the server.")
     )
@@ -60,7 +59,9 @@ def index() -> ResponseReturnValue:
                 draft_floor=(form.draft_floor.data or 0) / 100,
             )
             return done(_("Saved."), "models.index")
-    return render("models", form=form, page=model_versions(context(), page_asked()))
+    return render(
+        "models", form=form, page=context().read(lambda repo: repo.reports.versions(page_asked()))
+    )
 
 
 @views.post("/retrain")

@@ -8,9 +8,9 @@ from wtforms import BooleanField, SelectField
 
 from cqaal.domain.options import LONGEST_QUEUE
 from cqaal.planning.team import Annotator
-from cqaal.reports.listings import members
 from cqaal.reports.status import queue_links
 from cqaal.services import setup
+from cqaal.store.repository import Repository
 from cqaal.web.pages.context import IN_PROJECT, actor, context, done, render, services
 from cqaal.web.pages.failures import failures_beside, studio_may_be_down
 from cqaal.web.pages.fields import Form, Needed, NumberField
@@ -55,7 +55,7 @@ def index() -> ResponseReturnValue:
         with failures_beside(form.name):
             setup.set_member(context(), actor(), form.annotator(form.name.data))
             return done(_("%(name)s is in the team.", name=form.name.data), "people.index")
-    team, links, invitation = members(context()), {}, None
+    team, links, invitation = context().read(Repository.members), {}, None
     form.name.choices = [form.name.data] if form.name.data else []
     with studio_may_be_down():
         links = queue_links(context())
@@ -67,7 +67,7 @@ def index() -> ResponseReturnValue:
 
 @views.route("/member", methods=["GET", "POST"])
 def member() -> ResponseReturnValue:
-    person = members(context()).get(request.args.get("name", "")) or abort(404)
+    person = context().read(Repository.members).get(request.args.get("name", "")) or abort(404)
     terms = person.annotator()
     hourly = terms.per_task is None
     form = MemberForm(

@@ -45,10 +45,7 @@ class ConnectForm(Form):
 
 class CreateForm(Form):
     title = StringField(_l("Title"), [Needed(), Length(3, 50)])  # Label Studio's limits
-    labels = SelectField(
-        _l("Labels"),
-        choices=choices(_LABEL_SETS),
-    )
+    labels = SelectField(_l("Labels"), choices=choices(_LABEL_SETS))
     own = TextAreaField(_l("My own labels"), description=_l("One on each line."))
 
     def own_labels(self) -> list[str]:

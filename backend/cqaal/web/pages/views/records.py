@@ -6,7 +6,6 @@ from flask_babel import lazy_gettext as _l
 from wtforms import BooleanField, SelectField
 
 from cqaal.corpus.formats import download_suffix
-from cqaal.reports.listings import audit_log, note_counts
 from cqaal.services.downloads import write_labels
 from cqaal.web.pages.audit_words import ACTIONS, details_of
 from cqaal.web.pages.context import IN_PROJECT, actor, context, page_asked, render
@@ -43,10 +42,10 @@ def export() -> ResponseReturnValue:
             for warning in summary.warnings():
                 flash(warning, "warn")
             return download(stream, f"{chosen}{download_suffix(chosen)}")
-    return render("export", form=form, counts=note_counts(context()))
+    return render("export", form=form, counts=context().read(lambda repo: repo.notes.counts()))
 
 
 @views.get("/audit")
 def audit() -> ResponseReturnValue:
-    page = audit_log(context(), page_asked())
+    page = context().read(lambda repo: repo.reports.audit(page_asked()))
     return render("audit", page=page, actions=ACTIONS, details_of=details_of)

@@ -10,9 +10,8 @@ from wtforms import BooleanField, SelectField, StringField, TextAreaField
 from cqaal.corpus.formats import READ_FORMATS, ReadOptions, Rule, Summary, read_corpus
 from cqaal.domain.conflicts import ConflictError, OnConflict, counted
 from cqaal.planning.term_list import read_terms
-from cqaal.reports.listings import note_counts, term_counts
 from cqaal.services import setup
-from cqaal.services.importing import ImportResult, import_notes
+from cqaal.services.importing import import_notes
 from cqaal.web.pages.context import IN_PROJECT, actor, context, done, project, render
 from cqaal.web.pages.failures import failures_beside, studio_may_be_down
 from cqaal.web.pages.fields import Form, Needed, saved_upload
@@ -107,7 +106,9 @@ def notes() -> ResponseReturnValue:
             else:
                 # No redirect: the warnings may not fit a cookie, and importing again adds nothing.
                 form, status = NotesForm(formdata=None), 200
-    return render("setup/notes", status, form=form, counts=note_counts(context()))
+    return render(
+        "setup/notes", status, form=form, counts=context().read(lambda repo: repo.notes.counts())
+    )
 
 
 @views.get("/labels")
@@ -165,23 +166,13 @@ def _import(form: NotesForm) -> None:
         trusted=result.trusted,
     )
     flash(message, "good")
-    counts = _changes(result) + [
-        (words, summary.counts[rule]) for rule, words in _READING_WARNINGS.items()
-    ]
+    counts = [(_(words), count) for words, count in result.changes().items()]
+    counts += [(words, summary.counts[rule]) for rule, words in _READING_WARNINGS.items()]
     for words, count in counts:
         if count:
             flash(_("%(name)s: %(value)s", name=words, value=count), "warn")
     for warning in summary.warnings(without=_READING_WARNINGS):
         flash(warning, "warn")
-
-
-def _changes(result: ImportResult) -> list[tuple[object, int]]:
-    return [
-        (_("Answers replaced"), result.answers_replaced),
-        (_("Roles changed"), result.roles_changed),
-        (_("Notes that differ in the file, left as they were"), result.kept),
-        (_("Notes set aside for sharing a patient or text with a held-out note"), result.set_aside),
-    ]
 
 
 def _conflict_message(error: ConflictError) -> str:
@@ -195,4 +186,6 @@ def _conflict_message(error: ConflictError) -> str:
 
 
 def _labels_page(form: TermsForm) -> ResponseReturnValue:
-    return render("setup/labels", form=form, terms=term_counts(context()))
+    return render(
+        "setup/labels", form=form, terms=context().read(lambda repo: repo.reports.term_counts())
+    )
