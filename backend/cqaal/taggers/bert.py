@@ -5,7 +5,7 @@ through BERT's tokenizer.
 """
 
 import json
-from collections.abc import Iterable, Iterator, MutableMapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, MutableMapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -68,7 +68,7 @@ class BertEncoder(Encoder):
     def pretrained(cls, config: ModelConfig, name: str) -> "BertEncoder":
         """Load a BERT by its name on Hugging Face, or from a folder."""
         tokenizer, special = _checked_tokenizer(name)
-        bert = _load(transformers.AutoModel, name, dtype=torch.float32)
+        bert = _load(transformers.AutoModel.from_pretrained, name, dtype=torch.float32)
         configuration = bert.config.to_dict() | {"_name_or_path": ""}
         setup = {
             "name": name,
@@ -184,19 +184,27 @@ class _FrozenStates:
 
 def _checked_tokenizer(name: str) -> tuple[Any, dict[str, int]]:
     """With the numbers of its special pieces."""
-    family = _load(transformers.AutoConfig, name).model_type
+    family = _load(transformers.AutoConfig.from_pretrained, name).model_type
     if family not in _FAMILIES:
         raise InputError(f"{name}: is a {family}, not one of {', '.join(_FAMILIES)}")
-    tokenizer = _load(transformers.AutoTokenizer, name)
+    tokenizer = _load(_tokenizer, name)
     special = {part: getattr(tokenizer, f"{part}_token_id") for part in ("cls", "sep", "unk")}
     if None in special.values() or not tokenizer.is_fast:
         raise InputError(f"{name}: not a BERT: its tokenizer lacks [CLS], [SEP] or [UNK]")
     return tokenizer, special
 
 
-def _load(part: Any, name: str, **options: Any) -> Any:
+def _tokenizer(name: str, **options: Any) -> Any:
+    """Without its files, transformers makes one to which every word is unknown."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+    if tokenizer.get_vocab().keys() <= set(tokenizer.all_special_tokens):
+        raise OSError("its tokenizer has no vocabulary")
+    return tokenizer
+
+
+def _load(read: Callable[..., Any], name: str, **options: Any) -> Any:
     """Try the local copy first: a hospital's machine may wait long for a network it lacks."""
-    load = partial(part.from_pretrained, name, trust_remote_code=False, **options)
+    load = partial(read, name, trust_remote_code=False, **options)
     try:
         with _quietly():
             try:

@@ -107,6 +107,13 @@ def test_a_folder_with_no_bert_is_named(tmp_path, name):
         train(NOTES, "bert-crf", bert=str(tmp_path / name))
 
 
+def test_a_bert_without_its_vocabulary_is_refused(tiny_bert, tmp_path):
+    for name in ("config.json", "model.safetensors"):
+        shutil.copy(f"{tiny_bert}/{name}", tmp_path)
+    with pytest.raises(InputError, match="its tokenizer has no vocabulary"):
+        train(NOTES, "bert-crf", bert=str(tmp_path))
+
+
 def test_the_default_bert_suits_the_language():
     assert default_bert(["查CT示无异常", "WBC正常"]) == CHINESE_BERT
     assert default_bert(["Náusea por cisplatino", "Mr 王 is well"]) == MULTILINGUAL_BERT
