@@ -12,9 +12,9 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest $(if $(DATA),--data $(DATA))
 FAULT_TEST := tests/integration/test_faults.py
 COMPOSE_TEST := tests/integration/test_deployment.py
 
-.PHONY: demo install lint test test-unit test-deployment test-faults-short test-compose \
-	test-servers test-corpora test-wheel test-release test-faults bench-latency bench-scale \
-	bench-load bench-pages bench-taggers bench-redaction
+.PHONY: demo install lint test test-unit test-slow test-deployment test-faults-short \
+	test-compose test-servers test-corpora test-wheel test-release test-faults bench-latency \
+	bench-scale bench-load bench-pages bench-taggers bench-redaction
 
 demo: install
 	$(BIN)/cqaal demo
@@ -33,11 +33,14 @@ lint: install
 	$(BIN)/lint-imports
 
 test: install
-	$(PYTEST) --numprocesses auto --maxprocesses 8 --dist loadgroup -m "not release" \
+	$(PYTEST) --numprocesses auto --maxprocesses 8 --dist loadgroup -m "not slow" \
 		--ignore $(FAULT_TEST) --ignore $(COMPOSE_TEST) tests/unit tests/integration tests/browser
 
 test-unit: install
 	$(PYTEST) --numprocesses auto --maxprocesses 8 tests/unit
+
+test-slow: install
+	$(PYTEST) -m slow tests/integration
 
 test-deployment: test-faults-short test-compose test-servers
 
@@ -57,8 +60,7 @@ test-corpora: install
 test-wheel: install
 	$(BIN)/python -m tests.check_installation wheel
 
-test-release: lint test test-deployment test-corpora test-wheel test-faults
-	$(PYTEST) -m release tests/integration
+test-release: lint test test-slow test-deployment test-corpora test-wheel test-faults
 	$(PYTEST) --servers tests/integration/test_loop.py
 	$(BIN)/python -m tests.check_installation git
 

@@ -8,6 +8,7 @@ from cqaal.web import create_app
 from tests.support.projects import NOTES
 
 
+@pytest.mark.slow
 def test_twenty_thousand_notes_are_predicted_outside_the_request_and_resume(live):
     texts = [f"Invented note {number}: cough." for number in range(20_000)]
     tasks = [{"id": live.ls_project.add_task(text), "data": {"text": text}} for text in texts]

@@ -20,6 +20,7 @@ from cqaal.planning.team import Annotator
 from cqaal.services import setup
 from cqaal.services.activity import Reporter
 from cqaal.services.cycles import run_assignment_cycle
+from cqaal.services.decisions import dismiss_new_links
 from cqaal.services.queues import repair_views
 from cqaal.services.wiring import build_services
 from cqaal.settings import WEBHOOK_HEADER, Settings
@@ -103,6 +104,9 @@ def test_damage_in_label_studio_is_named_and_its_cure_works(patient, route, chan
     assert words in patient.complaints()[subject]
     setup.attach_backend(patient.context)
     repair_views(patient.context, patient.context.ls_project())
+    if words == "has no view":
+        assert "new links to send" in patient.complaints()["decisions"]
+        dismiss_new_links(patient.context)
     assert patient.complaints() == {}
 
 
@@ -170,7 +174,7 @@ def test_the_enterprise_edition_is_named(patient, label_studio):
         with pytest.raises(LabelStudioError, match="only with the Community edition"):
             run_assignment_cycle(context, {})
         with pytest.raises(LabelStudioError, match="only with the Community edition"):
-            context.services.studio().create_project("Notes", ready_config("clinical"))
+            context.services.label_studio().create_project("Notes", ready_config("clinical"))
 
 
 def test_another_model_that_is_named_like_ours_is_left_alone(patient, label_studio):
@@ -179,7 +183,7 @@ def test_another_model_that_is_named_like_ours_is_left_alone(patient, label_stud
         other.meddle = lambda call: httpx.Response(200, json={"model_version": "theirs"})
         api.post("api/ml/", {"project": project, "url": other.url, "title": "cqaal"})
         with pytest.raises(LabelStudioError, match="another model"):
-            patient.context.services.studio().open(project).attach_backend()
+            patient.context.services.label_studio().open(project).attach_backend()
         for route, url in ("ml", other.url), ("webhooks", f"{other.url}/webhook"):
             assert [each["url"] for each in api.get(f"api/{route}/", project=project)] == [url]
 

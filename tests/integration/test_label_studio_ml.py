@@ -17,6 +17,8 @@ from cqaal.labelstudio.label_config import ready_config
 from cqaal.services import setup
 from tests.support.backend import SECRET, RunningBackend
 
+pytestmark = pytest.mark.slow
+
 ADAPTER = Path(__file__).parents[2] / "backend" / "label_studio_ml_adapter.py"
 TEXT = "A fever since Monday."
 USE_THE_CLASS = """

@@ -6,9 +6,13 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import pytest
+
 from cqaal.taggers import train
 from cqaal.taggers.configs import preset_config
 from tests.support.taggers import marked
+
+pytestmark = pytest.mark.slow
 
 NOTES = [
     "无[发热|symptom]，有[咳嗽|symptom]",

@@ -75,6 +75,7 @@ def test_no_test_note_and_no_true_pool_label_reaches_a_model_or_a_strategy(watch
     assert taught.isdisjoint(note.text for note in DATA.test)
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_results_as_one_process(watched, tmp_path, monkeypatch):
     monkeypatch.setenv("CQAAL_HOME", str(tmp_path))
     cluster = LocalCluster(
@@ -118,6 +119,7 @@ def test_ccks_refuses_a_senseless_option_before_any_work(tmp_path, option):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_deid_killed_and_resumed_in_parallel_gives_the_same_results(tmp_path):
     def start(name, workers):
         options = f"--seeds 2 --workers {workers} --out".split()

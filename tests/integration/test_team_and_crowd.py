@@ -93,7 +93,7 @@ def test_only_the_default_strategy_withholds_unsure_pre_annotations(strategy, ma
         erratic, [person("ana")], strategy, "ngram-crf", 0
     ).advance(10)
     assert work
-    assert (sum(bool(done.shown) for done in work) > len(work) / 2) == marked
+    assert any(done.shown for done in work) == marked
 
 
 def test_a_project_resumed_from_the_cache_ends_as_one_run_straight_through(tmp_path, monkeypatch):
