@@ -103,4 +103,6 @@ class Changes:
             )
             for statement in statements:
                 connection.execute(statement)
+            # Or a later crash would set the copy's sequences back, and ids would collide.
+            connection.execute("CHECKPOINT")
             connection.execute(f"ALTER DATABASE {studio.database} ALLOW_CONNECTIONS true")
