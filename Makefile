@@ -50,9 +50,10 @@ test-faults-short: install
 test-compose: install
 	$(PYTEST) $(COMPOSE_TEST)
 
-# The store, its upgrade and the use cases again, on PostgreSQL and Redis.
+# The store, its upgrade, money and erasing again, on PostgreSQL and Redis.
 test-servers: install
-	$(PYTEST) --servers tests/unit/store tests/unit/services tests/unit/web/test_protocol.py
+	$(PYTEST) --servers tests/unit/store tests/unit/services/test_budget.py \
+		tests/unit/services/test_erasing.py
 
 test-corpora: install
 	$(PYTEST) tests/corpora
@@ -61,7 +62,8 @@ test-wheel: install
 	$(BIN)/python -m tests.check_installation wheel
 
 test-release: lint test test-slow test-deployment test-corpora test-wheel test-faults
-	$(PYTEST) --servers tests/integration/test_loop.py
+	$(PYTEST) --servers tests/unit/services tests/unit/web/test_protocol.py \
+		tests/integration/test_loop.py
 	$(BIN)/python -m tests.check_installation git
 
 test-faults: install

@@ -14,7 +14,7 @@ def test_three_rounds_share_the_work_add_up_and_raise_the_f1(data):
     notes = DemoNotes.of(read_corpus(data / "ccks2017" / "train.jsonl"))
     with staged(notes, "Demo", print) as stage:
         rounds = list(simulate_rounds(stage, 3))
-        studio = RunningStudio(stage.studio.url, stage.manager)
+        studio = RunningStudio(stage.label_studio.url, stage.manager)
         tasks = studio.tasks(stage.context.project_id)
         emails = {user["id"]: user["email"] for user in studio.api.get("api/users/")}
 
