@@ -16,7 +16,7 @@ from cqaal.corpus.invented import invented_notes
 from cqaal.demo.corpus import DemoNotes
 from cqaal.demo.simulation import simulate_rounds
 from cqaal.demo.stage import Stage, staged
-from cqaal.services.setup import set_options
+from cqaal.services.setup import set_guidelines, set_options
 
 IMAGES = Path(__file__).parent / "images"
 WIDTH = 1180
@@ -29,6 +29,7 @@ def main() -> None:
         # Notes that are labelled twice give Review and Team something to show.
         policy = replace(stage.settled().project.options.policy, double_share=0.2)
         set_options(stage.context, "demo", policy=policy)
+        set_guidelines(stage.context, "demo", "Mark every mention, even a denied one.")
         for result in simulate_rounds(stage, ROUNDS):
             print(result)
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()

@@ -67,7 +67,7 @@ def what_was_measured(measurement: Measurement) -> str:
     notes = _("not counted") if measurement.notes is None else number(measurement.notes)
     if measurement.scoring is Scoring.CROSS_VALIDATION:
         return _("%(model)s, cross-validated. Notes: %(number)s", model=model, number=notes)
-    return _("%(model)s, on evaluation notes: %(number)s", model=model, number=notes)
+    return _("%(model)s. Number of evaluation notes: %(number)s", model=model, number=notes)
 
 
 def why_no_pre_annotator() -> str | None:

@@ -84,9 +84,9 @@ def test_each_model_has_its_own_score_on_the_evaluation_notes(
     fast, own = (f"{s.overall.f1:.1f}" for s in (version.scores, version.pre_annotator_scores))
     page = manager.get(MODELS)
     assert f1_column(page) == [own] != [fast]
-    assert "BiLSTM-CRF, on evaluation notes: 7" in words(page)
-    assert f"F1 {fast} · BiGRU-CRF, on evaluation notes: 7" in words(page)
-    assert "BiGRU-CRF, on evaluation notes: 7" in words(manager.get(OVERVIEW))
+    assert "BiLSTM-CRF. Number of evaluation notes: 7" in words(page)
+    assert f"F1 {fast} · BiGRU-CRF. Number of evaluation notes: 7" in words(page)
+    assert "BiGRU-CRF. Number of evaluation notes: 7" in words(manager.get(OVERVIEW))
     printed = status()
     assert f"bilstm-crf: F1 {own} on 7 evaluation notes" in printed
     assert f"bigru-crf: F1 {fast} on 7 evaluation notes" in printed
@@ -121,7 +121,7 @@ def test_a_score_whose_notes_were_not_counted_says_so(live, manager, status):
     live.catch_up()
     with live.context.writing() as repo:
         repo.versions.latest().scored_notes = None
-    assert "on evaluation notes: not counted" in words(manager.get(MODELS))
+    assert "evaluation notes: not counted" in words(manager.get(MODELS))
     assert "on an unknown number of evaluation notes" in status()
 
 
