@@ -43,10 +43,10 @@ def fitted(tmp_path, monkeypatch):
     class WatchedForest(experiment.RandomForestClassifier):
         def fit(self, features, labels):
             calls.append((features.tolist(), labels.tolist()))
+            self.n_estimators = 5  # for speed
             return super().fit(features, labels)
 
     monkeypatch.setenv("CQAAL_HOME", str(tmp_path))
-    monkeypatch.setattr(experiment, "_TREES", 5)
     monkeypatch.setattr(experiment, "RandomForestClassifier", WatchedForest)
     return calls
 
