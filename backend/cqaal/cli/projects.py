@@ -78,16 +78,20 @@ def status(
 ) -> None:
     """Report the money, the notes, each annotator's queue, the model and the worker."""
     from cqaal.cli.status_report import print_status, status_figures
-    from cqaal.operations.faults import project_faults
+    from cqaal.operations.faults import model_faults, token_faults
     from cqaal.reports.status import read_status
     from cqaal.services.setup import connected_ids
     from cqaal.settings import load_settings
 
     services = open_services()
     ids = [project] if project is not None else connected_ids(services)
+    settings = load_settings()
+    of_the_token = list(token_faults(settings))
     for context in map(services.context, ids):
         current = read_status(context)
-        faults = list(project_faults(load_settings(), current.project))
+        faults = list(of_the_token)
+        if version := current.project.published:
+            faults += model_faults(settings.home / "models", context.project_id, version)
         if as_json:
             figures = status_figures(context, current)
             figures["errors"] += [cause for cause in faults if cause not in figures["errors"]]

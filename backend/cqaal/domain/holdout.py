@@ -13,7 +13,7 @@ _HOLDOUTS = {role: holdout for holdout, role in _ROLES.items()}
 
 
 def holdout_of(note: Note) -> Holdout | None:
-    is_withdrawn = note.held and note.spans is None and not note.opinions
+    is_withdrawn = note.held and not note.is_labelled
     return _HOLDOUTS[note.role] if note.role is not Role.POOL or is_withdrawn else None
 
 

@@ -78,6 +78,10 @@ class Note(KeyedRecord):
     def __post_init__(self) -> None:
         self.digest = digest_of(self.text)
 
+    @property
+    def is_labelled(self) -> bool:
+        return self.spans is not None or self.opinions > 0
+
     def allows(self, annotator: str) -> bool:
         return self.eligible is None or annotator in self.eligible
 

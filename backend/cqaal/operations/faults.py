@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from cqaal.domain.project import Project
 from cqaal.errors import CqaalError, LabelStudioError
 from cqaal.labelstudio.api import Api
 from cqaal.logs import describe
@@ -12,12 +11,6 @@ from cqaal.settings import Settings
 from cqaal.store.model_registry import ModelRegistry
 from cqaal.taggers import Dictionary
 from cqaal.taggers.storage import read_files
-
-
-def project_faults(settings: Settings, project: Project) -> Iterator[str]:
-    yield from token_faults(settings)
-    if project.published:
-        yield from model_faults(settings.home / "models", project.id, project.published)
 
 
 def token_faults(settings: Settings) -> Iterator[str]:

@@ -60,16 +60,16 @@ def trim(repo: Repository, now: datetime) -> None:
 
 def affordable(repo: Repository, planned: Sequence[Assignment]) -> list[Assignment]:
     """Those that may be added to the queues, in their order."""
-    budget, spent = repo.project.options.budget, repo.annotations.spent()
-    if budget is None:
+    if (budget := repo.project.options.budget) is None:
         return list(planned)
-    assignments = repo.assignments.open()
+    spent, assignments = repo.annotations.spent(), repo.assignments.open()
     most = max(PILOT_SHARE * budget, spent)
     taken = _commitments(repo, assignments).take(planned, most, is_pilot=not spent)
     if planned and not (taken or assignments):  # one note costs more than a whole pilot
         cheapest = min(planned, key=lambda each: each.estimated_cost)
         taken = _commitments(repo, ()).take([cheapest], math.inf)
-    return sorted(taken, key=planned.index)
+    covered = set(taken)
+    return [each for each in planned if each in covered]
 
 
 def _commitments(repo: Repository, assignments: Sequence[Assignment]) -> Commitments:

@@ -92,7 +92,7 @@ def find_notes(repo: Repository, ids: Collection[str]) -> list[Note]:
 
 
 def _learned(notes: Collection[Note]) -> set[str]:
-    return {note.digest for note in notes if note.opinions or note.spans is not None}
+    return {note.digest for note in notes if note.is_labelled}
 
 
 def _learners(context: ProjectContext, repo: Repository, digests: set[str]) -> set[str]:

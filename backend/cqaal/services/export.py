@@ -25,7 +25,7 @@ def export_documents(
             note
             for batch in repo.notes.batches()
             for note in batch
-            if unlabelled or note.opinions or note.spans is not None
+            if unlabelled or note.is_labelled
         ]
         annotated = AnnotatedNotes.of(repo, notes)
     documents = [replace(annotated.document(note), role=holdout_of(note)) for note in notes]

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cqaal.corpus import Document, split_by_group
+from cqaal.corpus import Document, Holdout, split_by_group
 from cqaal.domain.assignments import Assignment
+from cqaal.domain.holdout import hold_out
 from cqaal.domain.notes import Note, Role
 from cqaal.domain.people import Member
 from cqaal.domain.refusals import Obstacle, RefusalError
@@ -64,7 +65,7 @@ def draw_gold(context: ProjectContext, actor: str, count: int, first: str, secon
             for member in people
         ]
         for note in notes:
-            note.role, note.pre_annotation, note.pre_annotated_by = Role.GOLD, None, None
+            hold_out(note, Holdout.GOLD)
         repo.notes.set_relatives_aside()
         release_unwanted(repo, context.now())
         check_budget(repo, sum(job.estimated_cost for job in jobs))

@@ -34,9 +34,7 @@ class Candidates:
     quality: Floats | None = None  # (notes, people), by `paper.quality`; equal if missing
     cost: Floats | None = None  # (notes, people): what is charged, if not `price`
     allowed: Flags | None = None  # (notes, people)
-    merit: Floats | None = (
-        None  # (notes,): ranks in place of the measure, before there is a learner
-    )
+    merit: Floats | None = None  # (notes,): ranks in place of the measure, with no learner yet
 
 
 @dataclass

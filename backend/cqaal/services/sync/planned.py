@@ -33,7 +33,7 @@ def is_still_wanted(
     """She did a colleague's queued task before anybody else, or a note that she had skipped."""
     if any(not other.skipped and other.created < answer.created for other in state.answers):
         return False
-    is_unlabelled = not note.opinions and note.spans is None and not note.held
+    is_unlabelled = not (note.is_labelled or note.held)
     return any(
         (each.state is State.QUEUED and each.task_id == state.id)
         or (each.state is State.SKIPPED and each.annotator == name and is_unlabelled)

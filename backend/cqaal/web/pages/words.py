@@ -82,7 +82,13 @@ _MODEL_TITLES = {
     "rdcnn-crf": "RD-CNN-CRF",
     SAVED_MODEL: _l("Your saved model"),
 }
-MODEL_CHOICES = {name: _MODEL_TITLES.get(name, name.upper()) for name in MODEL_NAMES} | {
+
+
+def model_title(name: str) -> object:
+    return _MODEL_TITLES.get(name, name.upper())
+
+
+MODEL_CHOICES = {name: model_title(name) for name in MODEL_NAMES} | {
     "bigru-crf": _l("BiGRU-CRF (fast, recommended)"),
     "bert-crf": _l("BERT-CRF (slow to train)"),
 }
@@ -93,10 +99,6 @@ FORMAT_TITLES = {
     "ccks": "CCKS",
     "label-studio": "Label Studio",
 }
-
-
-def model_title(name: str) -> object:
-    return _MODEL_TITLES.get(name, name.upper())
 
 
 def choices(titles: Mapping[Any, object]) -> list[SelectChoice]:
