@@ -18,7 +18,7 @@ from unittest.mock import Mock
 import typer
 
 from cqaal.auth.accounts import Accounts
-from cqaal.corpus import Document, score_spans
+from cqaal.corpus import Document, Findings, score_spans
 from cqaal.corpus.invented import LABELS, invented_notes
 from cqaal.domain.accounts import Access
 from cqaal.domain.activity import AuditEntry
@@ -98,7 +98,7 @@ def _work(
         Annotation(
             note_key=note.key,
             annotator=name,
-            spans=(truth.spans or ())[position:],
+            findings=Findings((truth.spans or ())[position:]),
             shown=truth.spans,
             studio_id=note.key,
             created=moment,

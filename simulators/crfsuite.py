@@ -14,7 +14,7 @@ from typing import Literal
 import numpy as np
 import pycrfsuite
 
-from cqaal.corpus.documents import Spans
+from cqaal.corpus.spans import Spans
 from cqaal.corpus.tokens import Offsets
 from cqaal.progress import Progress, unwatched
 from cqaal.taggers.interface import Example, Prediction

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from cqaal.corpus import Document, Span, Spans
-from cqaal.corpus.documents import disputes, without_overlaps
+from cqaal.corpus import Document, Entity, Findings, Span, Spans
+from cqaal.corpus.schema import Schema
+from cqaal.corpus.spans import disputes, without_overlaps
 from cqaal.corpus.tokens import tokenize
 from cqaal.planning.team import Annotator
 
@@ -74,6 +75,24 @@ class SimulatedAnnotator:
         unaided = not shown and self.acceptance < 1
         spans = opinion if unaided else self._corrected(shown, opinion, luck)
         return SimulatedWork(spans, seconds)
+
+    def detail(self, note: Document, spans: Spans, schema: Schema) -> Findings:
+        """Their spans, with the true details. Each may be missed, or a choice mistyped."""
+        luck = random.Random(f"{self.seed} {self.name} {note.id} details")
+
+        def spoiled(entity: Entity) -> Entity:
+            attributes = dict(entity.attributes)
+            for control in schema.attributes:
+                if control.name in attributes and luck.random() < self.errors.mistyped:
+                    attributes[control.name] = luck.choice([*control.choices] or [""])
+            codes = tuple(code for code in entity.codes if luck.random() >= self.errors.missed)
+            return replace(entity, attributes=attributes, codes=codes)
+
+        if schema.is_flat or note.answer is None:
+            return Findings(spans)
+        true = schema.learnable(note.answer).with_spans(spans)
+        relations = [each for each in true.relations if luck.random() >= self.errors.missed]
+        return Findings.of(map(spoiled, true.entities), relations)
 
     def _opinion(
         self, note: Document, shown: set[Span], luck: random.Random, tired: bool

@@ -7,8 +7,8 @@ from pathlib import Path
 from cqaal.cli.options import CorpusFile
 from cqaal.console import warn
 from cqaal.corpus import Document, Spans, split_by_group
-from cqaal.corpus.documents import trimmed
 from cqaal.corpus.invented import invented_notes
+from cqaal.corpus.spans import trimmed
 from cqaal.errors import InputError
 from simulators.ccks import published
 

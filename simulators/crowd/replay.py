@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from cqaal.corpus import Document, Spans, score_spans
-from cqaal.corpus.documents import without_overlaps
+from cqaal.corpus.spans import without_overlaps
 from cqaal.planning.jobs import Objective, PlanningInput, Policy
 from cqaal.planning.round import plan_round
 from cqaal.planning.team import Annotator, Team

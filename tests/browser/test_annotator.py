@@ -4,39 +4,16 @@ from playwright.sync_api import expect
 
 from cqaal.corpus import Document
 from cqaal.services.setup import set_terms
+from tests.support.editor import MARKED, TEXT, mark, open_queue, submit
 
-TEXT, MARKED = ".lsf-htx-richtext", ".htx-highlight"
 TERMS = {"wheeze": "disease"}  # wrong on purpose
 WORDS = ("Monday", "Tuesday", "Friday")
-
-_BOX_OF_A_WORD = """([selector, word]) => {
-    const text = document.querySelector(selector);
-    const walker = document.createTreeWalker(text, NodeFilter.SHOW_TEXT);
-    while (walker.nextNode()) {
-        const at = walker.currentNode.data.indexOf(word);
-        if (at < 0) continue;
-        const range = document.createRange();
-        range.setStart(walker.currentNode, at);
-        range.setEnd(walker.currentNode, at + word.length);
-        return range.getBoundingClientRect().toJSON();
-    }
-}"""
 
 
 def note(word, owner):
     return Document(
         f"{word}-{owner}", f"Has wheeze and takes zorvex since {word}.", eligible=(owner,)
     )
-
-
-def mark(page, word, label):
-    page.locator(".lsf-label", has_text=label).first.click()
-    box = page.evaluate(_BOX_OF_A_WORD, [TEXT, word])
-    middle = box["top"] + box["height"] / 2
-    page.mouse.move(box["left"] + 1, middle)
-    page.mouse.down()
-    page.mouse.move(box["right"] - 1, middle, steps=5)
-    page.mouse.up()
 
 
 def correct(page):
@@ -46,11 +23,6 @@ def correct(page):
     page.keyboard.press("Escape")
     mark(page, "zorvex", "treatment")
     expect(page.locator(MARKED)).to_have_text(["wheeze", "zorvex"])
-
-
-def submit(page):
-    with page.expect_response(lambda response: "next_task" in response.url):
-        page.get_by_test_id("bottombar-submit-button").click()
 
 
 def test_an_annotator_corrects_a_note_and_the_model_learns_it(
@@ -68,13 +40,8 @@ def test_an_annotator_corrects_a_note_and_the_model_learns_it(
     queue = [each["text"] for each in data if each["cqaal_assignee"] == ana.email]
     assert len(queue) == 3
 
-    expect.set_options(timeout=60_000)
     page = new_page()
-    page.goto(f"{label_studio.url}/user/login/")
-    page.fill("#email", ana.email)
-    page.fill("#password", ana.password)
-    page.click("button[type=submit]")
-    page.goto(links[ana.email])
+    open_queue(page, label_studio, ana, links[ana.email])
     expect(page.locator(TEXT)).to_have_text(queue[0])
     expect(page.locator(MARKED)).to_have_text(["wheeze"])
     page.screenshot(path=tmp_path / "1-pre-annotated.png")

@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
 from cqaal.corpus import Document, Span
-from tests.support.browser import LAPTOP, PHONE
-from tests.support.pages import PASSWORD, leave_decisions, page_paths, pages_of, run_project
+from tests.support.browser import LAPTOP, PHONE, log_in
+from tests.support.pages import leave_decisions, page_paths, pages_of, run_project
 from tests.support.projects import ANA, BO
 
 TEXT = "🤒 Chest pain,\r\nfever 𠮷 and cough. No cough at night."
@@ -23,13 +23,6 @@ def site(live):
     threading.Thread(target=server.serve_forever, daemon=True).start()
     yield f"http://127.0.0.1:{server.port}"
     server.shutdown()
-
-
-def log_in(page, name):
-    page.fill("#name", name)
-    page.fill("#password", PASSWORD)
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
 
 
 def faults_of(page):
@@ -86,11 +79,11 @@ def test_a_note_is_settled_by_keyboard_alone(live, reviewer):
 
 
 def test_words_selected_with_the_mouse_get_their_offsets_in_code_points(live, reviewer):
-    box = reviewer.locator(".answer span").last.evaluate(
-        """(span) => {
-            const range = new Range(), at = span.textContent.indexOf(" cough at");
-            range.setStart(span.firstChild, at);
-            range.setEnd(span.firstChild, at + 7);
+    box = reviewer.locator(".answer").evaluate(
+        """({ lastChild }) => {
+            const range = new Range(), at = lastChild.data.indexOf(" cough at");
+            range.setStart(lastChild, at);
+            range.setEnd(lastChild, at + 7);
             return range.getBoundingClientRect().toJSON();
         }"""
     )

@@ -6,6 +6,8 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
+from tests.support.pages import PASSWORD
+
 LAPTOP = {"width": 1366, "height": 850}
 PHONE = {"width": 390, "height": 844}
 
@@ -39,3 +41,10 @@ def new_page(chromium):
     yield open_page
     for context in contexts:
         context.close()
+
+
+def log_in(page, name):
+    page.fill("#name", name)
+    page.fill("#password", PASSWORD)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")

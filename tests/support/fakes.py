@@ -4,10 +4,22 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
-from cqaal.domain.labels import Label, renamed
+from cqaal.corpus import Findings
+from cqaal.corpus.formats import json_findings
+from cqaal.corpus.schema import Schema
+from cqaal.domain.labels import Label
 from cqaal.errors import LabelStudioError, NotFoundError
 from cqaal.labelstudio.label_config import parse_label_config
 from cqaal.labelstudio.state import LabelStudioUser, ProjectState, Submission, TaskState
+
+
+def as_findings(answer):
+    return answer if isinstance(answer, Findings) else Findings(tuple(answer))
+
+
+def _result(findings):
+    """Stands for the raw result, and changes whenever the findings do."""
+    return [[*span] for span in findings.spans] + [*json_findings.write(findings).values()]
 
 
 class Clock:
@@ -57,8 +69,10 @@ class FakeLabelStudio:
 
     def create_project(self, title, label_config):
         number = len(self.ls_projects) + 1
-        labels = parse_label_config(label_config).labels
-        self.ls_projects[number] = FakeProject(self, title, self.clock(), labels)
+        config = parse_label_config(label_config)
+        self.ls_projects[number] = FakeProject(
+            self, title, self.clock(), config.labels, config.schema
+        )
         return number
 
     def open(self, project_id):
@@ -80,6 +94,7 @@ class FakeProject:
     title: str
     created: datetime
     labels: tuple[Label, ...]
+    schema: Schema = field(default_factory=Schema)
     text_key: str = "text"
     guidelines: str = ""
     tasks: dict[int, TaskState] = field(default_factory=dict)
@@ -98,6 +113,7 @@ class FakeProject:
             self.guidelines,
             len(self.tasks),
             sum(task.submissions + task.skips for task in self.tasks.values()),
+            self.schema,
         )
 
     # What the project calls.
@@ -180,10 +196,12 @@ class FakeProject:
             self.label_studio.clock(),
             (self.label_studio.next_id(), self.label_studio.user_id(name)),
         )
-        answer = Submission(*ids, skipped, tuple(spans), now, now, seconds, **fields)
+        answer = Submission(*ids, skipped, as_findings(spans), now, now, seconds, **fields)
         self._set_answers(task_id, [*self.tasks[task_id].answers, answer])
 
-    def correct(self, task_id, name, **fields):
+    def correct(self, task_id, name, spans=None, **fields):
+        if spans is not None:
+            fields["findings"] = as_findings(spans)
         now, user_id = self.label_studio.clock(), self.label_studio.user_id(name)
         answers = [
             replace(each, updated=now, **fields) if each.user_id == user_id else each
@@ -194,7 +212,9 @@ class FakeProject:
     def rename_labels(self, old, new):
         """As the Data Manager's action does: no annotation's own time moves."""
         for task in list(self.tasks.values()):
-            if answers := [replace(a, spans=renamed(a.spans, {old: new})) for a in task.answers]:
+            if answers := [
+                replace(a, findings=a.findings.renamed({old: new})) for a in task.answers
+            ]:
                 self._set_answers(task.id, answers)
 
     def backup(self):
@@ -208,6 +228,6 @@ class FakeProject:
         self._set_answers(task_id, [])
 
     def _set_answers(self, task_id, answers):
-        answers = [replace(each, result=[[*span] for span in each.spans]) for each in answers]
+        answers = [replace(each, result=_result(each.findings)) for each in answers]
         skips = sum(answer.skipped for answer in answers)
         self.edit(task_id, answers=tuple(answers), submissions=len(answers) - skips, skips=skips)

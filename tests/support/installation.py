@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from sqlalchemy import select
 
 from cqaal.auth.accounts import Accounts
-from cqaal.corpus import Document, Span
+from cqaal.corpus import Document, Findings, Span
 from cqaal.domain.accounts import Access
 from cqaal.domain.annotations import Annotation
 from cqaal.domain.labels import Label
@@ -40,7 +40,7 @@ def used_installation(settings):
             Annotation(
                 note_key=first,
                 annotator="ana@example.org",
-                spans=(Span(2, 4, "symptom"),),
+                findings=Findings((Span(2, 4, "symptom"),)),
                 created=MOMENT,
                 updated=MOMENT,
                 amount=0.1 + 0.2,

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from cqaal.corpus import Document, Span, score_spans
-from cqaal.corpus.documents import without_overlaps
 from cqaal.corpus.invented import LABELS
+from cqaal.corpus.spans import without_overlaps
 from cqaal.simulated_annotators import Errors, ready_team, usual_seconds
 from tests.support.planning import answers, person
 

@@ -28,7 +28,9 @@ def demo(
         CorpusFile | None,
         typer.Option(parser=corpus_file, metavar="CORPUS", help="In place of invented notes."),
     ] = None,
-    language: Annotated[Literal["en", "zh"], typer.Option(help="Of the invented notes.")] = "en",
+    language: Annotated[
+        Literal["en", "zh"], typer.Option(help="Of the invented notes, and of their labels.")
+    ] = "en",
     simulate: Annotated[
         int | None,
         typer.Option(min=1, metavar="ROUNDS", help="Have simulated annotators work, then exit."),
@@ -40,7 +42,7 @@ def demo(
     """Start a throwaway Label Studio and backend, with a project and three annotators."""
     refuse_windows()
 
-    from cqaal.corpus.invented import invented_notes
+    from cqaal.corpus.invented import invented_findings
     from cqaal.demo.corpus import DemoNotes
     from cqaal.demo.stage import staged
 
@@ -48,7 +50,9 @@ def demo(
         raise InputError("--report describes simulated rounds, so it needs --simulate")
     if report and not report.absolute().parent.is_dir():
         raise InputError(f"{report}: its folder does not exist")
-    notes = DemoNotes.of(data.read() if data else invented_notes(_INVENTED_NOTES, language))
+    notes = DemoNotes.of(
+        data.read() if data else invented_findings(_INVENTED_NOTES, language), language
+    )
     if simulate and not notes.answers:
         raise InputError("--simulate needs a corpus with more than a few labelled notes")
     exit_on_sigterm()

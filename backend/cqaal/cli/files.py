@@ -32,7 +32,7 @@ Out = Annotated[
 @takes_corpus
 def convert(corpus: Corpus, to: To, out: Out = None) -> None:
     """Write a corpus in another format, saying what that format cannot hold."""
-    write(corpus.stream(keep_overlaps=True), to, out)
+    write(corpus.stream(), to, out)
 
 
 @app.command()

@@ -16,6 +16,7 @@ from cqaal.console import warn
 from cqaal.corpus import Document
 from cqaal.corpus.formats import READ_FORMATS, ReadOptions, Summary, iter_corpus
 from cqaal.corpus.formats.writing import check_format, download_suffix, write_corpus
+from cqaal.corpus.schema import Schema
 from cqaal.errors import InputError
 from cqaal.planning.amounts import parse_number
 
@@ -118,15 +119,20 @@ def check_destination(format: str, out: Path | None) -> None:
         raise InputError(f"{format} is a folder of files: name it, or a .zip, with --out")
 
 
-def write(documents: Iterable[Document], format: str = "jsonl", out: Path | None = None) -> None:
+def write(
+    documents: Iterable[Document],
+    format: str = "jsonl",
+    out: Path | None = None,
+    schema: Schema | None = None,
+) -> None:
     """Write a command's notes to `out` or standard output, and warn of what was left out."""
     check_destination(format, out)
     if out is not None:
-        summary = write_corpus(documents, format, out)
+        summary = write_corpus(documents, format, out, schema)
     else:
         # Held back until the last note, so that an error never leaves half a corpus in a pipe.
         with tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY) as held:
-            summary = write_corpus(documents, format, held)
+            summary = write_corpus(documents, format, held, schema)
             held.seek(0)
             shutil.copyfileobj(held, sys.stdout.buffer)
             sys.stdout.buffer.flush()

@@ -56,10 +56,10 @@ def plan(
     double_share: Annotated[float, _share("The share of notes to have labelled twice.")] = 0,
 ) -> None:
     """Choose the next notes and who labels each. Prints one JSON line for each job."""
+    from cqaal.findings.extractor import Extractor
     from cqaal.planning.offline import quick_learner, spelled_as_in, without_held_out
     from cqaal.planning.round import check_policy, plan_round
     from cqaal.planning.team_file import read_team
-    from cqaal.taggers import load_tagger
 
     policy = Policy(strategy, objective, quality_floor, minimum_share, double_share)
     check_policy(policy)
@@ -70,7 +70,7 @@ def plan(
     team, notes = without_held_out(team, everything)
     if held_out := len(everything) - len(notes):
         warn(f"{corpus.path}: evaluation, gold and set-aside notes left out: {held_out}")
-    learner = load_tagger(model) if model else quick_learner(notes, seed)
+    learner = Extractor.load(model) if model else quick_learner(notes, seed)
     with progress_bar("Reading the notes") as progress:
         planned = plan_round(
             PlanningInput(notes),
@@ -109,7 +109,7 @@ def merge(
         ),
     ] = False,
 ) -> None:
-    """Print each labelled note with its best spans: trusted, else combined by annotators' skill."""
+    """Print each labelled note with its best answer: trusted, else a vote weighted by skill."""
     from cqaal.quality.aggregation import marked_unsettled, merge_annotations
     from cqaal.quality.denoising import denoise_notes
 

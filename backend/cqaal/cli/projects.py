@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cqaal.console import messages, results, warn
+from cqaal.corpus.schema import SAME_ENTITY, Schema
 from cqaal.errors import LabelStudioError
 
 if TYPE_CHECKING:
@@ -28,13 +29,16 @@ def connect(
     ] = None,
     title: Annotated[str | None, typer.Option(help="Of the project to make or find.")] = None,
     label_config: Annotated[
-        str, typer.Option(help="For a new project: a file, clinical or deidentification.")
+        str,
+        typer.Option(
+            help="For a new project: a file, clinical, findings, findings-zh or deidentification."
+        ),
     ] = "clinical",
     team: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The annotators, rates and budget.")
     ] = None,
     terms: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Terms to pre-mark from the start.")
+        Path | None, typer.Option(metavar="FILE", help="Terms to pre-mark, or to code by.")
     ] = None,
 ) -> None:
     """Make or attach a Label Studio project, and print each annotator's link.
@@ -49,7 +53,7 @@ def connect(
     from cqaal.services import setup
     from cqaal.services.queues import repair_views
 
-    people, listed = team and read_team(team), terms and read_terms(terms)
+    people, listed = team and read_team(team), read_terms(terms) if terms else None
     services = open_services()
     if people:
         setup.check_users(services, [annotator.name for annotator in people.annotators])
@@ -58,15 +62,17 @@ def connect(
     context = setup.connect(services, project, ACTOR)
     if people:
         setup.set_team(context, ACTOR, people)
-    if isinstance(listed, dict):
-        setup.set_terms(context, ACTOR, listed)
+    if listed:
+        setup.set_terms(context, ACTOR, *listed)
+    ls_project = context.ls_project()
     with context.in_place_of_the_worker(WorkerKind.QUEUES):  # or both might make the same view
-        repair_views(context, context.ls_project())
+        repair_views(context, ls_project)
         try:
             setup.attach_backend(context)
         except LabelStudioError as error:
             warn(f"{error}. The worker will keep trying.")
     messages.print(f"Project {project} is connected.")
+    _print_schema(ls_project.overview.schema)
     for name, link in queue_links(context).items():
         results.print(f"{name}  {link}")
 
@@ -117,6 +123,19 @@ def disconnect(
         typer.confirm(f"Erase all that cqaal holds of {title!r}?", abort=True, err=True)
     setup.disconnect(context)
     messages.print(f"Project {project} is erased.")
+
+
+def _print_schema(schema: Schema) -> None:
+    learned = [
+        f"entities ({', '.join(schema.label_controls)})",
+        *(each.name for each in schema.controls if each.is_learned),
+        *[f"relations ({', '.join(schema.linked_by)})"] * bool(schema.linked_by),
+    ]
+    kept = [each.name for each in schema.controls if not each.is_learned]
+    kept += ["entities in several parts"] * (SAME_ENTITY in schema.relations)
+    messages.print(f"Learned and pre-marked: {'; '.join(learned)}.")
+    if kept:
+        messages.print(f"Only kept and exported: {'; '.join(kept)}.")
 
 
 def open_services() -> "Services":

@@ -60,14 +60,15 @@ def export(
     to: Annotated[str, typer.Option(help=f"One of {', '.join(WRITE_FORMATS)}.")] = "jsonl",
     out: Annotated[Path | None, typer.Option(help="In place of standard output.")] = None,
     merge: Annotated[
-        bool, typer.Option("--merge", help="Give every note its best spans, as `merge` does.")
+        bool, typer.Option("--merge", help="Give every note its best answer, as `merge` does.")
     ] = False,
     unlabelled: Annotated[bool, typer.Option("--all", help="Unlabelled notes too.")] = False,
 ) -> None:
     """Write the labels: the trusted answers, and what each annotator marked."""
-    from cqaal.services.downloads import audited_labels
+    from cqaal.services.downloads import audited_labels, export_schema
 
     to = to.lower()
     check_destination(to, out)
     context = open_project(project)
-    write(audited_labels(context, ACTOR, to, merged=merge, unlabelled=unlabelled), to, out)
+    documents = audited_labels(context, ACTOR, to, merged=merge, unlabelled=unlabelled)
+    write(documents, to, out, export_schema(context))

@@ -1,24 +1,12 @@
 """Notes and the entities marked in them."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
-
-class Span(NamedTuple):
-    """One entity. Offsets count code points, and `end` is excluded."""
-
-    start: int
-    end: int
-    label: str
-
-    def overlaps(self, other: "Span") -> bool:
-        return self.start < other.end and other.start < self.end
-
-
-Spans = tuple[Span, ...]
+from cqaal.corpus.entities import Findings
+from cqaal.corpus.spans import Spans
 
 
 class Holdout(StrEnum):
@@ -41,6 +29,10 @@ class Document:
 
     `untrusted` holds spans that no person decided on, in place of `spans`: the output of the
     model `predicted_by`, or without one an unsettled merge of the annotations.
+
+    Those three are flat views. Where there is more to say, `findings` has the whole of `spans` or
+    `untrusted`, and `findings_by` that of each annotation. Read them through `answer`, `marked`
+    and `opinions`, which pass over any whose flat view has since been replaced.
     """
 
     id: str
@@ -54,6 +46,25 @@ class Document:
     role: Holdout | None = None
     untrusted: Spans | None = None
     predicted_by: str | None = None
+    findings: Findings | None = None
+    findings_by: Mapping[str, Findings] = field(default_factory=dict)
+
+    @property
+    def answer(self) -> Findings | None:
+        """The whole trusted answer."""
+        return None if self.spans is None else _whole(self.spans, self.findings)
+
+    @property
+    def marked(self) -> Findings | None:
+        """The whole trusted answer, or else the whole of `untrusted`."""
+        spans = self.untrusted if self.spans is None else self.spans
+        return None if spans is None else _whole(spans, self.findings)
+
+    @property
+    def opinions(self) -> dict[str, Findings]:
+        """Each person's whole annotation."""
+        pairs = self.annotations.items()
+        return {name: _whole(spans, self.findings_by.get(name)) for name, spans in pairs}
 
     @property
     def best_spans(self) -> Spans | None:
@@ -68,36 +79,25 @@ class Document:
         """Whether the note may be given to this person."""
         return self.eligible is None or annotator in self.eligible
 
+    def with_answer(self, answer: Findings | None) -> "Document":
+        return replace(self, spans=answer.spans if answer else None, findings=_if_detailed(answer))
 
-def without_overlaps(spans: Iterable[Span]) -> Spans:
-    """The spans in text order. Of two that overlap the longer stays, then the earlier."""
-    ordered = sorted(spans)
-    if all(first.end <= second.start for first, second in pairwise(ordered)):
-        return tuple(ordered)
-    kept: list[Span] = []
-    taken: set[int] = set()
-    for span in sorted(ordered, key=lambda span: (span.start - span.end, span)):
-        positions = range(span.start, span.end)
-        if taken.isdisjoint(positions):
-            taken.update(positions)
-            kept.append(span)
-    return tuple(sorted(kept))
+    def with_untrusted(self, found: Findings | None, by: str | None = None) -> "Document":
+        """With a merge, or the output of the model `by`, in place of any answer."""
+        spans, findings = found.spans if found else None, _if_detailed(found)
+        return replace(self, spans=None, untrusted=spans, predicted_by=by, findings=findings)
 
-
-def disputes(first: Iterable[Span], second: Iterable[Span]) -> list[list[Span]]:
-    """The spans that only one of two labellings has, in text order and in runs that overlap."""
-    runs: list[list[Span]] = []
-    for span in sorted(set(first) ^ set(second)):
-        if runs and any(span.overlaps(other) for other in runs[-1]):
-            runs[-1].append(span)
-        else:
-            runs.append([span])
-    return runs
+    def with_opinions(self, opinions: Mapping[str, Findings]) -> "Document":
+        return replace(
+            self,
+            annotations={name: each.spans for name, each in opinions.items()},
+            findings_by={name: each for name, each in opinions.items() if each.detailed},
+        )
 
 
-def trimmed(span: Span, text: str) -> Span | None:
-    """The span without white space at its edges, or `None` if nothing else is in it."""
-    mention = text[span.start : span.end]
-    start = span.end - len(mention.lstrip())
-    end = span.start + len(mention.rstrip())
-    return Span(start, end, span.label) if start < end else None
+def _whole(spans: Spans, findings: Findings | None) -> Findings:
+    return findings if findings and findings.spans == spans else Findings(spans)
+
+
+def _if_detailed(findings: Findings | None) -> Findings | None:
+    return findings if findings and findings.detailed else None

@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from cqaal.corpus.documents import Span, Spans
+from cqaal.corpus.spans import Span, Spans
 
 MATCHING_RULE = "strict: start, end and label must all match"
 
@@ -26,6 +26,14 @@ class Score:
     correct: int = 0
     predicted: int = 0
     true: int = 0
+
+    @property
+    def false_positives(self) -> int:
+        return self.predicted - self.correct
+
+    @property
+    def false_negatives(self) -> int:
+        return self.true - self.correct
 
     @property
     def precision(self) -> float:
@@ -47,6 +55,16 @@ class Scores:
     overall: Score
     by_label: Mapping[str, Score]
 
+    @classmethod
+    def of(cls, matched: Counter[str], found: Counter[str], expected: Counter[str]) -> "Scores":
+        return cls(
+            overall=Score(matched.total(), found.total(), expected.total()),
+            by_label={
+                label: Score(matched[label], found[label], expected[label])
+                for label in sorted(found | expected)
+            },
+        )
+
 
 def score_spans(true: Iterable[Iterable[Span]], predicted: Iterable[Iterable[Span]]) -> Scores:
     """Compare two labellings of the same notes, note by note, under `MATCHING_RULE`."""
@@ -55,13 +73,7 @@ def score_spans(true: Iterable[Iterable[Span]], predicted: Iterable[Iterable[Spa
         matched.update(span.label for span in answer & guess)
         found.update(span.label for span in guess)
         expected.update(span.label for span in answer)
-    return Scores(
-        overall=Score(matched.total(), found.total(), expected.total()),
-        by_label={
-            label: Score(matched[label], found[label], expected[label])
-            for label in sorted(found | expected)
-        },
-    )
+    return Scores.of(matched, found, expected)
 
 
 def f1_lower_bound(true: Sequence[Spans], predicted: Sequence[Spans]) -> float | None:

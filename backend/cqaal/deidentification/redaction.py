@@ -5,7 +5,8 @@ import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from cqaal.corpus.documents import Document, Span, Spans
+from cqaal.corpus.documents import Document
+from cqaal.corpus.spans import Span, Spans
 from cqaal.taggers.interface import Prediction, Tagger
 
 THRESHOLD = 0.005

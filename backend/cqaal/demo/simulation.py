@@ -57,7 +57,8 @@ def _work(stage: Stage, person: SimulatedAnnotator, bench: Workbench, tasks: int
         if task is None:
             return done
         if answer := stage.notes.answers.get(task.text):
-            bench.submit(task, *person.annotate(answer, task.shown))
+            spans, seconds = person.annotate(answer, task.shown)
+            bench.submit(task, person.detail(answer, spans, bench.schema), seconds)
         else:  # the corpus has no answer to imitate
             bench.submit(task, (), 0, skip=True)
     return tasks

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import httpx
 
-from cqaal.corpus import Spans
-from cqaal.domain.pre_annotation import PreAnnotation
+from cqaal.corpus import Findings, Spans
+from cqaal.corpus.formats.regions import write_results
+from cqaal.corpus.schema import Schema
 from cqaal.labelstudio.api import Api, RefusedError
 from cqaal.labelstudio.label_config import parse_label_config
-from cqaal.labelstudio.results import Json, prediction, read_spans
+from cqaal.labelstudio.results import REGION_ID, Json, read_visible
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +27,10 @@ class Workbench:
         self._view = api.get(f"api/dm/views/{view_id}/")["data"]
         self._config = parse_label_config(api.get(f"api/projects/{project_id}/")["label_config"])
 
+    @property
+    def schema(self) -> Schema:
+        return self._config.schema
+
     def next_task(self) -> OpenTask | None:
         query = {
             "filters": self._view["filters"],
@@ -40,19 +45,21 @@ class Workbench:
             raise
         text = task["data"][self._config.data_key]
         shown: Json = next(iter(task["predictions"]), {})
-        spans = read_spans(shown.get("result"), text, self._config)
+        spans = read_visible(shown.get("result"), text, self._config).spans
         return OpenTask(task["id"], text, spans, shown.get("id"))
 
-    def submit(self, task: OpenTask, spans: Spans, seconds: float, *, skip: bool = False) -> int:
+    def submit(
+        self, task: OpenTask, answer: Spans | Findings, seconds: float, *, skip: bool = False
+    ) -> int:
         """Returns the annotation's id."""
         annotation = {
-            "result": self.result(task, spans),
+            "result": self.result(task, answer),
             "lead_time": seconds,
             "was_cancelled": skip,
             "parent_prediction": task.prediction_id,
         }
         return int(self._api.post(f"api/tasks/{task.id}/annotations/", annotation)["id"])
 
-    def result(self, task: OpenTask, spans: Spans) -> list[Json]:
-        certain = PreAnnotation(spans, (1.0,) * len(spans))
-        return list(prediction(certain, task.text, self._config, "")["result"])
+    def result(self, task: OpenTask, answer: Spans | Findings) -> list[Json]:
+        findings = answer if isinstance(answer, Findings) else Findings(answer)
+        return write_results(findings, task.text, self.schema, REGION_ID)

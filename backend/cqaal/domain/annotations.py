@@ -5,7 +5,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from cqaal.corpus import Spans
+from cqaal.corpus import Findings, Spans
+from cqaal.corpus.entities import NOTHING
 from cqaal.domain.records import KeyedRecord
 
 
@@ -31,8 +32,9 @@ class Annotation(KeyedRecord):
     note_key: int | None  # None once the note is erased
     annotator: str
     outcome: Outcome = Outcome.SUBMITTED
-    spans: Spans = ()
+    findings: Findings = NOTHING
     shown: Spans | None = None  # the pre-annotation that they saw
+    changed_details: bool = False  # of the entities in it
     flagged: bool = False
     ground_truth: bool = False
     presence: Presence = Presence.PRESENT
@@ -48,9 +50,13 @@ class Annotation(KeyedRecord):
     per_task: float | None = None
     amount: float = 0.0  # the sum of its payments
 
+    @property
+    def spans(self) -> Spans:
+        return self.findings.spans
+
     def delete(self) -> None:
-        self.outcome, self.spans, self.shown, self.flagged = Outcome.DELETED, (), None, False
-        self.ground_truth = self.pending = False
+        self.outcome, self.findings, self.shown = Outcome.DELETED, NOTHING, None
+        self.flagged = self.changed_details = self.ground_truth = self.pending = False
 
 
 @dataclass(eq=False, kw_only=True)

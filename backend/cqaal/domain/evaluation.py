@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from cqaal.corpus import Scores, Spans, score_spans
+from cqaal.corpus import Findings, Scores, Spans, score_spans
+from cqaal.corpus.facts import score_findings
 from cqaal.corpus.metrics import ENOUGH_NOTES, f1_lower_bound
 from cqaal.domain.labels import spans_with
 from cqaal.domain.model_set import ModelSet
@@ -12,19 +13,26 @@ from cqaal.taggers import LEARNER, Comparison, Example, Tagger, compare_models
 
 
 def score(version: ModelVersion, models: ModelSet, training_set: TrainingSet) -> None:
-    examples: Sequence[Example]
+    found: Iterable[Findings]
     if models.learner and training_set.evaluation:
         version.scoring, examples = Scoring.EVALUATION, training_set.evaluation
         guesses = _tagged(models.learner, examples)
+        texts, given = [each.text for each in examples], [*map(Findings, guesses)]
+        found = (each.findings for each in models.components.complete(texts, given))
         if tagger := models.pre_annotator:
             version.pre_annotator_scores = _scores(examples, _tagged(tagger, examples))
     elif len(models.out_of_fold) > 1:
         version.scoring, examples = Scoring.CROSS_VALIDATION, training_set.examples
         guesses = _tagged_out_of_fold(models, training_set)
+        found = (models.out_of_fold[note.digest].findings for note in training_set.notes)
     else:
         return
     version.scores, version.scored_notes = _scores(examples, guesses), len(examples)
     version.f1_lower_bound = f1_lower_bound(_answers(examples), guesses)
+    if not all(each.findings.is_flat for each in examples):
+        pairs = zip(examples, found, strict=True)
+        asked = (findings.with_labels(example.labels) for example, findings in pairs)
+        version.part_scores = score_findings((each.findings for each in examples), asked)
 
 
 def is_held_back(new: ModelSet, published: ModelSet, training_set: TrainingSet) -> bool:

@@ -6,7 +6,9 @@ from cqaal.domain.model_set import Lineage, ModelSet
 from cqaal.domain.notes import Note
 from cqaal.domain.pre_annotation import PreAnnotation
 from cqaal.domain.training_set import TrainingSet
+from cqaal.findings.components import Components
 from cqaal.progress import Progress
+from cqaal.quality.aggregation import Labelling
 from cqaal.taggers import NGRAM_MODEL, Dictionary, Tagger, train
 
 FOLDS = 3
@@ -27,15 +29,38 @@ def fit_models(training_set: TrainingSet, last: ModelSet, progress: Progress) ->
     start = last.learner if is_warm else None
     return ModelSet(
         learner=train(examples, labels=labels, start_from=start, progress=progress),
-        dictionary=Dictionary(training_set.terms, examples),
+        dictionary=_dictionary(training_set, examples),
+        components=_components(training_set, examples),
         out_of_fold=_out_of_fold(training_set),
         lineage=Lineage(last.lineage.fresh_notes if is_warm else len(examples)),
+    )
+
+
+def before_any_label(training_set: TrainingSet, users_own: ModelSet) -> ModelSet:
+    """The user's own model, if any, with the project's terms."""
+    components, terminology = users_own.components, training_set.terminology
+    return ModelSet(
+        users_own.learner,
+        dictionary=Dictionary(training_set.terms),
+        components=components.with_terminology(terminology) if terminology else components,
     )
 
 
 def fit_pre_annotator(training_set: TrainingSet, bert: str | None, progress: Progress) -> Tagger:
     model, labels = training_set.project.options.pre_annotator, training_set.project.label_names
     return train(training_set.denoised, model, labels=labels, bert=bert, progress=progress)
+
+
+def _dictionary(training_set: TrainingSet, examples: Sequence[Labelling]) -> Dictionary:
+    """Of a terminology it holds only the terms in these notes, to learn which people reject."""
+    terminology = training_set.terminology
+    met = terminology.labels_in(each.text for each in examples) if terminology else {}
+    return Dictionary({**met, **training_set.terms}, examples)
+
+
+def _components(training_set: TrainingSet, examples: Sequence[Labelling]) -> Components:
+    controls = [each for each in training_set.project.schema.attributes if each.is_learned]
+    return Components.fit(examples, controls, training_set.terminology)
 
 
 def _out_of_fold(training_set: TrainingSet) -> dict[str, PreAnnotation]:
@@ -50,7 +75,8 @@ def _out_of_fold(training_set: TrainingSet) -> dict[str, PreAnnotation]:
         unseen = [note for note, _ in pairs if fold_of[note.digest] == fold]
         rest = [example for note, example in pairs if fold_of[note.digest] != fold]
         tagger = train(rest, NGRAM_MODEL, labels=training_set.project.label_names) if rest else None
-        models = ModelSet(tagger, dictionary=Dictionary(training_set.terms, rest))
+        dictionary, components = _dictionary(training_set, rest), _components(training_set, rest)
+        models = ModelSet(tagger, dictionary=dictionary, components=components)
         made = models.pre_annotate([note.text for note in unseen])
         pre_annotations.update(zip((note.digest for note in unseen), made, strict=True))
     return pre_annotations

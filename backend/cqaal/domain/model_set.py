@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from cqaal.domain.pre_annotation import PreAnnotation, pre_annotate
+from cqaal.findings.components import Components
+from cqaal.findings.extractor import Extractor
 from cqaal.taggers import Dictionary, Tagger
 
 UNTRAINED = "untrained"
@@ -26,10 +28,18 @@ class ModelSet:
     dictionary: Dictionary = field(default_factory=Dictionary)
     out_of_fold: Mapping[str, PreAnnotation] = field(default_factory=dict)  # by digest
     lineage: Lineage = field(default_factory=Lineage)
+    components: Components = field(default_factory=Components)
+
+    @property
+    def extractor(self) -> Extractor | None:
+        """The learner, which judges notes by its doubt about their details too."""
+        return Extractor(self.learner, self.components) if self.learner else None
 
     @property
     def shown_tagger(self) -> Tagger | None:
         return self.pre_annotator or self.learner
 
     def pre_annotate(self, texts: Sequence[str]) -> list[PreAnnotation]:
-        return pre_annotate(texts, self.shown_tagger, self.dictionary, self.out_of_fold)
+        return pre_annotate(
+            texts, self.shown_tagger, self.dictionary, self.out_of_fold, self.components
+        )

@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from cqaal.corpus import Spans
+from cqaal.corpus import Findings, Spans
 from cqaal.domain.pre_annotation import PreAnnotation
 from cqaal.domain.records import KeyedRecord, Record
 from cqaal.domain.text import digest_of
@@ -64,7 +64,7 @@ class Note(KeyedRecord):
     origin: int | None = None  # the id of the user's own task for it
     task_data: Mapping[str, Any] = field(default_factory=dict, repr=False)  # its tasks' other keys
     wants_second_opinion: bool = False
-    spans: Spans | None = None  # the trusted answer
+    findings: Findings | None = None  # the trusted answer
     trusted_at: datetime | None = None
     trusted_source: Source | None = None
     opinions: int = 0  # how many people's submitted annotations it has
@@ -79,6 +79,10 @@ class Note(KeyedRecord):
         self.digest = digest_of(self.text)
 
     @property
+    def spans(self) -> Spans | None:
+        return None if self.findings is None else self.findings.spans
+
+    @property
     def is_labelled(self) -> bool:
         return self.spans is not None or self.opinions > 0
 
@@ -88,13 +92,13 @@ class Note(KeyedRecord):
 
 @dataclass(eq=False, kw_only=True)
 class Answer(KeyedRecord):
-    """One entry in the history of a note's trusted answer. `spans` is None where it was lifted."""
+    """One entry in the history of a note's trusted answer. With no findings, it was lifted."""
 
     note_key: int
     moment: datetime
     source: Source
     actor: str | None = None
-    spans: Spans | None
+    findings: Findings | None
 
 
 @dataclass(eq=False, kw_only=True)

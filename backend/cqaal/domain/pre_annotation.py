@@ -3,9 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from cqaal.corpus.documents import Spans, without_overlaps
+from cqaal.corpus import Findings
+from cqaal.corpus.spans import Span, Spans, without_overlaps
 from cqaal.domain.labels import renamed
 from cqaal.domain.text import digest_of
+from cqaal.findings.components import Components
 from cqaal.taggers import Dictionary, Prediction, Tagger, suggest
 
 
@@ -15,6 +17,11 @@ class PreAnnotation:
     confidences: tuple[float, ...] = ()
     expected_f1: float = 1.0  # of the tagger's part
     listed: Spans = ()  # those of the spans that are in the user's term list
+    details: Findings | None = None
+
+    @property
+    def findings(self) -> Findings:
+        return self.details or Findings(self.spans)
 
 
 def pre_annotate(
@@ -22,6 +29,7 @@ def pre_annotate(
     tagger: Tagger | None,
     dictionary: Dictionary | None = None,
     out_of_fold: Mapping[str, PreAnnotation] | None = None,
+    components: Components | None = None,
 ) -> list[PreAnnotation]:
     """`out_of_fold` has, by digest, a prediction for each learned note by a model that
     never saw it. Otherwise a calibration task would arrive with its answer marked, and a second
@@ -30,8 +38,14 @@ def pre_annotate(
     dictionary = Dictionary() if dictionary is None else dictionary
     known = {text: (out_of_fold or {}).get(digest_of(text)) for text in texts}
     unseen = [text for text, found in known.items() if found is None]
+    if components and components.terminology and unseen:
+        dictionary = dictionary.with_terms(components.terminology.labels_in(unseen))
     predictions = tagger.predict(unseen) if tagger and unseen else [None] * len(unseen)
     made = {t: _made(t, each, dictionary) for t, each in zip(unseen, predictions, strict=True)}
+    if components and components.parts:
+        completions = components.complete(unseen, [each.findings for each in made.values()])
+        for text, completion in zip(unseen, completions, strict=True):
+            made[text] = replace(made[text], details=completion.findings)
     return [known[text] or made[text] for text in texts]
 
 
@@ -49,8 +63,16 @@ class Display:
         # People accept some of what they see, gaps included, so poor marks are left out whole.
         if made.expected_f1 < self.floor:
             confidence = dict(zip(made.spans, made.confidences, strict=True))
-            made = PreAnnotation(made.listed, tuple(confidence[span] for span in made.listed))
-        return replace(made, spans=renamed(made.spans, self.renames))
+            made = _only(made, made.listed, confidence)
+        details = made.details and made.details.renamed(self.renames)
+        return replace(made, spans=renamed(made.spans, self.renames), details=details)
+
+
+def _only(made: PreAnnotation, spans: Spans, confidence: Mapping[Span, float]) -> PreAnnotation:
+    """These spans, with the details that were found for them."""
+    details = made.details and made.details.changed(lambda e: e if e.span in spans else None)
+    confidences = tuple(confidence[span] for span in spans)
+    return PreAnnotation(spans, confidences, details=details and details.with_spans(spans))
 
 
 def _made(text: str, prediction: Prediction | None, dictionary: Dictionary) -> PreAnnotation:
@@ -75,4 +97,4 @@ def follow_up(
     fresh = without_overlaps(
         span for span in confidence if not any(span.overlaps(old) for old in (*drawn, *offered))
     )
-    return PreAnnotation(fresh, tuple(confidence[span] for span in fresh))
+    return _only(pre_annotation, fresh, confidence)

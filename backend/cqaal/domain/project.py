@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from cqaal.corpus.schema import Schema
 from cqaal.domain.labels import Label, Rename
 from cqaal.domain.options import Options
 
@@ -17,6 +18,8 @@ class Project:
     created: datetime  # in Label Studio: tells this project from a later one with its id
     connected: datetime
     labels: tuple[Label, ...]
+    schema: Schema = field(default_factory=Schema)
+    terminology: str | None = None  # the digest of its coded terms
     options: Options = Options()
     attached: bool = False  # whether Label Studio has the backend and its webhook
     synced_to: datetime | None = None  # by Label Studio's clock

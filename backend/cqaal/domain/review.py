@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 
-from cqaal.corpus import Spans
-from cqaal.corpus.documents import Span, trimmed, without_overlaps
+from cqaal.corpus import Entity, Findings, Spans
+from cqaal.corpus.facts import facts_of
 from cqaal.domain.annotations import Annotation, Outcome
-from cqaal.domain.notes import Note, ReviewReason, Role
+from cqaal.domain.notes import Note, ReviewReason, Role, Source
 from cqaal.domain.pre_annotation import PreAnnotation
 from cqaal.domain.refusals import Obstacle, RefusalError
 from cqaal.domain.text import digest_of
@@ -26,7 +26,7 @@ _SURE = 0.95
 def reassess(note: Note, annotations: Iterable[Annotation]) -> None:
     """Bring the note's count of opinions and its review reason up to date."""
     annotations = list(annotations)
-    opinions = [each.spans for each in annotations if each.outcome is Outcome.SUBMITTED]
+    opinions = [each.findings for each in annotations if each.outcome is Outcome.SUBMITTED]
     if len(opinions) > note.opinions:
         note.wants_second_opinion = False
     note.opinions = len(opinions)
@@ -36,7 +36,7 @@ def reassess(note: Note, annotations: Iterable[Annotation]) -> None:
         _set_reason(note, ReviewReason.FLAGGED, discord)
     elif settled is None and note.role in _ALWAYS_REVIEWED and opinions:
         _set_reason(note, _ALWAYS_REVIEWED[note.role], discord)
-    elif settled is None and discord:
+    elif (settled is None and discord) or _lacks_details(note, opinions):
         _set_reason(note, ReviewReason.DISAGREEMENT, discord)
     else:
         note.review_reason, note.review_weight = None, 0.0
@@ -61,20 +61,38 @@ def _set_reason(note: Note, review_reason: ReviewReason, badness: float) -> None
     note.review_reason, note.review_weight = review_reason, _BASE_WEIGHT[review_reason] + badness
 
 
-def _discord(first: Spans, second: Spans) -> float:
-    """1 less the F1 of one against the other."""
-    return len(set(first) ^ set(second)) / max(len(first) + len(second), 1)
+def _discord(first: Findings, second: Findings) -> float:
+    """1 less the F1 of one against the other, over all their facts."""
+    if not (first.detailed and second.detailed):
+        first, second = Findings(first.spans), Findings(second.spans)
+    one, other = facts_of(first), facts_of(second)
+    return len(one ^ other) / max(len(one) + len(other), 1)
+
+
+def _lacks_details(note: Note, opinions: Sequence[Findings]) -> bool:
+    """Whether its reviewer was shown nothing but spans, where annotators had marked more."""
+    is_plain = note.findings is not None and not note.findings.detailed
+    was_reviewed = note.trusted_source in (Source.REVIEW, Source.UNKNOWN)
+    return is_plain and was_reviewed and not all(each.is_flat for each in opinions)
 
 
 def stamp_of(note: Note, annotations: Iterable[Annotation]) -> str:
     """Changes whenever what a reviewer is shown of the note does."""
-    return digest_of(repr((note.spans, [(each.spans, each.flagged) for each in annotations])))
+    return digest_of(repr((note.findings, [(e.findings, e.flagged) for e in annotations])))
 
 
-def checked_answer(spans: Sequence[Span], text: str, labels: Sequence[str]) -> Spans:
-    if not all(0 <= start < end <= len(text) and label in labels for start, end, label in spans):
-        raise RefusalError(Obstacle.BAD_SPANS)
-    answer = without_overlaps(filter(None, (trimmed(span, text) for span in spans)))
-    if len(answer) < len(spans):
+def checked_answer(sent: Findings, text: str, labels: Sequence[str]) -> Findings:
+    answer = fitting(sent, text, labels)
+    if len(answer.entities) < len(sent.entities):
         raise RefusalError(Obstacle.BAD_SPANS)
     return answer
+
+
+def fitting(findings: Findings, text: str, labels: Sequence[str]) -> Findings:
+    """The distinct entities that lie in the text and have one of these labels."""
+
+    def fitted(entity: Entity) -> Entity | None:
+        is_inside = all(0 <= start < end <= len(text) for start, end in entity.pieces)
+        return entity.trimmed(text) if is_inside and entity.label in labels else None
+
+    return findings.changed(fitted).distinct()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from cqaal.planning.assessment import SkillLevel
-from cqaal.quality.pairwise import Confusion, Pair
+from cqaal.quality.pairwise import Confusion, Pair, PersonScores
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,3 +23,4 @@ class TeamReport:
     abilities: Mapping[str, Ability]  # of those on whom there is evidence
     pairs: tuple[Pair, ...]
     confusions: tuple[Confusion, ...]
+    parts: tuple[PersonScores, ...] = ()

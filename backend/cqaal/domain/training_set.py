@@ -7,9 +7,9 @@ from functools import cached_property
 from cqaal.domain.notes import Note
 from cqaal.domain.project import Project
 from cqaal.domain.text import digest_of
+from cqaal.findings.terminology import Terminology
 from cqaal.quality.aggregation import Labelling
 from cqaal.quality.denoising import denoise
-from cqaal.taggers import Example
 
 
 @dataclass(frozen=True)
@@ -17,12 +17,13 @@ class TrainingSet:
     project: Project
     notes: Sequence[Note]
     examples: Sequence[Labelling]  # one for each note
-    evaluation: Sequence[Example]  # with trusted answers only
+    evaluation: Sequence[Labelling]  # with trusted answers only
     terms: Mapping[str, str]
     spent: float
+    terminology: Terminology | None = None
 
     @cached_property
-    def denoised(self) -> Sequence[Example]:
+    def denoised(self) -> Sequence[Labelling]:
         """The examples as a model learns them, which takes a few quick fits to find."""
         return denoise(self.examples)
 
@@ -42,4 +43,8 @@ class TrainingSet:
             for examples in (self.examples, self.evaluation)
         ]
         settings = self.project.label_names, options.pre_annotator, options.bert
-        return digest_of(repr((answers, self.terms, settings)))
+        details = [each.findings for each in (*self.examples, *self.evaluation)]
+        beyond_spans = self.project.schema, self.project.terminology, details
+        is_flat = self.project.schema.is_flat and all(each.is_flat for each in details)
+        more = () if is_flat and not self.project.terminology else beyond_spans
+        return digest_of(repr((answers, self.terms, settings, *more)))

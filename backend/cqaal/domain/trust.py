@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from cqaal.corpus import Spans
+from cqaal.corpus import Findings
 from cqaal.domain.annotations import Annotation, Outcome
 from cqaal.domain.notes import Answer, Note, Source
 
 
 def set_answer(
-    note: Note, spans: Spans | None, source: Source, actor: str | None, moment: datetime
+    note: Note, findings: Findings | None, source: Source, actor: str | None, moment: datetime
 ) -> Answer:
     """`None` lifts the answer. Returns the history's new entry, for the caller to store."""
-    note.spans = spans
-    note.trusted_at, note.trusted_source = (None, None) if spans is None else (moment, source)
-    return Answer(note_key=note.key, moment=moment, source=source, actor=actor, spans=spans)
+    note.findings = findings
+    note.trusted_at, note.trusted_source = (None, None) if findings is None else (moment, source)
+    return Answer(note_key=note.key, moment=moment, source=source, actor=actor, findings=findings)
 
 
 def follow_ground_truth(note: Note, annotations: Sequence[Annotation]) -> list[Answer]:
@@ -23,6 +23,6 @@ def follow_ground_truth(note: Note, annotations: Sequence[Annotation]) -> list[A
         return []
     starred = [e for e in annotations if e.ground_truth and e.outcome is Outcome.SUBMITTED]
     latest = max(starred or annotations, key=lambda each: each.updated, default=None)
-    if latest is None or (spans := latest.spans if starred else None) == note.spans:
+    if latest is None or (answer := latest.findings if starred else None) == note.findings:
         return []
-    return [set_answer(note, spans, Source.GROUND_TRUTH, latest.annotator, latest.updated)]
+    return [set_answer(note, answer, Source.GROUND_TRUTH, latest.annotator, latest.updated)]

@@ -5,6 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from cqaal.corpus import Scores
+from cqaal.corpus.facts import PartScores
 from cqaal.domain.records import KeyedRecord
 
 
@@ -27,6 +28,7 @@ class ModelVersion(KeyedRecord):
     seconds: float = 0.0
     scores: Scores | None = None  # the learner's
     pre_annotator_scores: Scores | None = None  # where that is another model
+    part_scores: tuple[PartScores, ...] = ()  # the learner's, where the notes have details
     scoring: Scoring | None = None
     scored_notes: int | None = None  # how many notes the scores rest on
     f1_lower_bound: float | None = None  # of the learner's overall F1

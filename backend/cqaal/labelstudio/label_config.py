@@ -1,4 +1,4 @@
-"""What a project's label config says about its text and its entity labels."""
+"""What a project's label config says about its text, its labels and its other controls."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -12,28 +12,28 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from cqaal.corpus.formats.sources import open_file
+from cqaal.corpus.schema import Schema
 from cqaal.domain.labels import Label
 from cqaal.errors import InputError
+from cqaal.labelstudio.controls import attribute, listed_in, read_schema, tags
 
-READY_CONFIGS = ("clinical", "deidentification")
-FLAG_CONTROL = "flag"
+READY_CONFIGS = ("clinical", "findings", "findings-zh", "deidentification")
 ASSIGNEE_KEY = "cqaal_assignee"
 RANK_KEY = "cqaal_rank"
 
 
 @dataclass(frozen=True, slots=True)
 class LabelConfig:
-    text_name: str
     data_key: str
     labels: tuple[Label, ...]
-    controls: Mapping[str, str]  # by label name, the <Labels> tag that offers it
+    schema: Schema
     shown_keys: Mapping[str, str]  # each with its tag; Label Studio refuses a task that lacks one
 
     def resolve(self, name: object) -> str | None:
         """The label with this alias or value. Label Studio stores either, depending on who drew."""
         if not isinstance(name, str):
             return None
-        if name in self.controls:
+        if name in self.schema.label_controls:
             return name
         exact = [label.name for label in self.labels if label.title == name]
         # A model that was trained elsewhere may spell a label in another case.
@@ -52,13 +52,9 @@ def parse_label_config(xml: str) -> LabelConfig:
         root: Element = fromstring(xml.strip("\ufeff \t\r\n"))
     except (ParseError, DefusedXmlException) as error:
         raise InputError(f"the label config is not valid XML: {error}") from None
-    for text in _tags(root, "text"):
+    for text in tags(root, "text"):
         name = text.get("name", "")
-        controls = [
-            control
-            for control in _tags(root, "labels")
-            if name in _attribute(control, "toname").replace(" ", "").split(",")
-        ]
+        controls = [each for each in tags(root, "labels") if name in listed_in(each, "toname")]
         if name and controls:
             return _describe(root, text, controls)
     raise InputError(
@@ -90,14 +86,14 @@ def read_label_config(name_or_path: str) -> str:
 def config_for_labels(names: Iterable[str]) -> str:
     """The clinical config, with these labels in place of its own."""
     root: Element = fromstring(ready_config("clinical"))
-    (control,) = _tags(root, "labels")
+    (control,) = tags(root, "labels")
     control[:] = [Element("Label", value=name) for name in names]
     return tostring(root, encoding="unicode")
 
 
 def _describe(root: Element, text: Element, controls: list[Element]) -> LabelConfig:
     source = text.get("value", "")
-    if not source.startswith("$") or _attribute(text, "valuetype").lower() == "url":
+    if not source.startswith("$") or attribute(text, "valuetype").lower() == "url":
         raise InputError('the label config\'s <Text> must hold the note itself, as value="$text"')
     if re.search(r"[$.\[{]", source[1:]):
         raise InputError(
@@ -109,7 +105,7 @@ def _describe(root: Element, text: Element, controls: list[Element]) -> LabelCon
     labels: dict[str, Label] = {}
     offered_by: dict[str, str] = {}
     for control in controls:
-        for tag in _tags(control, "label"):
+        for tag in tags(control, "label"):
             if title := tag.get("value"):
                 name = tag.get("alias") or title
                 labels.setdefault(name, Label(name, title))
@@ -121,15 +117,5 @@ def _describe(root: Element, text: Element, controls: list[Element]) -> LabelCon
         for element in root.iter()
         for key in re.findall(r"\$(\w+)", element.get("value", ""))
     }
-    return LabelConfig(
-        text.get("name", ""), source[1:], tuple(labels.values()), offered_by, shown_keys
-    )
-
-
-# Label Studio's editor ignores the case of tags and attributes.
-def _tags(root: Element, name: str) -> list[Element]:
-    return [element for element in root.iter() if element.tag.lower() == name]
-
-
-def _attribute(element: Element, name: str) -> str:
-    return next((value for key, value in element.items() if key.lower() == name), "")
+    schema = read_schema(root, text.get("name", ""), tuple(labels.values()), offered_by)
+    return LabelConfig(source[1:], tuple(labels.values()), schema, shown_keys)

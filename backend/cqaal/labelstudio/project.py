@@ -47,6 +47,7 @@ class LabelStudioProject:
             created=datetime.fromisoformat(project["created_at"]),
             read=parsedate_to_datetime(date) if date else datetime.now(UTC),
             labels=self._config.labels,
+            schema=self._config.schema,
             text_key=self._config.data_key,
             guidelines=read_guidelines(self._instructions),
             tasks=project["task_number"],

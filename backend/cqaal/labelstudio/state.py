@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from cqaal.corpus import Spans
+from cqaal.corpus import Findings, Spans
+from cqaal.corpus.schema import Schema
 from cqaal.domain.labels import Label
 from cqaal.domain.text import digest_of
 
@@ -20,16 +21,17 @@ class LabelStudioUser:
 
 @dataclass(frozen=True, slots=True)
 class Submission:
-    """A person's annotation or skip, with its spans checked against the text."""
+    """A person's annotation or skip, with its entities checked against the text."""
 
     id: int
     user_id: int
     skipped: bool
-    spans: Spans
+    findings: Findings
     created: datetime
     updated: datetime
     seconds: float | None = None
     shown: Spans | None = None
+    changed_details: bool = False  # of the entities that were shown
     flagged: bool = False
     ground_truth: bool = False
     result: Any = field(default=None, repr=False)  # as Label Studio has it
@@ -78,3 +80,4 @@ class ProjectState:
     guidelines: str = ""  # plain text: our part of the project's instructions
     tasks: int = 0
     annotations: int = 0  # skips included
+    schema: Schema = field(default_factory=Schema)

@@ -4,11 +4,12 @@ import json
 import math
 from datetime import datetime
 
-from cqaal.corpus.documents import Spans
+from cqaal.corpus import Findings
+from cqaal.corpus.facts import differences
 from cqaal.corpus.formats.headings import column_role
 from cqaal.domain.notes import Note
 from cqaal.labelstudio.label_config import ASSIGNEE_KEY, RANK_KEY, LabelConfig
-from cqaal.labelstudio.results import Json, is_flagged, read_every_span, read_spans
+from cqaal.labelstudio.results import Json, is_flagged, read_findings, read_visible
 from cqaal.labelstudio.state import Submission, TaskSpec, TaskState
 
 # Label Studio applies one `include` to a task and to its annotations, so both are listed.
@@ -86,26 +87,29 @@ def _is_converted_prediction(annotation: Json) -> bool:
 
 def _read_answer(annotation: Json, task: Json, text: str, config: LabelConfig) -> Submission:
     skipped, seconds = annotation["was_cancelled"], annotation.get("lead_time")
+    # A skip still carries the pre-annotation, which nobody vouched for.
+    findings = Findings() if skipped else read_findings(annotation["result"], text, config)
+    shown = _shown(annotation, task, text, config)
     return Submission(
         id=annotation["id"],
         user_id=annotation["completed_by"],
         skipped=skipped,
-        # A skip still carries the pre-annotation, which nobody vouched for.
-        spans=() if skipped else read_every_span(annotation["result"], text, config),
+        findings=findings,
         created=datetime.fromisoformat(annotation["created_at"]),
         updated=datetime.fromisoformat(annotation["updated_at"]),
         seconds=seconds if seconds is not None and 0 <= seconds < math.inf else None,
-        shown=_shown(annotation, task, text, config),
+        shown=shown.spans if shown else None,
+        changed_details=shown is not None and bool(differences(shown, findings)),
         flagged=is_flagged(annotation["result"]),
         ground_truth=bool(annotation.get("ground_truth")),
         result=annotation["result"],
     )
 
 
-def _shown(annotation: Json, task: Json, text: str, config: LabelConfig) -> Spans | None:
+def _shown(annotation: Json, task: Json, text: str, config: LabelConfig) -> Findings | None:
     """The prediction that was on the screen. A resumed draft forgets it, so then the latest."""
     predictions = task.get("predictions", ())
     named = [p for p in predictions if p["id"] == annotation.get("parent_prediction")]
     earlier = [p for p in predictions if p["created_at"] <= annotation["created_at"]]
     shown = max(named or earlier, key=lambda prediction: prediction["id"], default=None)
-    return None if shown is None else read_spans(shown["result"], text, config)
+    return None if shown is None else read_visible(shown["result"], text, config)

@@ -23,6 +23,7 @@ from cqaal.operations.faults import model_faults
 from cqaal.settings import Settings, write_secret
 from cqaal.store import tables
 from cqaal.store.engines import explained_failures, for_reading, for_writing, open_engine
+from cqaal.store.model_registry import TERMINOLOGY, ModelRegistry
 from cqaal.store.upgrade import alembic_config, upgrade
 
 FORMAT = 1
@@ -102,10 +103,11 @@ def _gather(settings: Settings, scratch: Path) -> tuple[Path, list[str]]:
             models = _copy_database(live, folder)
             faults: list[str] = []
             for project_id, version in sorted(models):
-                model = Path(_MODELS, str(project_id), version)
-                # A model that is lost must not stop the labels from being saved.
-                with suppress(FileNotFoundError):
-                    _copy_model(settings.home / model, folder / model)
+                for model in ModelRegistry(settings.home / _MODELS).folders(project_id, version):
+                    copy = folder / model.relative_to(settings.home)
+                    # A model that is lost must not stop the labels from being saved.
+                    with suppress(FileNotFoundError):
+                        _copy_model(model, copy)
                 faults += model_faults(settings.home / _MODELS, project_id, version)
             with live.connect() as connection:
                 # A model is marked as pruned before its files go.
@@ -135,8 +137,8 @@ def _copy_database(live: Engine, folder: Path) -> set[tuple[int, str]]:
 
 def _copy_model(source: Path, target: Path) -> None:
     for path in source.rglob("*"):
-        if path.is_file():
-            copy = target / path.relative_to(source)
+        copy = target / path.relative_to(source)
+        if path.is_file() and not copy.exists():  # versions share their terminology
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, copy)
 
@@ -153,7 +155,8 @@ def _contents(connection: Connection, folder: Path) -> Contents:
         connection.scalar(select(func.count()).select_from(table)) or 0
         for table in (tables.projects, tables.notes, tables.annotations)
     )
-    return Contents(projects, notes, annotations, len([*(folder / _MODELS).glob("*/*")]))
+    models = sum(not each.name.startswith(TERMINOLOGY) for each in (folder / _MODELS).glob("*/*"))
+    return Contents(projects, notes, annotations, models)
 
 
 def _unpack(source: Path | IO[bytes], scratch: Path) -> Path:

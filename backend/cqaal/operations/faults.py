@@ -9,8 +9,6 @@ from cqaal.logs import describe
 from cqaal.services.wiring import label_studio_access
 from cqaal.settings import Settings
 from cqaal.store.model_registry import ModelRegistry
-from cqaal.taggers import Dictionary
-from cqaal.taggers.storage import read_files
 
 
 def token_faults(settings: Settings) -> Iterator[str]:
@@ -24,12 +22,7 @@ def token_faults(settings: Settings) -> Iterator[str]:
 
 def model_faults(root: Path, project_id: int, version: str) -> Iterator[str]:
     """From the files, since a running worker goes on with the copy in its memory."""
-    models = ModelRegistry(root)
-    folder = models.folder(project_id, version)
     try:
-        models.learned(project_id, version)
-        Dictionary.load(folder)
-        for tagger in filter(Path.is_dir, sorted(folder.iterdir())):
-            read_files(tagger)
+        ModelRegistry(root).check(project_id, version)
     except (CqaalError, OSError) as error:
         yield f"model {version} of project {project_id} does not load: {describe(error)}"

@@ -67,8 +67,8 @@ def money_spent(notes: Sequence[Document], team: Team) -> float:
     """What the team's annotations cost. A missing time, or a tab left open, counts as usual."""
     history = WorkHistory(notes, (), (annotator.name for annotator in team.annotators))
     tasks = [task for task in history.tasks if task.person < len(team.annotators)]
-    characters, entities, seconds = history.timings(tasks)
+    characters, entities, seconds, details = history.timings(tasks)
     pace = history.time_model.pace[[task.person for task in tasks]]
-    usual = history.time_model.seconds(characters, entities) * pace
+    usual = history.time_model.seconds(characters, entities, details) * pace
     paid = np.where(seconds < LEFT_OPEN * usual, seconds, usual).tolist()
     return sum(team.annotators[t.person].price(s) for t, s in zip(tasks, paid, strict=True))

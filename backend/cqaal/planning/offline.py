@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from cqaal.corpus import Document
 from cqaal.corpus.holdout import with_relatives_set_aside
+from cqaal.findings.components import Components
+from cqaal.findings.extractor import Extractor
 from cqaal.planning.assessment import money_spent
 from cqaal.planning.team import Team
 from cqaal.quality.aggregation import training_examples
@@ -23,6 +25,7 @@ def spelled_as_in(team: Team, notes: Sequence[Document]) -> list[Document]:
         replace(
             note,
             annotations={spelled(name): spans for name, spans in note.annotations.items()},
+            findings_by={spelled(name): each for name, each in note.findings_by.items()},
             seconds={spelled(name): seconds for name, seconds in note.seconds.items()},
             eligible=note.eligible and tuple(map(spelled, note.eligible)),
         )
@@ -46,4 +49,6 @@ def quick_learner(notes: Sequence[Document], seed: int) -> Tagger | None:
     examples = training_examples(notes)
     if not any(example.spans for example in examples):
         return None
-    return train(denoise(examples), NGRAM_MODEL, seed=seed)
+    examples = denoise(examples)
+    components = Components.fit(examples, seed=seed)
+    return Extractor(train(examples, NGRAM_MODEL, seed=seed), components)

@@ -5,7 +5,7 @@ The paper states them for one class decision. Here they apply to each token's ma
 text gets the mean over its tokens.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from cqaal.quality.arrays import FREE, Flags, Floats, Integers
 from cqaal.quality.neighbours import Vectors, nearest
+from cqaal.taggers.interface import Prediction
 
 NEIGHBOURS = 50
 
@@ -66,6 +67,13 @@ class Uncertainty:
         tokens = cls.of_decisions(np.concatenate(texts) if texts else np.zeros((0, 1)))
         owner = np.repeat(np.arange(len(texts)), sizes)
         return cls(*(np.bincount(owner, m, len(texts)) / sizes.clip(1) for m in tokens.measures))
+
+    @classmethod
+    def of_predictions(cls, predictions: Sequence[Prediction]) -> Self:
+        """`of_texts`, plus the doubt about the entities' details, which the paper does not have."""
+        doubts = [each.detail_uncertainty.mean() if each.doubts else 0.0 for each in predictions]
+        tags = cls.of_texts(each.marginals for each in predictions)
+        return cls(*(measure + (1 - measure) * np.array(doubts) for measure in tags.measures))
 
     @property
     def measures(self) -> tuple[Floats, Floats, Floats]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from cqaal.corpus import Document
 from cqaal.corpus.tokens import tokenize
-from cqaal.planning.paper import Uncertainty, least_confidence
+from cqaal.planning.paper import Uncertainty
 from cqaal.planning.phrases import Phrases, phrase_matrix, token_codes
 from cqaal.progress import Progress, unwatched
 from cqaal.quality.arrays import Floats, Integers
@@ -93,9 +93,9 @@ def _read(notes: Sequence[Document], learner: Tagger | None) -> PoolFeatures:
     else:
         predictions = learner.predict(texts)
         offsets = [prediction.offsets for prediction in predictions]
-        marginals = [prediction.marginals for prediction in predictions]
-        uncertainty = Uncertainty.of_texts(marginals)
-        token_uncertainty = least_confidence(np.concatenate(marginals)).clip(0) + LEAST_UNCERTAINTY
+        uncertainty = Uncertainty.of_predictions(predictions)
+        token_uncertainty = np.concatenate([each.token_uncertainty for each in predictions])
+        token_uncertainty += LEAST_UNCERTAINTY
         column = {label: index for index, label in enumerate(learner.labels)}
         for row, prediction in enumerate(predictions):
             for span in prediction.spans:

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from cqaal.corpus import Document, Spans
-from cqaal.quality.weighted_vote import combine
+from cqaal.corpus import Document, Findings, Spans
+from cqaal.quality.detail_vote import Voter, with_voted_details
+from cqaal.quality.weighted_vote import combine, vote_of
 from cqaal.quality.work import Work
 from cqaal.quality.work_history import WorkHistory
 from cqaal.taggers.interface import Example
@@ -22,20 +23,23 @@ class Labelling(Example):
 
     author: str | None = None  # none for a trusted answer
     quality: float = 1.0
+    details: Findings | None = None  # from before any correction of the spans
+
+    @property
+    def findings(self) -> Findings:
+        return (self.details or Findings()).with_spans(self.spans)
 
 
 def merge_annotations(notes: Sequence[Document], history: Sequence[Work] = ()) -> list[Document]:
-    """Each labelled note, in order, with its best `spans`."""
-    return [replace(note, spans=best.spans) for note, best in _best_labels(notes, history)]
+    """Each labelled note, in order, with its best answer."""
+    return [note.with_answer(best.findings) for note, best in _best_labels(notes, history)]
 
 
 def marked_unsettled(notes: Sequence[Document], merged: Sequence[Document]) -> list[Document]:
     """The notes for a file, where a merge must not pass for a person's decision."""
-    best = {note.id: note.spans for note in merged}
+    best = {note.id: note.answer for note in merged}
     return [
-        replace(note, untrusted=best[note.id], predicted_by=None)
-        if note.spans is None and note.id in best
-        else note
+        note.with_untrusted(best[note.id]) if note.spans is None and note.id in best else note
         for note in notes
     ]
 
@@ -55,21 +59,27 @@ def _best_labels(
     best = float(np.quantile(past.quality[~past.checked], 0.9)) if tasks_of else 1.0
     for index, note in enumerate(notes):
         if note.spans is not None:
-            yield note, Labelling(note.text, note.spans)
+            yield note, Labelling(note.text, note.spans, details=note.answer)
         elif tasks := tasks_of.get(index):
             task = max(tasks, key=lambda task: past.quality[task])
             author, quality = past.names[past.person[task]], float(past.quality[task])
             weight = max(min(quality / best, 1.0) ** WEIGHT_POWER, _LEAST_WEIGHT)
-            yield (
-                note,
-                Labelling(note.text, _combined(past, tasks), weight, None, author, quality),
-            )
+            voted = _voted(past, tasks)
+            yield note, Labelling(note.text, voted.spans, weight, None, author, quality, voted)
+
+
+def _voted(past: WorkHistory, tasks: list[int]) -> Findings:
+    answers = [past.tasks[index].findings for index in tasks]
+    if len(answers) == 1:
+        return answers[0]
+    voters = list(map(Voter, answers, vote_of(past.quality[tasks]).tolist()))
+    return with_voted_details(_combined(past, tasks), voters)
 
 
 def _combined(past: WorkHistory, tasks: list[int]) -> Spans:
     answers = [past.tasks[index].spans for index in tasks]
     spans = sorted({span for answer in answers for span in answer})
-    if len(answers) == 1 or not spans:
+    if not spans:
         return answers[0]
     marked = np.array([[span in answer for span in spans] for answer in map(set, answers)]).T
     columns = [past.labels[span.label] for span in spans]

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from cqaal.corpus import Document, Spans
-from cqaal.corpus.documents import disputes
+from cqaal.corpus.spans import disputes
 from cqaal.quality.aggregation import Labelling, training_examples
 from cqaal.taggers import NGRAM_MODEL, Prediction, train
 from cqaal.taggers.tags import spans_to_tags
@@ -34,7 +34,7 @@ def denoise_notes(notes: Sequence[Document]) -> list[Document]:
     labelled = [note for note in notes if note.is_labelled]
     pairs = list(zip(labelled, training_examples(labelled), strict=True))
     corrected = iter(denoise([example for note, example in pairs if note.role is None]))
-    return [replace(note, spans=(e if note.role else next(corrected)).spans) for note, e in pairs]
+    return [note.with_answer((e if note.role else next(corrected)).findings) for note, e in pairs]
 
 
 def denoise(examples: Sequence[Labelling]) -> list[Labelling]:

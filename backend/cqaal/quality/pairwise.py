@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import NamedTuple
 
-from cqaal.corpus import Span, Spans
+from cqaal.corpus import Findings, Span
+from cqaal.corpus.facts import PartScores, score_findings
 from cqaal.corpus.tokens import tokenize
 from cqaal.taggers.tags import spans_to_tags
 
@@ -14,7 +15,7 @@ _Mixup = tuple[str | None, str | None]
 
 
 class Marking(NamedTuple):
-    spans: Spans
+    findings: Findings
     asked: Set[str]  # the labels that the project had at the time
 
 
@@ -51,6 +52,15 @@ class Confusion:
     note_key: int  # an example
 
 
+@dataclass(frozen=True, slots=True)
+class PersonScores:
+    """Each part of one person's answers. Details count on the entities that both sides have."""
+
+    name: str
+    checked: bool  # against trusted answers; else against colleagues, on the other notes
+    parts: tuple[PartScores, ...]
+
+
 class PairwiseAgreement:
     """Takes notes one by one. Two answers are compared on the labels that both were asked for."""
 
@@ -59,6 +69,7 @@ class PairwiseAgreement:
         self._overlaps: dict[tuple[str, str], _Overlap] = defaultdict(_Overlap)
         self._mixups = Counter[tuple[_Mixup, bool]]()
         self._examples: dict[tuple[_Mixup, bool], int] = {}
+        self._compared: dict[tuple[str, bool], list[tuple[Findings, Findings]]] = defaultdict(list)
 
     def add(
         self, note_key: int, text: str, answers: Mapping[str, Marking], trusted: Marking | None
@@ -73,11 +84,14 @@ class PairwiseAgreement:
             tags = (spans_to_tags(each, offsets, self._labels).tolist() for each in (first, second))
             overlap.tags.update(zip(*tags, strict=True))
             if trusted is None:
+                for name, peer in (names, names[::-1]):
+                    self._compared[name, False].append(_on_both(answers[peer], answers[name]))
                 for mixup in _mixups(first, second):
                     one, other = sorted(mixup, key=lambda label: (label is None, label))
                     self._count(note_key, (one, other), checked=False)
         if trusted is not None:
-            for answer in answers.values():
+            for name, answer in answers.items():
+                self._compared[name, True].append(_on_both(trusted, answer))
                 for mixup in _mixups(*_comparable(trusted, answer)):
                     self._count(note_key, mixup, checked=True)
 
@@ -88,6 +102,16 @@ class PairwiseAgreement:
             for names, overlap in sorted(self._overlaps.items())
         )
         return tuple(sorted(pairs, key=lambda pair: -pair.notes))
+
+    def parts(self) -> tuple[PersonScores, ...]:
+        """Nothing while every answer is plain spans."""
+        both = (each for pairs in self._compared.values() for pair in pairs for each in pair)
+        if all(findings.is_flat for findings in both):
+            return ()
+        return tuple(
+            PersonScores(name, checked, score_findings(*zip(*pairs, strict=True), apart=True))
+            for (name, checked), pairs in sorted(self._compared.items())
+        )
 
     def confusions(self, most: int) -> tuple[Confusion, ...]:
         return tuple(
@@ -103,9 +127,14 @@ class PairwiseAgreement:
 
 def _comparable(first: Marking, second: Marking) -> tuple[set[Span], set[Span]]:
     return (
-        {span for span in first.spans if span.label in first.asked & second.asked},
-        {span for span in second.spans if span.label in first.asked & second.asked},
+        {span for span in first.findings.spans if span.label in first.asked & second.asked},
+        {span for span in second.findings.spans if span.label in first.asked & second.asked},
     )
+
+
+def _on_both(first: Marking, second: Marking) -> tuple[Findings, Findings]:
+    asked = first.asked & second.asked
+    return first.findings.with_labels(asked), second.findings.with_labels(asked)
 
 
 def _mixups(expected: Set[Span], marked: Set[Span]) -> Iterator[_Mixup]:

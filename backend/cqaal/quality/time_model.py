@@ -8,22 +8,31 @@ from scipy.optimize import nnls
 
 from cqaal.quality.arrays import Floats, Integers
 
-USUAL_SECONDS = (10.0, 0.3, 3.0)  # for a task, a character and an entity, until times are known
+# For a task, a character, an entity and a detail, until times are known.
+USUAL_SECONDS = (10.0, 0.3, 3.0, 2.0)
 LEFT_OPEN = 15.0  # a task that took this many times the usual was not being worked on
 _STRAY = np.log(2.5)
 
 
 @dataclass(frozen=True, slots=True)
 class TimeModel:
-    seconds_per: Floats  # a task, a character and an entity
+    seconds_per: Floats  # a task, a character, an entity and a detail
     pace: Floats  # (people,): 2 takes twice as long
+    details_per_entity: float
 
     @classmethod
     def fit(
-        cls, people: int, person: Integers, characters: Floats, entities: Floats, seconds: Floats
+        cls,
+        people: int,
+        person: Integers,
+        characters: Floats,
+        entities: Floats,
+        seconds: Floats,
+        details: Floats | float = 0,
     ) -> Self:
         """Learn from finished tasks, whose `seconds` may be NaN, zero or hours too long."""
-        work = _work(characters, entities)
+        work = _work(characters, entities, details)
+        details_per_entity = float(work[:, 3].sum() / max(entities.sum(), 1))
         seconds_per = np.array(USUAL_SECONDS)
         timed = (seconds > 0) & (seconds < LEFT_OPEN * (work @ seconds_per))
         person, work, seconds = person[timed], work[timed], seconds[timed]
@@ -33,15 +42,18 @@ class TimeModel:
             typical = abs(slowness - pace[person]) < _STRAY
             seconds_per = _seconds_per(work[typical], (seconds / np.exp(pace[person]))[typical])
         slowness = np.log(seconds / (work @ seconds_per))
-        return cls(seconds_per, np.exp(_log_paces(people, person, slowness)))
+        return cls(seconds_per, np.exp(_log_paces(people, person, slowness)), details_per_entity)
 
-    def seconds(self, characters: Floats, entities: Floats) -> Floats:
-        """(notes,), at a pace of 1."""
-        return _work(characters, entities) @ self.seconds_per
+    def seconds(
+        self, characters: Floats, entities: Floats, details: Floats | None = None
+    ) -> Floats:
+        """(notes,), at a pace of 1. Where the details are not known, entities have the usual."""
+        details = entities * self.details_per_entity if details is None else details
+        return _work(characters, entities, details) @ self.seconds_per
 
 
-def _work(characters: Floats, entities: Floats) -> Floats:
-    return np.column_stack([np.ones(len(characters)), characters, entities])
+def _work(characters: Floats, entities: Floats, details: Floats | float) -> Floats:
+    return np.column_stack(np.broadcast_arrays(1.0, characters, entities, details))
 
 
 def _log_paces(people: int, person: Integers, slowness: Floats) -> Floats:

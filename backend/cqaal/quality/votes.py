@@ -1,13 +1,15 @@
 """Finding the phrases that several people have judged, for `agreement`."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, combinations
 from typing import NamedTuple
 
 import ahocorasick
 import numpy as np
 
-from cqaal.corpus import Spans
+from cqaal.corpus import Findings, Spans
+from cqaal.corpus.facts import Fact, Kind, differences, facts_of
 from cqaal.corpus.tokens import tokenize
 from cqaal.quality.agreement import Votes
 
@@ -23,8 +25,15 @@ class Ballot(NamedTuple):
     spans: Spans
 
 
-def collect_votes(ballots: Sequence[Ballot], columns: Mapping[str, int]) -> Votes:
-    """For each phrase that anyone marked, what every ballot did wherever its text holds it."""
+def collect_votes(
+    ballots: Sequence[Ballot],
+    columns: Mapping[str, int],
+    by_note: Iterable[Sequence[tuple[Ballot, Findings]]] = (),
+) -> Votes:
+    """For each phrase that anyone marked, what every ballot did wherever its text holds it.
+
+    A detail depends on its context, so it is compared only among the ballots of one note.
+    """
     known = dict.fromkeys(
         (ballot.text[start:end], label)
         for ballot in ballots
@@ -43,8 +52,27 @@ def collect_votes(ballots: Sequence[Ballot], columns: Mapping[str, int]) -> Vote
         for start, end in _places(text, spans, finder):
             for item, label in items[text[start:end]]:
                 rows.append((item, columns[label], voter, task, (start, end, label) in marked))
+    for item, (fact, votes) in enumerate(chain.from_iterable(map(_disputed, by_note)), len(known)):
+        column = columns[fact.about[0].label]
+        rows += ((item, column, each.voter, each.task, is_for) for each, is_for in votes)
     table = np.array(rows, dtype=int).reshape(-1, 5).T
     return Votes(table[0], table[1], table[2], table[3], table[4].astype(float))
+
+
+def _disputed(
+    answers: Sequence[tuple[Ballot, Findings]],
+) -> Iterator[tuple[Fact, list[tuple[Ballot, bool]]]]:
+    """Each detail on which two people differ, and what all those said who had a say in it."""
+    pairs = combinations((findings for _, findings in answers), 2)
+    disputed = {fact for pair in pairs for fact in differences(*pair)}
+    said = [
+        (ballot, facts_of(findings), {entity.mention for entity in findings.entities})
+        for ballot, findings in answers
+        if disputed and findings.detailed
+    ]
+    for fact in sorted(disputed):
+        needed = () if fact.kind is Kind.ENTITY else fact.about
+        yield fact, [(each, fact in facts) for each, facts, own in said if own.issuperset(needed)]
 
 
 def _places(text: str, spans: Spans, finder: ahocorasick.Automaton) -> Iterator[tuple[int, int]]:

@@ -8,6 +8,10 @@ from cqaal.quality.arrays import Flags, Floats, Integers
 _SHARPNESS = 1.5
 
 
+def vote_of(skill: Floats) -> Floats:
+    return np.asarray((-np.log1p(-skill.clip(0.01, 0.98))) ** _SHARPNESS)
+
+
 def combine(bounds: Integers, marked: Flags, skill: Floats) -> list[int]:
     """Which spans to keep.
 
@@ -16,7 +20,7 @@ def combine(bounds: Integers, marked: Flags, skill: Floats) -> list[int]:
     still agree that it is there, so it stays if half of the vote marked anything over it, in the
     form with the most support.
     """
-    vote = (-np.log1p(-skill.clip(0.01, 0.98))) ** _SHARPNESS
+    vote = vote_of(skill)
     vote /= vote.sum(axis=1, keepdims=True)
     starts, ends = bounds.T
     support = (vote * marked).sum(axis=1)

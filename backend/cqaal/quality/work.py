@@ -12,3 +12,4 @@ class Work:
     note_id: str
     annotator: str
     shown: Spans | None = None
+    changed_details: bool = False  # of the entities that it showed

@@ -1,13 +1,15 @@
 """What the finished work says about the people who did it."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from cqaal.corpus import Document, Spans
+from cqaal.corpus import Document, Findings, Spans
+from cqaal.corpus.facts import count_details, differences
 from cqaal.quality.agreement import TRUSTED
 from cqaal.quality.arrays import Flags, Floats, Integers
 from cqaal.quality.rubber_stamping import rubber_stamping_probability
@@ -29,13 +31,18 @@ class PastTask:
 
     note: int
     person: int
-    spans: Spans
+    findings: Findings
     shown: Spans | None
+    changed_details: bool
+
+    @property
+    def spans(self) -> Spans:
+        return self.findings.spans
 
     @property
     def edited(self) -> bool:
         """With no record of a pre-annotation, there was none."""
-        return set(self.spans) != set(self.shown or ())
+        return self.changed_details or set(self.spans) != set(self.shown or ())
 
 
 class WorkHistory:
@@ -55,10 +62,11 @@ class WorkHistory:
         finished = {(work.note_id, work.annotator): when for when, work in enumerate(history)}
         dated = []
         for index, note in annotated:
-            for name, spans in note.annotations.items():
+            for name, findings in note.opinions.items():
                 when = finished.get((note.id, name), -1)
-                shown = history[when].shown if when >= 0 else None
-                dated.append((when, PastTask(index, self.people[name], spans, shown)))
+                work = history[when] if when >= 0 else Work(note.id, name)
+                seen = work.shown, work.changed_details
+                dated.append((when, PastTask(index, self.people[name], findings, *seen)))
         dated.sort(key=lambda pair: pair[0])
         self.tasks = [task for _, task in dated]
         self.person = np.array([task.person for task in self.tasks], dtype=int)
@@ -73,9 +81,9 @@ class WorkHistory:
     @cached_property
     def labels(self) -> dict[str, int]:
         """The column of each label that anyone has used."""
-        answers = (self.notes[index].spans or () for index in self.trusted)
-        labellings = (*answers, *(task.spans for task in self.tasks))
-        used = sorted({span.label for spans in labellings for span in spans})
+        answers = filter(None, (self.notes[index].answer for index in self.trusted))
+        labellings = (*answers, *(task.findings for task in self.tasks))
+        used = sorted({label for findings in labellings for label in findings.labels})
         return {label: column for column, label in enumerate(used)}
 
     @cached_property
@@ -99,20 +107,25 @@ class WorkHistory:
             Ballot(TRUSTED, 0, self.notes[index].text, self.notes[index].spans or ())
             for index in self.trusted[-_TRUSTED_VOTERS:]
         ]
+        unchecked: defaultdict[int, list[tuple[Ballot, Findings]]] = defaultdict(list)
         for row, task in enumerate(tasks):
             note = self.notes[task.note]
-            if note.spans is None:
+            if (answer := note.answer) is None:
                 ballots.append(Ballot(task.person, row, note.text, task.spans))
+                unchecked[task.note].append((ballots[-1], task.findings))
                 continue
-            for span in (*task.spans, *note.spans):
+            for span in (*task.spans, *answer.spans):
                 marked[row, self.labels[span.label]] += 1
-            for span in set(task.spans) & set(note.spans):
+            for span in set(task.spans) & set(answer.spans):
                 agreed[row, self.labels[span.label]] += 2
+            # A wrong detail costs what a wrong label does. A right one is no further credit.
+            for fact in differences(task.findings, answer):
+                marked[row, self.labels[fact.about[0].label]] += 1
         # Work from a file has no dates, so none of it is older than the rest.
         age = self._tasks_since(self._dated)[studied]
         notes = np.array([task.note for task in tasks], dtype=int)
         table = TaskTable(self.person[studied], notes, age, self.checked[studied], agreed, marked)
-        votes = collect_votes(ballots, self.labels)
+        votes = collect_votes(ballots, self.labels, unchecked.values())
         return estimate_skill(len(self.people), table, votes, say=1.0 - self.rubber_stamps)
 
     @cached_property
@@ -133,15 +146,15 @@ class WorkHistory:
         tasks = [self.tasks[index] for index in self._studied]
         return TimeModel.fit(len(self.people), self.person[self._studied], *self.timings(tasks))
 
-    def timings(self, tasks: Sequence[PastTask]) -> tuple[Floats, Floats, Floats]:
-        """The tasks' characters, entities and seconds, which are NaN where unknown."""
-        rows = [
-            (len(note.text), len(task.spans), note.seconds.get(self.names[task.person], math.nan))
-            for task in tasks
-            for note in (self.notes[task.note],)
-        ]
-        characters, entities, seconds = np.array(rows, dtype=float).reshape(-1, 3).T
-        return characters, entities, seconds
+    def timings(self, tasks: Sequence[PastTask]) -> tuple[Floats, Floats, Floats, Floats]:
+        """The tasks' characters, entities, seconds (NaN where unknown) and details."""
+        rows = []
+        for task in tasks:
+            note = self.notes[task.note]
+            taken = note.seconds.get(self.names[task.person], math.nan)
+            rows.append((len(note.text), len(task.spans), taken, count_details(task.findings)))
+        characters, entities, seconds, details = np.array(rows, dtype=float).reshape(-1, 4).T
+        return characters, entities, seconds, details
 
     @cached_property
     def entities_per_character(self) -> float:

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from cqaal.corpus.documents import Span, Spans, without_overlaps
+from cqaal.corpus.entities import Findings, Mention
 from cqaal.domain.annotations import Outcome
 from cqaal.domain.assignments import OPEN_STATES
+from cqaal.domain.disputes import Dispute, Place, align, disputed_details
 from cqaal.domain.notes import Note, ReviewReason
 from cqaal.domain.review import stamp_of
 from cqaal.errors import NotFoundError
+from cqaal.quality.detail_vote import Voter, vote_on_details
 from cqaal.services.context import ProjectContext
 from cqaal.services.overrides import find_note, takes_second_opinion
 from cqaal.store.paging import Page
@@ -25,22 +27,9 @@ class Voice(Enum):
 @dataclass(frozen=True, slots=True)
 class Opinion:
     voice: Voice
-    spans: Spans
+    findings: Findings
     annotator: str | None = None
     flagged: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Place:
-    """A stretch that overlapping entities cover, and each way of marking it with who chose it."""
-
-    start: int
-    end: int
-    readings: Mapping[Spans, Sequence[int]]  # the positions of the opinions
-
-    @property
-    def disputed(self) -> bool:
-        return len(self.readings) > 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,16 +42,37 @@ class Case:
     next_key: int | None
 
     @property
-    def first_answer(self) -> Spans:
+    def first_answer(self) -> Findings:
         """Where a reviewer starts: the trusted answer, else each place's commonest reading."""
-        if self.note.spans is not None:
-            return self.opinions[0].spans
+        if self.note.findings is not None:
+            trusted = self.opinions[0].findings
+            if trusted.detailed:
+                return trusted
+            return self._voted(entity.mention for entity in trusted.entities)
         votes = (Counter({k: len(v) for k, v in place.readings.items()}) for place in self.places)
-        return tuple(span for count in votes for span in count.most_common(1)[0][0])
+        return self._voted(mention for count in votes for mention in count.most_common(1)[0][0])
+
+    @property
+    def on_offer(self) -> Findings:
+        """Every entity that anyone marked, with the details that it brings if it is chosen."""
+        return self._voted({e.mention for each in self.opinions for e in each.findings.entities})
+
+    @property
+    def disputes(self) -> list[Dispute]:
+        return list(disputed_details([opinion.findings for opinion in self.opinions]))
+
+    @property
+    def is_flat(self) -> bool:
+        return all(opinion.findings.is_flat for opinion in self.opinions)
 
     @property
     def takes_second_opinion(self) -> bool:
         return takes_second_opinion(self.note) and not self.awaited
+
+    def _voted(self, mentions: Iterable[Mention]) -> Findings:
+        weights = {Voice.TRUSTED: len(self.opinions), Voice.ANNOTATOR: 1, Voice.MODEL: 0}
+        voters = [Voter(each.findings, weights[each.voice]) for each in self.opinions]
+        return vote_on_details(mentions, voters)
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,36 +103,18 @@ def review_case(
     if not annotations:
         raise NotFoundError(f"nobody has annotated note {note_key}")
 
-    def current(spans: Iterable[Span]) -> Spans:
-        return without_overlaps(span for span in spans if span.label in labels)
+    def current(findings: Findings) -> Findings:
+        return findings.with_labels(labels).distinct()
 
     opinions = [
-        Opinion(Voice.ANNOTATOR, current(each.spans), each.annotator, each.flagged)
+        Opinion(Voice.ANNOTATOR, current(each.findings), each.annotator, each.flagged)
         for each in annotations
         if each.outcome is Outcome.SUBMITTED
     ]
-    if note.spans is not None:
-        opinions.insert(0, Opinion(Voice.TRUSTED, current(note.spans)))
+    if note.findings is not None:
+        opinions.insert(0, Opinion(Voice.TRUSTED, current(note.findings)))
     if note.review_reason is ReviewReason.LIKELY_MISTAKE and note.pre_annotation:
-        opinions.append(Opinion(Voice.MODEL, current(note.pre_annotation.spans)))
-    places = align([opinion.spans for opinion in opinions])
+        opinions.append(Opinion(Voice.MODEL, current(note.pre_annotation.findings)))
+    places = align([opinion.findings for opinion in opinions])
     awaited = queued or note.wants_second_opinion
     return Case(note, opinions, places, stamp_of(note, annotations), awaited, next_key)
-
-
-def align(opinions: Sequence[Spans]) -> list[Place]:
-    """The places at which anyone marked anything, in text order."""
-    bounds: list[list[int]] = []
-    for start, end, _ in sorted(span for spans in opinions for span in spans):
-        if bounds and start < bounds[-1][1]:
-            bounds[-1][1] = max(bounds[-1][1], end)
-        else:
-            bounds.append([start, end])
-    places = []
-    for start, end in bounds:
-        readings: dict[Spans, list[int]] = {}
-        for position, spans in enumerate(opinions):
-            here = tuple(span for span in spans if start <= span.start < end)
-            readings.setdefault(here, []).append(position)
-        places.append(Place(start, end, readings))
-    return places

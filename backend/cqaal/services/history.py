@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from cqaal.corpus.formats import json_findings
 from cqaal.services.context import ProjectContext
 from cqaal.services.erasing import find_notes
 
@@ -17,7 +18,8 @@ def note_history(context: ProjectContext, actor: str, note_id: str) -> dict[str,
                 "time": each.moment.isoformat(),
                 "source": each.source,
                 "by": each.actor,
-                "spans": each.spans,
+                "spans": each.findings and each.findings.spans,
+                **(json_findings.write(each.findings) if each.findings else {}),
             }
             for each in repo.notes.answers(note.key)
         ]

@@ -1,16 +1,18 @@
 """Importing notes and their answers: all of a corpus or none of it, and nothing twice."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 
-from cqaal.corpus.documents import Document, Holdout, Span, Spans, trimmed, without_overlaps
+from cqaal.corpus import Findings
+from cqaal.corpus.documents import Document, Holdout
 from cqaal.corpus.formats import content_id
 from cqaal.domain.annotations import Annotation, Outcome
 from cqaal.domain.conflicts import Conflicts, OnConflict
 from cqaal.domain.holdout import hold_out, holdout_of
 from cqaal.domain.notes import Answer, Note, Role, Source
+from cqaal.domain.project import Project
 from cqaal.domain.review import reassess
 from cqaal.domain.text import digest_of, is_storable
 from cqaal.domain.trust import set_answer
@@ -179,7 +181,7 @@ def _add_answers(
     result: ImportResult,
     conflicts: Conflicts,
 ) -> None:
-    spellings = repo.project.label_spellings
+    project = repo.project
     # A change of role can put a note up for review, or take it off.
     pairs = zip(documents, notes, strict=True)
     answered = [(each, note) for each, note in pairs if each.is_labelled or note.opinions]
@@ -187,19 +189,19 @@ def _add_answers(
     added: list[Annotation] = []
     history: list[Answer] = []
     for document, note in answered:
-        trusted = None if document.spans is None else _checked(document.spans, note, spellings)
-        if trusted is not None and trusted != note.spans:
+        trusted = document.answer and _checked(document.answer, note, project)
+        if trusted is not None and not _is_known(trusted, note):
             overrules = _overrules(trusted, note, known[note.key])
             if overrules:
                 conflicts.answers.append(note.id)
             if conflicts.file_wins or not overrules:
                 history.append(set_answer(note, trusted, Source.IMPORT, actor, now))
-        for name, spans in document.annotations.items():
+        for name, findings in document.opinions.items():
             if all(other.annotator != name.lower() for other in known[note.key]):
                 annotation = Annotation(
                     note_key=note.key,
                     annotator=name.lower(),
-                    spans=_checked(spans, note, spellings),
+                    findings=_checked(findings, note, project),
                     raw_seconds=document.seconds.get(name),
                     created=now,
                     updated=now,
@@ -211,19 +213,29 @@ def _add_answers(
     result.trusted, result.annotations = len(history), len(added)
 
 
-def _overrules(answer: Spans, note: Note, annotations: list[Annotation]) -> bool:
-    """Whether it replaces the trusted answer, or says "no entities" where people marked some."""
+def _is_known(answer: Findings, note: Note) -> bool:
+    """A file of plain spans says nothing against the details that the project has."""
+    return answer == note.findings or (not answer.detailed and answer.spans == note.spans)
+
+
+def _overrules(answer: Findings, note: Note, annotations: list[Annotation]) -> bool:
+    """Whether it changes the trusted answer, or says "no entities" where people marked some.
+
+    Giving plain spans their details changes nothing that was decided.
+    """
+    if note.findings is not None:
+        return note.findings.detailed or note.spans != answer.spans
     has_marks = any(each.spans for each in annotations if each.outcome is Outcome.SUBMITTED)
-    return note.spans is not None or (has_marks and not answer)
+    return has_marks and not answer.entities
 
 
-def _checked(spans: Spans, note: Note, spellings: Mapping[str, str]) -> Spans:
-    """The spans as Label Studio would hand them back, so that the two can be compared."""
-    kept = []
-    for start, end, label in spans:
+def _checked(findings: Findings, note: Note, project: Project) -> Findings:
+    """As Label Studio would hand them back, so that the two can be compared."""
+    spellings = project.label_spellings
+    for start, end, label in (entity.span for entity in findings.entities):
         if not 0 <= start < end <= len(note.text):
             raise InputError(f"note {note.id!r}: the span {start}-{end} is outside its text")
         if label not in spellings:
             raise InputError(f"note {note.id!r}: the project has no label {label!r}")
-        kept.append(trimmed(Span(start, end, spellings[label]), note.text))
-    return without_overlaps(filter(None, kept))
+    spelled = project.schema.spelled(findings.renamed(spellings))
+    return spelled.changed(lambda entity: entity.trimmed(note.text))

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from cqaal.corpus import Document
 from cqaal.domain.annotations import Annotation, Outcome
 from cqaal.domain.assignments import State
-from cqaal.domain.labels import spans_with
 from cqaal.domain.notes import Note, Role
 from cqaal.domain.project import Project
 from cqaal.domain.training_set import TrainingSet
@@ -37,16 +36,16 @@ class AnnotatedNotes:
     def document(self, note: Note) -> Document:
         """Everything, labels that have since left the project included."""
         submitted = self.submitted(note)
-        return Document(
+        document = Document(
             id=note.id,
             text=note.text,
-            spans=note.spans,
-            annotations={each.annotator: each.spans for each in submitted},
             seconds={each.annotator: each.raw_seconds for each in submitted if each.raw_seconds},
             group=note.group,
             eligible=note.eligible,
             extra=note.extra,
         )
+        opinions = {each.annotator: each.findings for each in submitted}
+        return document.with_answer(note.findings).with_opinions(opinions)
 
     def documents(self) -> list[Document]:
         """Each note under the labels that it can speak for."""
@@ -55,19 +54,19 @@ class AnnotatedNotes:
     def asked(self, note: Note) -> frozenset[str]:
         """Today's labels that the note's answer covers: those of its day, and any that it uses."""
         answers = (
-            [(note.trusted_at, note.spans or ())]
-            if note.trusted_at
-            else [(each.updated, each.spans) for each in self.submitted(note)]
+            [(note.trusted_at, note.findings)]
+            if note.trusted_at and note.findings
+            else [(each.updated, each.findings) for each in self.submitted(note)]
         )
         asked = frozenset(self.project.label_names)
-        for moment, spans in answers:
-            asked &= self.project.labels_at(moment) | {span.label for span in spans}
+        for moment, findings in answers:
+            asked &= self.project.labels_at(moment) | set(findings.labels)
         return asked
 
     def history(self) -> list[Work]:
         work = [(each, note.id) for note in self.notes for each in self.submitted(note)]
         work.sort(key=lambda pair: (pair[0].created, pair[0].key))
-        return [Work(note_id, each.annotator, each.shown) for each, note_id in work]
+        return [Work(id_, each.annotator, each.shown, each.changed_details) for each, id_ in work]
 
 
 def read_planning_input(repo: Repository, pool: Iterable[Note] = ()) -> PlanningInput:
@@ -105,11 +104,9 @@ def barred(repo: Repository, annotated: AnnotatedNotes) -> dict[int, set[str]]:
 
 
 def only_labels(document: Document, labels: Collection[str]) -> Document:
-    return replace(
-        document,
-        spans=None if document.spans is None else spans_with(labels, document.spans),
-        annotations={name: spans_with(labels, each) for name, each in document.annotations.items()},
-    )
+    answer, opinions = document.answer, document.opinions.items()
+    document = document.with_answer(answer and answer.with_labels(labels))
+    return document.with_opinions({name: each.with_labels(labels) for name, each in opinions})
 
 
 def read_training_set(repo: Repository) -> TrainingSet:
@@ -124,7 +121,8 @@ def read_training_set(repo: Repository) -> TrainingSet:
 def _examples(repo: Repository, notes: Sequence[Note]) -> list[Labelling]:
     annotated = AnnotatedNotes.of(repo, notes)
     examples = training_examples(annotated.documents(), annotated.history()) if notes else []
+    learnable = repo.project.schema.learnable
     return [
-        replace(example, labels=annotated.asked(note))
+        replace(example, labels=annotated.asked(note), details=learnable(example.findings))
         for note, example in zip(notes, examples, strict=True)
     ]

@@ -69,10 +69,10 @@ def count_dropped(repo: Repository, labels: Iterable[str] | None = None) -> None
 
 
 def _entities(repo: Repository) -> Counter[str]:
-    answers = [each.spans for each in repo.annotations.all()]
-    answers += [note.spans or () for note in repo.notes.trusted()]
-    spans = Counter(span.label for spans in answers for span in spans)
-    return spans + Counter(repo.terms.all().values())
+    answers = [each.findings for each in repo.annotations.all()]
+    answers += filter(None, (note.findings for note in repo.notes.trusted()))
+    entities = Counter(label for findings in answers for label in findings.labels)
+    return entities + Counter({label: n for label, n in repo.terms.counts().items() if label})
 
 
 def _rewrite(
@@ -83,18 +83,22 @@ def _rewrite(
     if not names:
         return
     for annotation in repo.annotations.all():
-        annotation.spans = renamed(annotation.spans, names)
+        annotation.findings = annotation.findings.renamed(names)
         annotation.shown = annotation.shown and renamed(annotation.shown, names)
     now, history = context.now(), []
     for note in repo.notes.trusted():
-        if (spans := renamed(note.spans or (), names)) != note.spans:
-            note.spans = spans  # it stays the decision of whoever made it, when they did
+        if note.findings and (answer := note.findings.renamed(names)) != note.findings:
+            note.findings = answer  # it stays the decision of whoever made it, when they did
             history.append(
                 Answer(
-                    note_key=note.key, moment=now, source=Source.RENAME, actor=actor, spans=spans
+                    note_key=note.key,
+                    moment=now,
+                    source=Source.RENAME,
+                    actor=actor,
+                    findings=answer,
                 )
             )
     repo.add(*history)
-    repo.terms.replace({term: names.get(label, label) for term, label in repo.terms.all().items()})
+    repo.terms.rename(names)
     for old, new in names.items():
         context.audit(repo, actor, "rename-label", label=new, was=old, count=counts[old])

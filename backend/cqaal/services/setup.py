@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
+from cqaal.corpus.terms import Term, under_labels
 from cqaal.domain.activity import WorkerKind
 from cqaal.domain.people import Member, Rate
 from cqaal.domain.project import Project
@@ -55,6 +57,7 @@ def connect(services: Services, project_id: int, actor: str) -> ProjectContext:
                 created=overview.created,
                 connected=overview.read,
                 labels=overview.labels,
+                schema=overview.schema,
                 text_key=overview.text_key,
             )
         )
@@ -133,17 +136,15 @@ def set_options(context: ProjectContext, actor: str, **changes: Any) -> None:
         trim(repo, context.now())
 
 
-def set_terms(context: ProjectContext, actor: str, terms: Mapping[str, str]) -> None:
-    """Replace the term list, which maps each term to a label."""
+def set_terms(
+    context: ProjectContext, actor: str, labels: Mapping[str, str], coded: Sequence[Term] = ()
+) -> None:
+    """Replace the term list. `labels` has that of each term without a code."""
     with context.changing() as repo:
-        spellings = {name.casefold(): to for name, to in repo.project.label_spellings.items()}
-        if unknown := sorted({name for name in terms.values() if name.casefold() not in spellings}):
-            raise InputError(
-                f"the term list uses the label {unknown[0]!r}, but the project has only "
-                f"{', '.join(repo.project.label_names)}"
-            )
-        repo.terms.replace({term: spellings[name.casefold()] for term, name in terms.items()})
-        context.audit(repo, actor, "set-terms", count=len(terms))
+        spelled = partial(under_labels, spellings=repo.project.label_spellings, owner="the project")
+        listed = spelled([Term(*pair) for pair in labels.items()])
+        repo.terms.replace({each.text: each.label for each in listed}, spelled(coded))
+        context.audit(repo, actor, "set-terms", count=len(labels) + len(coded))
 
 
 def set_guidelines(context: ProjectContext, actor: str, text: str) -> None:

@@ -26,7 +26,7 @@ def score_pool(context: ProjectContext, progress: Progress = unwatched) -> None:
         )
         stage = f"{strategy} {int(growth)}"
         keys = repo.notes.unscored(stage) if repo.notes.counts().waiting > SHORTLIST else []
-    learner = context.services.models.load(context.project_id, name).learner if keys else None
+    learner = context.services.models.load(context.project_id, name).extractor if keys else None
     if learner is None:
         return
     for start in range(0, len(keys), _BATCH):
@@ -45,5 +45,5 @@ def _priorities(
     strategy, chance = strategy_named(name), random.random(len(texts))
     if not strategy.uses_the_learner:
         return list(chance.tolist())
-    uncertainty = Uncertainty.of_texts(each.marginals for each in learner.predict(texts))
+    uncertainty = Uncertainty.of_predictions(learner.predict(texts))
     return list(strategy.priorities(uncertainty, chance).tolist())

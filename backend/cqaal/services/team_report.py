@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from cqaal.corpus import Spans
+from cqaal.corpus import Findings
 from cqaal.domain.team_report import Ability, TeamReport
 from cqaal.planning.assessment import assess_team
 from cqaal.planning.team import Team
@@ -31,23 +31,27 @@ def refresh_team_report(context: ProjectContext) -> None:
         },
         comparison.pairs(),
         comparison.confusions(_CONFUSIONS),
+        comparison.parts(),
     )
     with context.writing() as repo:
         repo.reports.keep_team(report)
 
 
 def _compare(repo: Repository) -> PairwiseAgreement:
-    def answer(spans: Spans, moment: datetime) -> Marking:
-        used = {span.label for span in spans}.intersection(repo.project.label_names)
-        return Marking(spans, repo.project.labels_at(moment) | used)
+    def answer(findings: Findings, moment: datetime) -> Marking:
+        used = set(findings.labels).intersection(repo.project.label_names)
+        return Marking(
+            repo.project.schema.learnable(findings), repo.project.labels_at(moment) | used
+        )
 
     notes = list(repo.notes.by_keys(repo.reports.compared_notes(_COMPARED_NOTES)).values())
     annotated = AnnotatedNotes.of(repo, notes)
     comparison = PairwiseAgreement(repo.project.label_names)
     for note in notes:
         answers = {
-            each.annotator: answer(each.spans, each.updated) for each in annotated.submitted(note)
+            each.annotator: answer(each.findings, each.updated)
+            for each in annotated.submitted(note)
         }
-        trusted = answer(note.spans or (), note.trusted_at) if note.trusted_at else None
+        trusted = answer(note.findings or Findings(), note.trusted_at) if note.trusted_at else None
         comparison.add(note.key, note.text, answers, trusted)
     return comparison

@@ -27,7 +27,7 @@ from cqaal.domain.ledger import Payment
 from cqaal.domain.notes import Answer, Erasure, Note, Role, Task, Trouble
 from cqaal.domain.versions import ModelVersion
 from cqaal.store import tables
-from cqaal.store.tables import annotations, assignments, model_versions, notes, tasks, terms
+from cqaal.store.tables import annotations, assignments, model_versions, notes, tasks
 
 R = TypeVar("R")
 V = TypeVar("V")
@@ -393,22 +393,3 @@ class VersionQueries(_Queries[ModelVersion]):
     def stored(self) -> list[ModelVersion]:
         """Those that still have their files, oldest first."""
         return self._list(self._query(~model_versions.c.pruned).order_by(model_versions.c.key))
-
-
-class TermQueries:
-    def __init__(self, session: Session, project_id: int) -> None:
-        self._session = session
-        self._project_id = project_id
-
-    def all(self) -> dict[str, str]:
-        query = select(terms.c.term, terms.c.label).where(terms.c.project_id == self._project_id)
-        return dict(sorted((term, label) for term, label in self._session.execute(query)))
-
-    def replace(self, entries: Mapping[str, str], /) -> None:
-        self._session.execute(delete(terms).where(terms.c.project_id == self._project_id))
-        if entries:
-            rows = [
-                {"project_id": self._project_id, "term": term, "label": label}
-                for term, label in entries.items()
-            ]
-            self._session.execute(terms.insert(), rows)

@@ -23,7 +23,6 @@ from cqaal.store.tables import (
     model_versions,
     notes,
     team_reports,
-    terms,
 )
 
 R = TypeVar("R")
@@ -215,11 +214,6 @@ class ReportQueries:
         if len(keys) > most:
             keys = [keys[index * (len(keys) - 1) // (most - 1)] for index in range(most)]
         return self._in_order(ModelVersion, model_versions, keys)
-
-    def term_counts(self) -> dict[str, int]:
-        """By label."""
-        query = select(terms.c.label, func.count()).where(self._ours(terms))
-        return dict(self._session.execute(query.group_by(terms.c.label)).all())
 
     def team(self) -> TeamReport | None:
         query = select(team_reports.c.report).where(self._ours(team_reports))

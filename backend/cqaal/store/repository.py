@@ -14,6 +14,7 @@ from cqaal.domain.project import Project
 from cqaal.domain.records import Record
 from cqaal.store import queries, tables
 from cqaal.store.reports import ReportQueries
+from cqaal.store.terms import TermQueries
 
 
 class Repository:
@@ -28,7 +29,7 @@ class Repository:
         self.assignments = queries.AssignmentQueries(session, project.id)
         self.versions = queries.VersionQueries(session, project.id)
         self.reports = ReportQueries(session, project.id)
-        self.terms = queries.TermQueries(session, project.id)
+        self.terms = TermQueries(session, project)
 
     def members(self) -> dict[str, Member]:
         query = select(Member).filter_by(project_id=self.project.id).order_by(tables.members.c.name)

@@ -137,7 +137,7 @@ model_versions = _table(
 activities = _table("activities", Activity, _identity("kind"), kind="lane")
 audit_entries = _table("audit_entries", AuditEntry, _index("key"))
 
-# These two have no record of their own.
+# These have no record of their own.
 terms = Table(
     "terms",
     metadata,
@@ -145,6 +145,16 @@ terms = Table(
     Column("term", Text, primary_key=True),
     column_for("label", str),
     _refers("project_id", "projects.id"),
+)
+coded_terms = Table(
+    "coded_terms",
+    metadata,
+    column_for("project_id", int),
+    *(column_for(name, str) for name in ("term", "label", "code")),
+    _refers("project_id", "projects.id"),
+    Column("key", Integer, primary_key=True),
+    _index("label"),
+    sqlite_autoincrement=True,
 )
 team_reports = Table(
     "team_reports",

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import ahocorasick
 
-from cqaal.corpus.documents import Span, Spans, trimmed, without_overlaps
+from cqaal.corpus.spans import Span, Spans, trimmed, without_overlaps
 from cqaal.corpus.tokens import tokenize
 from cqaal.errors import InputError
 from cqaal.taggers.files import read_versioned, write_versioned
@@ -58,6 +58,13 @@ class Dictionary:
             for start, end, key in _occurrences(self._automaton, text)
         }
         return [Match(span, found[span]) for span in without_overlaps(found)]
+
+    def with_terms(self, terms: Mapping[str, str]) -> "Dictionary":
+        """A copy that also lists these. A term that it lists already keeps what it has learned."""
+        known = {key: entry for key, entry in self._entries.items() if entry.listed}
+        dictionary = Dictionary()
+        dictionary._set(self._entries | _learn(terms, ()) | known)
+        return dictionary
 
     def save(self, folder: Path) -> None:
         """Write `dictionary.json`, which may share a folder with a tagger."""
@@ -121,7 +128,8 @@ def _tally(
     return seen, marked, total
 
 
-def _words(text: str, offsets: Sequence[Sequence[int]]) -> list[str]:
+def folded_words(text: str, offsets: Sequence[Sequence[int]]) -> list[str]:
+    """The tokens without their case or width."""
     words = (text[start:end] for start, end in offsets)
     return [
         "\n" if word.isspace() else unicodedata.normalize("NFKC", word).casefold() for word in words
@@ -132,9 +140,13 @@ def _joined(words: Iterable[str]) -> str:
     return f"{_GAP}{_GAP.join(words)}{_GAP}"
 
 
-def _key(term: str) -> str:
+def term_words(term: str) -> list[str]:
     term = term.strip()
-    return _joined(_words(term, tokenize(term).tolist()))
+    return folded_words(term, tokenize(term).tolist())
+
+
+def _key(term: str) -> str:
+    return _joined(term_words(term))
 
 
 def _automaton_of(keys: Iterable[str]) -> ahocorasick.Automaton:
@@ -150,7 +162,7 @@ def _occurrences(automaton: ahocorasick.Automaton, text: str) -> Iterator[tuple[
     if not len(automaton):
         return
     offsets = tokenize(text).tolist()
-    words = _words(text, offsets)
+    words = folded_words(text, offsets)
     gaps = accumulate((len(word) + 1 for word in words), initial=0)
     token_after = {gap: token for token, gap in enumerate(gaps)}
     for last, key in automaton.iter(_joined(words)):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cqaal.corpus.documents import Spans
 from cqaal.corpus.metrics import ENOUGH_NOTES
+from cqaal.corpus.spans import Spans
 
 TOLERANCE = 1.0
 """The F1 points by which two fits on the same notes differ through chance alone."""

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from cqaal.corpus.documents import Spans
+from cqaal.corpus.spans import Spans
 from cqaal.corpus.tokens import Offsets
 from cqaal.progress import Progress, unwatched
 
@@ -37,6 +37,23 @@ class Prediction:
     confidences: tuple[float, ...]  # for each span, the probability that it is exactly right
     offsets: Offsets
     marginals: NDArray[np.float32]  # (tokens, tags): O, then B and I of each of `Tagger.labels`
+    # A start and an end, and the probability that a detail of the entity there is wrong.
+    doubts: tuple[tuple[int, int, float], ...] = ()
+
+    @property
+    def detail_uncertainty(self) -> NDArray[np.float64]:
+        """(tokens,): `doubts`, each on the tokens of its entity."""
+        certainty = np.ones(len(self.offsets))
+        for start, end, doubt in self.doubts:
+            first, stop = np.searchsorted(self.offsets[:, 0], (start, end))
+            certainty[first:stop] *= 1 - doubt
+        return 1 - certainty
+
+    @property
+    def token_uncertainty(self) -> NDArray[np.float64]:
+        """(tokens,): the probability that each one's tag, or a detail of its entity, is wrong."""
+        tags = (1 - self.marginals.max(axis=1, initial=0)).clip(0).astype(np.float64)
+        return np.asarray(tags + (1 - tags) * self.detail_uncertainty) if self.doubts else tags
 
     @property
     def expected_f1(self) -> float:

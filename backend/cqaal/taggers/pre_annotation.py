@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from cqaal.corpus.documents import Span, Spans
+from cqaal.corpus.spans import Span, Spans
 from cqaal.taggers.dictionary import Dictionary
 from cqaal.taggers.interface import Prediction
 

@@ -2,7 +2,7 @@
 
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError
@@ -14,29 +14,41 @@ from cqaal.taggers.files import read_versioned, replacing, write_versioned
 
 # Raise this with any change to tokens, features or templates, as saved keys depend on them.
 FORMAT = 1
-DESCRIPTION, WEIGHTS = "tagger.json", "weights.safetensors"
 
 
-def write_files(folder: Path, description: dict[str, Any], arrays: Arrays) -> None:
+class Names(NamedTuple):
+    description: str
+    weights: str
+
+
+TAGGER = Names("tagger.json", "weights.safetensors")
+
+
+def write_files(
+    folder: Path, description: dict[str, Any], arrays: Arrays, names: Names = TAGGER
+) -> None:
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    with replacing(folder / WEIGHTS) as temporary:
+    with replacing(folder / names.weights) as temporary:
         try:
             save_file(arrays, temporary)
         except SafetensorError as error:
-            raise InputError(f"{folder / WEIGHTS}: cannot be written: {error}") from error
-    write_versioned(folder / DESCRIPTION, FORMAT, description | {"checksum": _checksum(arrays)})
+            raise InputError(f"{folder / names.weights}: cannot be written: {error}") from error
+    write_versioned(
+        folder / names.description, FORMAT, description | {"checksum": _checksum(arrays)}
+    )
 
 
-def read_files(folder: Path) -> tuple[dict[str, Any], Arrays]:
+def read_files(folder: Path, names: Names = TAGGER) -> tuple[dict[str, Any], Arrays]:
     """The description and the weights, checked against each other. It needs no torch."""
-    description = read_versioned(folder / DESCRIPTION, FORMAT, "model")
+    description = read_versioned(folder / names.description, FORMAT, "model")
     try:
-        arrays = load_file(folder / WEIGHTS)
+        arrays = load_file(folder / names.weights)
     except (SafetensorError, FileNotFoundError) as error:
-        raise InputError(f"{folder / WEIGHTS}: missing or damaged") from error
+        raise InputError(f"{folder / names.weights}: missing or damaged") from error
     if _checksum(arrays) != description.get("checksum"):
         raise InputError(
-            f"{folder / WEIGHTS}: damaged, or not the weights that {DESCRIPTION} describes"
+            f"{folder / names.weights}: damaged, or not the weights that "
+            f"{names.description} describes"
         )
     return description, arrays
 

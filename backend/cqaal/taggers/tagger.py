@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from cqaal.corpus.documents import Spans
+from cqaal.corpus.spans import Spans
 from cqaal.errors import InputError
 from cqaal.progress import Progress, unwatched
 from cqaal.taggers import lattice, storage
@@ -67,7 +67,7 @@ class CrfTagger:
                 raise ValueError("the labels do not fit the weights")
         except (AttributeError, KeyError, TypeError, ValueError, RuntimeError) as error:
             raise InputError(
-                f"{folder / storage.DESCRIPTION}: does not describe the weights beside it"
+                f"{folder / storage.TAGGER.description}: does not describe the weights beside it"
             ) from error
         return cls(config, labels, parts, shares, arrays["studied"])
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from cqaal.corpus.documents import Span, Spans, without_overlaps
+from cqaal.corpus.spans import Span, Spans, without_overlaps
 from cqaal.corpus.tokens import Offsets
 
 Tags = NDArray[np.int64]

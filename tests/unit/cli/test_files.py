@@ -30,7 +30,9 @@ def test_convert_keeps_nested_spans_where_the_format_can(tmp_path):
         tmp_path, {"a.jsonl": json_lines({"id": "a", "text": "chest pain", "spans": spans})}
     )
     cqaal("convert", file, "--to", "brat", "--out", tmp_path / "brat")
-    assert json.loads(cqaal("convert", tmp_path / "brat", "--to", "jsonl").stdout)["spans"] == spans
+    back = json.loads(cqaal("convert", tmp_path / "brat", "--to", "jsonl").stdout)
+    assert [[each["start"], each["end"], each["label"]] for each in back["entities"]] == spans
+    assert back["spans"] == spans[1:]
     assert "nested in a longer one, left out: 1" in cqaal("convert", file, "--to", "conll").stderr
 
 

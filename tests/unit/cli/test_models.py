@@ -122,12 +122,13 @@ def test_evaluate_scores_each_label_and_names_its_rule(model, tmp_path):
     table, figures = cqaal(*command), json.loads(cqaal(*command, "--json").stdout)
 
     rows = [line.split() for line in table.stdout.splitlines()]
-    assert ["[b]dx", "100.00", "100.00", "100.00", "1"] in rows
-    assert ["all", "50.00", "50.00", "50.00", "2"] in rows
+    assert ["[b]dx", "100.00", "100.00", "100.00", "1", "1", "0"] in rows
+    assert ["all", "50.00", "50.00", "50.00", "2", "1", "1"] in rows
     assert "strict" in table.stdout
     assert "not trained for dose" in table.stderr
     assert "no trusted spans: 1" in table.stderr
-    assert figures["all"] == {"precision": 50, "recall": 50, "f1": 50, "entities": 2}
+    counts = dict.fromkeys(("true_positives", "false_positives", "false_negatives"), 1)
+    assert figures["all"] == {"precision": 50, "recall": 50, "f1": 50, "entities": 2} | counts
 
 
 def test_training_can_go_on_from_a_model_and_watch_held_out_notes(corpus, model, tmp_path):

@@ -79,7 +79,7 @@ def test_another_answer_is_refused_until_confirmed_and_the_old_one_is_kept(
     cqaal("import", file, "--on-conflict", "replace")
     note = live.note("n1")
     with live.context.reading() as repo:
-        history = [(each.source, each.spans) for each in repo.notes.answers(note.key)]
+        history = [(each.source, each.findings.spans) for each in repo.notes.answers(note.key)]
     assert note.spans == tuple(map(tuple, spans))
     assert history == [("import", COUGH), ("import", note.spans)]
 

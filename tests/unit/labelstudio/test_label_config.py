@@ -25,9 +25,9 @@ def test_names_aliases_and_several_controls_are_read():
         <labels name="more" toname="note"><label value="Dose"/></labels>
         <Text name="note" value="$body"/></View>"""
     )
-    assert (config.text_name, config.data_key) == ("note", "body")
+    assert (config.schema.text_name, config.data_key) == ("note", "body")
     assert config.labels == (Label("DRUG", "Medication"), Label("Dose", "Dose"))
-    assert config.controls == {"DRUG": "ents", "Dose": "more"}
+    assert config.schema.label_controls == {"DRUG": "ents", "Dose": "more"}
     assert config.shown_keys.keys() == {"title", "body"}
     assert list(map(config.resolve, ["Medication", "DRUG", "medication", "dosage", []])) == [
         "DRUG",

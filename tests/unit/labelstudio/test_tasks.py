@@ -3,7 +3,7 @@ import pytest
 from cqaal.corpus import Span
 from cqaal.domain.notes import Note
 from cqaal.labelstudio.label_config import parse_label_config, ready_config
-from cqaal.labelstudio.results import read_spans
+from cqaal.labelstudio.results import read_visible
 from cqaal.labelstudio.state import TaskSpec
 from cqaal.labelstudio.tasks import new_task, queue_keys, read_task
 from cqaal.labelstudio.views import is_intact, queue_view
@@ -40,7 +40,7 @@ def read(predictions=(), **fields):
 
 
 def test_a_selection_is_sliced_from_the_text_and_trimmed():
-    assert read_spans([region(5, 13, "symptom")], TEXT, CONFIG) == (COUGH,)
+    assert read_visible([region(5, 13, "symptom")], TEXT, CONFIG).spans == (COUGH,)
 
 
 @pytest.mark.parametrize(
@@ -59,12 +59,12 @@ def test_a_selection_is_sliced_from_the_text_and_trimmed():
     ],
 )
 def test_a_region_that_nobody_could_see_is_not_learned(bad):
-    assert read_spans([bad, region(*COUGH)], TEXT, CONFIG) == (COUGH,)
+    assert read_visible([bad, region(*COUGH)], TEXT, CONFIG).spans == (COUGH,)
 
 
 def test_a_skip_carries_no_spans():
     state = read(was_cancelled=True)
-    assert (state.answers[0].spans, state.submissions, state.skips) == ((), 0, 1)
+    assert (state.answers[0].findings.spans, state.submissions, state.skips) == ((), 0, 1)
 
 
 def test_a_converted_prediction_is_nobody_s_answer():

@@ -114,7 +114,7 @@ def test_a_bad_team_is_refused_with_its_place(content, message, tmp_path):
     ids=range(7),
 )
 def test_a_term_list_is_read_however_it_was_saved(content, tmp_path):
-    assert read_terms(save(tmp_path, {"terms": content})) == TERMS
+    assert read_terms(save(tmp_path, {"terms": content})).labels == TERMS
 
 
 @pytest.mark.parametrize(

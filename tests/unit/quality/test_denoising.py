@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from cqaal.corpus import Span, score_spans
-from cqaal.corpus.documents import without_overlaps
+from cqaal.corpus.spans import without_overlaps
 from cqaal.quality.aggregation import Labelling, training_examples
 from cqaal.quality.denoising import denoise
 from cqaal.simulated_annotators import Errors

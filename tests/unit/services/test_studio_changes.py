@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from cqaal.corpus import Span
+from cqaal.corpus import Findings, Span
 from cqaal.domain.labels import Label
 from cqaal.domain.model_set import ModelSet
 from cqaal.domain.review import stamp_of
@@ -61,7 +61,7 @@ def review(live, task, spans):
     note = live.note_of(task)
     with live.context.reading() as repo:
         stamp = stamp_of(note, repo.annotations.of_notes([note.key]))
-    adjudicate(live.context, "maria", note.key, spans, stamp)
+    adjudicate(live.context, "maria", note.key, Findings(spans), stamp)
 
 
 def test_deleting_every_task_loses_nothing_and_the_manager_is_told(live, done):

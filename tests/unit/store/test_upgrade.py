@@ -11,7 +11,7 @@ from alembic import command
 from sqlalchemy import create_engine, text
 
 from cqaal.auth.accounts import Accounts
-from cqaal.corpus import Span
+from cqaal.corpus import Findings, Span
 from cqaal.labelstudio.label_config import ready_config
 from cqaal.labelstudio.state import Submission, TaskState
 from cqaal.operations.backup import restore
@@ -59,7 +59,7 @@ class UpgradedProject(LiveProject):
             **{key: answer[key] for key in ("id", "skipped", "seconds", "ground_truth")},
             **{key: datetime.fromisoformat(answer[key]) for key in ("created", "updated")},
             user_id=self.label_studio.user_id(answer["annotator"]),
-            spans=tuple(Span(*span) for span in answer["spans"]),
+            findings=Findings(tuple(Span(*span) for span in answer["spans"])),
             result=answer["spans"],
         )
 

@@ -11,7 +11,13 @@ from urllib.parse import unquote
 
 from cqaal.corpus.documents import Document
 from cqaal.corpus.formats import jsonl, plain
-from cqaal.corpus.formats.export import FileNames, label_as_word, on_one_line, with_one_labelling
+from cqaal.corpus.formats.export import (
+    FileNames,
+    as_spans,
+    label_as_word,
+    on_one_line,
+    with_one_labelling,
+)
 from cqaal.corpus.formats.records import Fields, Mark, Record, as_mark, as_offset
 from cqaal.corpus.formats.sidecar import Sidecar
 from cqaal.corpus.formats.sources import Source
@@ -76,7 +82,8 @@ def read(files: Sequence[Source], accepted: Collection[str], summary: Summary) -
 
 def write(notes: Iterable[Document], summary: Summary) -> Iterator[tuple[str, str]]:
     names, patients, sidecar = FileNames(summary), _Patients(), Sidecar(summary)
-    for note, spans in (with_one_labelling(note, summary) for note in notes):
+    for note, findings in (with_one_labelling(note, summary) for note in notes):
+        spans = as_spans(note, findings, summary) if findings else None
         number = patients.number(note)
         folder = _SECTIONS.get(str(note.extra.get("section")))
         holds = ["section"] * bool(folder) + ["group"] * (note.group == _group(int(number)))

@@ -7,12 +7,15 @@ from dataclasses import replace
 from hashlib import blake2b
 from itertools import count
 
-from cqaal.corpus.documents import Document, Span, Spans, trimmed, without_overlaps
+from cqaal.corpus.documents import Document
+from cqaal.corpus.entities import Attributes, Entity, Findings, Pieces
 from cqaal.corpus.formats import limits
+from cqaal.corpus.formats.links import linked
 from cqaal.corpus.formats.offsets import located
 from cqaal.corpus.formats.options import ReadOptions
 from cqaal.corpus.formats.records import Mark, Record, as_name, fold
 from cqaal.corpus.formats.summary import Rule, Summary
+from cqaal.corpus.spans import Span, trimmed, without_overlaps
 from cqaal.errors import InputError
 
 OWN_KEYS = ("id", "text", "spans", "group", "annotations", "seconds", "eligible")
@@ -26,31 +29,27 @@ def checked(
     for record in records:
         if len(record.text) > limits.NOTE_CHARACTERS:
             raise limits.exceeded(record.place, "the note", limits.NOTE_CHARACTERS)
-        marked = {people[who]: spans(m, record.text) for who, m in record.annotations.items()}
+        about, marks = record.note_attributes, _answer(record, options, summary)
+        marked = {
+            people[who]: spans(own, record.text, about.get(who))
+            for who, own in record.annotations.items()
+        }
         summary.add(Rule.SUPERSEDED, record.place, count=len(record.annotations) - len(marked))
-        annotations = {who: own for who, own in marked.items() if own is not None}
-        marks = _answer(record, options, summary)
-        answer = None if marks is None else spans(marks, record.text)
-        is_trusted = not (record.predicted_by or record.unsettled)
-        if record.unsettled and not (record.predicted_by or annotations) and answer is not None:
-            annotations = {MERGE: answer}
-        if answer is not None and not is_trusted:
-            summary.add(Rule.MODEL_OUTPUT if record.predicted_by else Rule.UNSETTLED, record.place)
+        opinions = {who: own for who, own in marked.items() if own is not None}
+        answer = None if marks is None else spans(marks, record.text, about.get(None))
+        summary.add(Rule.STALE_ENTITIES, record.place, count=int(record.has_stale_entities))
         if record.group is None and (record.is_row or options.expects_groups):
             summary.add(Rule.NO_GROUP, record.place)
         document = Document(
             id=as_name(record.id or "", record.place, "the id"),
             text=record.text,
-            spans=answer if is_trusted else None,
-            annotations=annotations,
             seconds={people[who]: seconds for who, seconds in record.seconds.items()},
             group=record.group,
             eligible=None if record.eligible is None else tuple(people[p] for p in record.eligible),
             extra={_free_key(key): value for key, value in record.extra.items()},
             role=record.role,
-            untrusted=None if is_trusted else answer,
-            predicted_by=None if answer is None else record.predicted_by,
         )
+        document = _labelled(document, record, opinions, answer, summary)
         if unique := ids.unique(document, record.place):
             # After the id is made, which must stay the one that earlier imports gave the note.
             yield replace(document, id=unique, group=record.group and as_patient(record.group))
@@ -73,8 +72,26 @@ def content_id(text: str, group: str | None) -> str:
     return _digest(group, text)
 
 
+def _labelled(
+    note: Document,
+    record: Record,
+    opinions: dict[str, Findings],
+    answer: Findings | None,
+    summary: Summary,
+) -> Document:
+    if answer is not None and (record.predicted_by or record.unsettled):
+        summary.add(Rule.MODEL_OUTPUT if record.predicted_by else Rule.UNSETTLED, record.place)
+        note = note.with_untrusted(answer, record.predicted_by)
+        if not (record.predicted_by or opinions):
+            opinions = {MERGE: answer}
+    elif answer is not None:
+        note = note.with_answer(answer)
+    return note.with_opinions(opinions) if opinions else note
+
+
 def _answer(record: Record, options: ReadOptions, summary: Summary) -> list[Mark] | None:
-    if record.marks != [] or not record.may_be_unopened or record.predicted_by:
+    is_answered = record.marks != [] or record.note_attributes.get(None) or record.predicted_by
+    if is_answered or not record.may_be_unopened:
         return record.marks
     summary.add(Rule.NO_MARKS if options.empty_means_none else Rule.UNOPENED, record.place)
     return [] if options.empty_means_none else None
@@ -88,17 +105,6 @@ class Spellings:
 
     def __getitem__(self, name: str) -> str:
         return self._first.setdefault(fold(name), name.strip())
-
-
-def flattened(spans: Spans, place: str, summary: Summary) -> Spans:
-    """Sorted spans without overlaps, counting those that this loses."""
-    if not _overlaps(spans):
-        return spans
-    kept = without_overlaps(spans)
-    for lost in set(spans).difference(kept):
-        nested = any(span.start <= lost.start and lost.end <= span.end for span in kept)
-        summary.add(Rule.NESTED if nested else Rule.OVERLAPPING, place)
-    return kept
 
 
 class _Ids:
@@ -141,32 +147,35 @@ class _SpanRules:
         self.unknown: set[str] = set()
         self.any_known = False
 
-    def __call__(self, marks: Sequence[Mark], text: str) -> Spans | None:
+    def __call__(
+        self, marks: Sequence[Mark], text: str, about: Attributes | None
+    ) -> Findings | None:
         """`None` where every label is unknown, which says nothing about the known ones."""
-        if not marks:
-            return ()
-        place = marks[0].place
-        found = [span for m in located(marks, text, self._summary) for span in self._spans(m, text)]
-        if not found and all(mark.label in self.unknown for mark in marks):
-            self._summary.add(Rule.NO_KNOWN_LABEL, place)
+        placed = (self._entity(mark, text) for mark in located(marks, text, self._summary))
+        found = [entity for entity in placed if entity]
+        if marks and not found and all(mark.label in self.unknown for mark in marks):
+            self._summary.add(Rule.NO_KNOWN_LABEL, marks[0].place)
             return None
-        spans = tuple(sorted(set(found)))
-        self._summary.add(Rule.REPEATED_SPAN, place, count=len(found) - len(spans))
-        if not self._options.keep_overlaps:
-            return flattened(spans, place, self._summary)
-        self._summary.add(Rule.OVERLAP_KEPT, place, count=_overlaps(spans))
-        return spans
+        links = [link for mark in marks for link in mark.links]
+        if about is None and not (links or any(e.parts or e.attributes or e.codes for e in found)):
+            spans = {entity.span for entity in found}
+            place = marks[0].place if marks else ""
+            self._summary.add(Rule.REPEATED_SPAN, place, count=len(found) - len(spans))
+            if len(flat := without_overlaps(spans)) == len(spans):
+                return Findings(flat)
+            found = [Entity(*span) for span in spans]
+        return linked(found, links, about, detailed=about is not None)
 
-    def _spans(self, mark: Mark, text: str) -> Iterator[Span]:
+    def _entity(self, mark: Mark, text: str) -> Entity | None:
         if (label := self._label(mark)) is None:
-            return
-        parts = mark.pieces if len(mark.pieces) == 1 else _joined_across_white_space(mark, text)
-        if len(parts) > 1:
-            self._summary.add(Rule.DISCONTINUOUS, mark.place)
-        for start, end in parts:
-            span = Span(start, end, label)
-            if kept := trimmed_with_count(span, text, mark.place, self._summary, mark.drawn):
-                yield kept
+            return None
+        pieces = joined_across_lines(mark.pieces, text) if mark.cut_at_lines else mark.pieces
+        spans = (Span(start, end, label) for start, end in pieces)
+        kept = [trimmed_with_count(s, text, mark.place, self._summary, mark.drawn) for s in spans]
+        if not (parts := [(span.start, span.end) for span in kept if span]):
+            return None
+        entity = Entity(*parts[0], label, (), dict(mark.attributes), mark.codes, mark.id)
+        return entity.at(parts) if len(parts) > 1 else entity
 
     def _label(self, mark: Mark) -> str | None:
         if not mark.label.strip():
@@ -204,24 +213,15 @@ def trimmed_with_count(
     return span
 
 
-def _joined_across_white_space(mark: Mark, text: str) -> list[tuple[int, int]]:
-    """brat stores a span that runs over a line end as two pieces."""
+def joined_across_lines(pieces: Iterable[tuple[int, int]], text: str) -> Pieces:
     parts: list[tuple[int, int]] = []
-    for start, end in sorted(mark.pieces):
-        if parts and not text[parts[-1][1] : start].strip():
+    for start, end in sorted(pieces):
+        gap = text[parts[-1][1] : start] if parts else ""
+        if gap.isspace() and re.search(r"[\r\n]", gap):
             parts[-1] = (parts[-1][0], max(end, parts[-1][1]))
         else:
             parts.append((start, end))
-    return parts
-
-
-def _overlaps(spans: Spans) -> int:
-    """How many of these sorted spans start inside an earlier one."""
-    overlaps = reach = 0
-    for span in spans:
-        overlaps += span.start < reach
-        reach = max(reach, span.end)
-    return overlaps
+    return tuple(parts)
 
 
 def _free_key(key: str) -> str:

@@ -9,11 +9,13 @@ from dataclasses import dataclass, field
 from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
-from cqaal.corpus.documents import Document, Spans
+from cqaal.corpus.documents import Document
 from cqaal.corpus.formats import json_values, limits, status
-from cqaal.corpus.formats.checks import flattened, trimmed_with_count
+from cqaal.corpus.formats.checks import trimmed_with_count
 from cqaal.corpus.formats.export import (
+    as_spans,
     count_lost_fields,
+    flattened,
     label_as_word,
     place_of,
     with_one_labelling,
@@ -22,6 +24,7 @@ from cqaal.corpus.formats.headings import fold, names_text
 from cqaal.corpus.formats.records import Fields, Mark, Record, as_name
 from cqaal.corpus.formats.sources import Source
 from cqaal.corpus.formats.summary import Rule, Summary
+from cqaal.corpus.spans import Spans
 from cqaal.corpus.tokens import tokenize
 from cqaal.errors import InputError
 
@@ -90,13 +93,14 @@ def read(source: Source, summary: Summary) -> Iterator[Record]:
         note_id, group = comments.get("id"), comments.get("group")
         record = Record(place, text, note_id, None if unlabelled else marks, group=group or None)
         record.may_be_unopened = not (has_tags or _is_ours(note))
-        annotations = json_values.load(comments.get("annotations", "{}"), place)
-        status.read(Fields(comments | {"annotations": annotations}, place), record)
+        people = {key: json_values.load(comments.get(key, "{}"), place) for key in status.BY_PERSON}
+        status.read(Fields(comments | people, place), record)
         yield record
 
 
 def write(notes: Iterable[Document], summary: Summary) -> Iterator[str]:
-    for note, spans in (with_one_labelling(note, summary) for note in notes):
+    for note, findings in (with_one_labelling(note, summary) for note in notes):
+        spans = findings and as_spans(note, findings, summary)
         count_lost_fields(note, summary, holds=["group"])
         yield f"# id = {_comment_text(note.id)}\n"
         if note.group is not None:
@@ -110,7 +114,7 @@ def write(notes: Iterable[Document], summary: Summary) -> Iterator[str]:
         yield f"# text = {json_values.dump(note.text)}\n"
         place = place_of(note)
         inner = (trimmed_with_count(span, note.text, place, summary) for span in spans or ())
-        flat = flattened(tuple(sorted(set(filter(None, inner)))), place, summary)
+        flat = flattened(filter(None, inner), place, summary)
         words = tuple(s._replace(label=label_as_word(s.label, note, summary)) for s in flat)
         yield "".join(_token_lines(note.text, words)) + "\n"
 
@@ -146,7 +150,8 @@ def _key(comment: re.Match[str]) -> str | None:
     """The comment's key, unless it is another tool's."""
     key, value = comment["key"], comment["value"]
     is_role = key == "role" and status.as_role(value)
-    return key if key in _KEYS or is_role or (key, value[:1]) == ("annotations", "{") else None
+    is_by_person = key in status.BY_PERSON and value.startswith("{")
+    return key if key in _KEYS or is_role or is_by_person else None
 
 
 def _is_ours(note: _Note) -> bool:

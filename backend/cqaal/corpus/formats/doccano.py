@@ -1,7 +1,8 @@
 """doccano's JSONL exports, old and new."""
 
 from cqaal.corpus.formats import jsonl
-from cqaal.corpus.formats.records import Fields, Record, as_marks, as_name
+from cqaal.corpus.formats.json_findings import are_relations, as_marks
+from cqaal.corpus.formats.records import Fields, Record, as_name
 from cqaal.corpus.formats.summary import Rule, Summary
 
 _SPAN_KEYS = ("entities", "label", "labels", "annotations")
@@ -13,14 +14,18 @@ def matches(fields: Fields) -> bool:
 
 def read(fields: Fields, text_column: str | None, summary: Summary) -> Record:
     place, spans = fields.place, fields.take_list(_span_key(fields) or "label") or []
-    summary.add(Rule.NOT_A_SPAN, place, count=len(fields.take_list("relations") or ()))
+    relations = fields.take_list("relations") or []
+    has_ids = all(isinstance(span, dict) and "id" in span and "user" not in span for span in spans)
+    if not (has_ids and are_relations(relations)):
+        summary.add(Rule.NOT_A_SPAN, place, count=len(relations))
+        relations = []
     record = jsonl.read(fields, text_column or fields.key("text", "data"))
     if spans and all(isinstance(span, dict) and "user" in span for span in spans):
         for span in spans:
             author = as_name(span["user"], place, "'user'")
             record.annotations.setdefault(author, []).extend(as_marks([span], place))
     else:
-        record.marks, record.may_be_unopened = as_marks(spans, place), True
+        record.marks, record.may_be_unopened = as_marks(spans, place, relations), True
     record.extra = {key: value for key, value in record.extra.items() if value not in ([], {})}
     return record
 

@@ -1,13 +1,15 @@
 """What the writers of formats narrower than our own have in common."""
 
 import re
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Collection, Iterable
 from hashlib import blake2b
 from urllib.parse import quote
 
-from cqaal.corpus.documents import Document, Spans
+from cqaal.corpus.documents import Document
+from cqaal.corpus.entities import Findings
+from cqaal.corpus.facts import details_of
 from cqaal.corpus.formats.summary import Rule, Summary
+from cqaal.corpus.spans import Span, Spans, without_overlaps
 
 _UNSAFE_IN_FILE_NAMES = re.compile(r'[\0-\x1f\x7f%/\\:*?"<>|]')
 # Hidden or ignored when a folder is read, or a device on Windows.
@@ -19,19 +21,39 @@ def place_of(note: Document) -> str:
     return f"note {note.id!r}"
 
 
-def with_one_labelling(note: Document, summary: Summary) -> tuple[Document, Spans | None]:
-    """The spans for a format that has one set a note, and the note as it then stands.
+def with_one_labelling(note: Document, summary: Summary) -> tuple[Document, Findings | None]:
+    """The findings for a format that has one set a note, and the note as it then stands.
 
     What its annotators agree on is still nobody's decision, and so is an unsettled merge.
     """
-    spans = note.untrusted if note.spans is None else note.spans
-    if spans is not None:
-        return note, tuple(sorted(spans))
-    opinions = {tuple(sorted(spans)) for spans in note.annotations.values()}
+    if marked := note.marked:
+        return note, _in_order(marked)
+    opinions = set(map(_in_order, note.opinions.values()))
     if opinions:
         summary.add(Rule.AUTHOR if len(opinions) == 1 else Rule.DISAGREEMENT, place_of(note))
     agreed = opinions.pop() if len(opinions) == 1 else None
-    return replace(note, untrusted=agreed), agreed
+    return note.with_untrusted(agreed, note.predicted_by), agreed
+
+
+def as_spans(note: Document, findings: Findings, summary: Summary) -> Spans:
+    """For a format that has only spans, counting what that loses. They may overlap."""
+    place = place_of(note)
+    summary.add(Rule.DISCONTINUOUS, place, count=sum(bool(e.parts) for e in findings.details or ()))
+    summary.add(Rule.DETAILS, place, count=len(set(details_of(findings))))
+    return tuple(sorted({Span(*piece, e.label) for e in findings.entities for piece in e.pieces}))
+
+
+def flattened(spans: Iterable[Span], place: str, summary: Summary) -> Spans:
+    """Sorted spans without overlaps, counting those that this loses."""
+    kept = without_overlaps(spans := set(spans))
+    for lost in spans.difference(kept):
+        nested = any(span.start <= lost.start and lost.end <= span.end for span in kept)
+        summary.add(Rule.NESTED if nested else Rule.OVERLAPPING, place)
+    return kept
+
+
+def _in_order(findings: Findings) -> Findings:
+    return findings if findings.detailed else Findings(tuple(sorted(findings.spans)))
 
 
 def lost_fields(note: Document, holds: Collection[str]) -> list[str]:

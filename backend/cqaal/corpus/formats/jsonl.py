@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from cqaal.corpus.documents import Document
-from cqaal.corpus.formats import status
+from cqaal.corpus.formats import json_findings, status
+from cqaal.corpus.formats.json_findings import as_marks
 from cqaal.corpus.formats.json_values import dump
-from cqaal.corpus.formats.records import Fields, Record, as_marks, as_name, as_seconds, by_person
+from cqaal.corpus.formats.records import Fields, Record, as_name, as_seconds, by_person
 from cqaal.corpus.formats.summary import Summary
 from cqaal.errors import InputError
 
@@ -24,6 +25,8 @@ def read(fields: Fields, text_column: str | None, spans_key: str = "spans") -> R
         eligible=None if eligible is None else [as_name(p, place, "a name") for p in eligible],
         extra=fields.rest,
     )
+    if not json_findings.read(fields, record):
+        record.has_stale_entities = True
     status.read(fields, record)
     match fields.get("answer"):  # a person's verdict on the spans, as Prodigy saves it
         case "accept" if record.marks:
@@ -45,12 +48,14 @@ def stray_span_keys(extra: Mapping[str, Any]) -> list[str]:
 
 def write(notes: Iterable[Document], summary: Summary) -> Iterator[str]:
     for note in notes:
+        marked = note.marked
         own = {
             "id": note.id,
             "text": note.text,
-            "spans": note.untrusted if note.spans is None else note.spans,
+            "spans": marked and marked.spans,
+            **(json_findings.write(marked) if marked else {}),
             "group": note.group,
-            "annotations": dict(note.annotations) or None,
+            **status.by_annotator(note),
             "seconds": dict(note.seconds) or None,
             "eligible": note.eligible,
         } | status.of(note)

@@ -1,11 +1,13 @@
 """Label Studio's JSON and JSON-MIN exports, and tasks that it can import."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from cqaal.corpus.documents import Document, Span
+from cqaal.corpus.documents import Document
+from cqaal.corpus.entities import Attributes
 from cqaal.corpus.formats import status
 from cqaal.corpus.formats.export import count_lost_fields, with_one_labelling
 from cqaal.corpus.formats.json_values import dump
@@ -18,7 +20,9 @@ from cqaal.corpus.formats.records import (
     as_seconds,
     has_score,
 )
+from cqaal.corpus.formats.regions import read_details, write_results
 from cqaal.corpus.formats.summary import Rule, Summary
+from cqaal.corpus.schema import Schema
 from cqaal.errors import InputError
 
 _MODEL_VERSION = "cqaal-file"
@@ -26,6 +30,7 @@ FLAT_ROW_KEYS = frozenset(["annotation_id", "annotator"])  # there even when emp
 _NOTE_ID = "note_id"  # JSON-MIN overwrites `id` with the task's
 _QUEUE_KEYS = ("assignee", "rank")  # what we add to a task's data to route it
 _STATUS = "cqaal"  # in a task's `meta`: where its pre-annotation came from
+_DETAILED = "detailed"  # beside that: more than spans was asked for, though nothing shows it
 _MODEL_COLUMNS = ("prediction", "predictions", "predicted")
 
 
@@ -65,20 +70,26 @@ def read_task(task: Fields, text_column: str | None, summary: Summary) -> Record
         if annotation.get("was_cancelled") or annotation.get("skipped"):
             summary.add(Rule.SKIPPED, place)
             continue
-        marks = [m._replace(drawn=True) for m in _marks(annotation, other_texts, summary)]
+        marks, about = _marks(annotation, other_texts, summary)
+        marks = [mark._replace(drawn=True) for mark in marks]
         author = None if annotation.get("ground_truth") is True else _author(annotation)
         _credit(record, author, marks, annotation.get("lead_time"), summary)
+        _describe(record, author, about)
         if author is None:
             _judge_answer(record, annotation)
     for prediction in predictions:
         if _is_our_own(prediction) and not annotations:
-            record.marks = _marks(Fields(prediction, place), set(), summary)
+            record.marks, about = _marks(Fields(prediction, place), set(), summary)
+            _describe(record, None, about)
         else:
             summary.add(Rule.PREDICTION, place)
     if not annotations:
         status.take_origin(data, record)
         if isinstance(meta := task.get("meta"), dict) and _STATUS in meta:
-            status.read(Fields(meta[_STATUS], place, f"{_STATUS!r} in 'meta'"), record)
+            ours = Fields(meta[_STATUS], place, f"{_STATUS!r} in 'meta'")
+            status.read(ours, record)
+            if ours.get(_DETAILED) is True:
+                record.note_attributes.setdefault(None, {})
     return record
 
 
@@ -96,20 +107,22 @@ def read_flat_rows(
         yield record
 
 
-def write(notes: Iterable[Document], summary: Summary) -> Iterator[str]:
-    """Tasks whose spans are pre-annotations, for a config with Labels `label` over Text `text`."""
+def write(notes: Iterable[Document], summary: Summary, schema: Schema) -> Iterator[str]:
+    """Tasks whose findings are pre-annotations, for a config with this schema."""
     yield "["
-    for number, (note, spans) in enumerate(with_one_labelling(note, summary) for note in notes):
+    for number, (note, found) in enumerate(with_one_labelling(note, summary) for note in notes):
         count_lost_fields(note, summary, holds=("group", "*"))
         data = {"text": note.text, _NOTE_ID: note.id, "group": note.group}
         kept = {f"original {k}" if k in data else k: v for k, v in status.other_keys(note).items()}
         origin = status.of(note)
         data["role"] = origin.pop("role", None)  # the data is in all of Label Studio's exports
         task: dict[str, Any] = {"data": {k: v for k, v in data.items() if v is not None} | kept}
+        if found and found.detailed and found.is_flat:
+            origin[_DETAILED] = True
         if origin:
             task["meta"] = {_STATUS: origin}
-        if spans is not None:
-            result = [_result(span, note.text, f"s{index}") for index, span in enumerate(spans)]
+        if found is not None:
+            result = write_results(found, note.text, schema, "s{number}")
             task["predictions"] = [{"model_version": _MODEL_VERSION, "result": result}]
         yield f"{',' if number else ''}\n{dump(task)}"
     yield "\n]\n"
@@ -148,11 +161,10 @@ def _judge_answer(record: Record, annotation: Fields) -> None:
         record.predicted_by = annotation.take_name("model_version")
 
 
-def _result(span: Span, text: str, region_id: str) -> dict[str, Any]:
-    start, end, label = span
-    value = {"start": start, "end": end, "text": text[start:end], "labels": [label]}
-    names = {"from_name": "label", "to_name": "text"}
-    return {"id": region_id, **names, "type": "labels", "value": value}
+def _describe(record: Record, author: str | None, about: Attributes) -> None:
+    record.note_attributes.pop(author, None)  # that of an earlier annotation
+    if about:
+        record.note_attributes[author] = about
 
 
 def _note(data: Fields, text_column: str | None, targets: Sequence[str] = ()) -> Record:
@@ -194,19 +206,36 @@ def _author(annotation: Fields) -> str | None:
     return as_name(user, annotation.place, "'completed_by'")
 
 
-def _marks(annotation: Fields, other_texts: set[str], summary: Summary) -> list[Mark]:
-    place, marks = annotation.place, []
-    for result in _results(annotation):
+def _marks(
+    annotation: Fields, other_texts: set[str], summary: Summary
+) -> tuple[list[Mark], Attributes]:
+    """Its entities, and what it says about the whole note."""
+    place, marks, regions = annotation.place, [], {}
+    results = _results(annotation)
+    ours = [each for each in results if str(each.get("to_name")) not in other_texts]
+    summary.add(Rule.OTHER_TEXT, place, count=len(results) - len(ours))
+    for position, result in enumerate(ours):
         kind = str(result.get("type") or "labels").lower()
         if kind != "labels" and kind.endswith("labels"):
             raise InputError(f"{place}: only Labels on a Text can be read, not {kind[:40]!r}")
-        if kind != "labels":
-            summary.add(Rule.NOT_A_SPAN, place)
-        elif str(result.get("to_name")) in other_texts:
-            summary.add(Rule.OTHER_TEXT, place)
-        else:
-            marks += _region_marks(Fields(result.get("value"), place, "a span's 'value'"), summary)
-    return marks
+        if kind == "labels":
+            regions[position] = region = str(result.get("id") or f"#{position}")
+            value = Fields(result.get("value"), place, "a span's 'value'")
+            marks += [mark._replace(id=region) for mark in _region_marks(value, summary)]
+    details = read_details([each.rest for each in ours], regions)
+    summary.add(Rule.NOT_A_SPAN, place, count=details.left_out)
+    links = defaultdict(list)
+    for link in details.links:
+        links[link.source].append(link)
+    marks = [
+        mark._replace(
+            attributes=details.attributes[mark.id],
+            codes=tuple(details.codes[mark.id]),
+            links=tuple(links.pop(mark.id, ())),
+        )
+        for mark in marks
+    ]
+    return marks, details.note_attributes
 
 
 def _region_marks(region: Fields, summary: Summary) -> list[Mark]:

@@ -8,7 +8,8 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 
-from cqaal.corpus.formats.records import Mark, Pieces
+from cqaal.corpus.entities import Pieces
+from cqaal.corpus.formats.records import Mark
 from cqaal.corpus.formats.summary import Rule, Summary
 from cqaal.errors import InputError
 

@@ -24,7 +24,6 @@ class ReadOptions:
     encoding: str | None = None
     text_column: str | None = None
     labels: Mapping[str, str] | None = None
-    keep_overlaps: bool = False
     name: str | None = None
     empty_means_none: bool = False
     expects_groups: bool = False

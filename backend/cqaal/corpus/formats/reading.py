@@ -21,6 +21,7 @@ from cqaal.corpus.formats import (
 )
 from cqaal.corpus.formats.checks import checked
 from cqaal.corpus.formats.grids import is_workbook
+from cqaal.corpus.formats.json_findings import are_entities
 from cqaal.corpus.formats.json_values import read_values
 from cqaal.corpus.formats.options import READ_FORMATS, ReadOptions
 from cqaal.corpus.formats.records import Fields, Record
@@ -213,7 +214,8 @@ class _Reader:
 
     def _is_ours(self, fields: Fields) -> bool:
         has_our_labels = fields.key("spans") or isinstance(fields.get("annotations"), dict)
-        return self.options.format == "jsonl" or bool(has_our_labels)
+        has_our_entities = fields.get("entities") and are_entities(fields.get("entities"))
+        return self.options.format == "jsonl" or bool(has_our_labels or has_our_entities)
 
     def _report_encodings(self, files: Iterable[Source]) -> None:
         for file in files:

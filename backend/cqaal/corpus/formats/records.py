@@ -2,20 +2,21 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from cqaal.corpus.documents import Holdout
+from cqaal.corpus.entities import Attributes, Pieces
 from cqaal.corpus.formats import limits
 from cqaal.corpus.formats.headings import best_heading, names_text
 from cqaal.corpus.formats.headings import fold as fold
+from cqaal.corpus.formats.links import Link
 from cqaal.errors import InputError
 
-_SCORE_KEYS = ("score", "confidence", "probability", "prob")
+SCORE_KEYS = ("score", "confidence", "probability", "prob")
 _WORD = re.compile(r"[\u2e80-\u9fff]|(?<!\S)[^\W\d_]")
-
-Pieces = tuple[tuple[int, int], ...]
 
 
 class Mark(NamedTuple):
@@ -27,6 +28,11 @@ class Mark(NamedTuple):
     mention: str | None = None
     drawn: bool = False  # in Label Studio, whose offsets are more reliable than its text
     scored: bool = False  # by the model that found it
+    cut_at_lines: bool = False  # its tool makes two pieces of a span that runs over a line end
+    id: str = ""
+    attributes: Attributes = MappingProxyType({})
+    codes: tuple[str, ...] = ()
+    links: tuple[Link, ...] = ()  # the relations that start from it
 
 
 @dataclass(slots=True)
@@ -36,6 +42,8 @@ class Record:
     id: str | None = None
     marks: list[Mark] | None = None
     annotations: dict[str, list[Mark]] = field(default_factory=dict)
+    # By annotator, or `None` for `marks`. An entry, even empty, says that details were asked for.
+    note_attributes: dict[str | None, Attributes] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
     group: str | None = None
     eligible: list[str] | None = None
@@ -44,6 +52,7 @@ class Record:
     predicted_by: str | None = None
     unsettled: bool = False  # its marks are a merge of annotations
     may_be_unopened: bool = False  # its tool writes no marks also where nobody has looked
+    has_stale_entities: bool = False  # they stay in `extra`, since its spans say otherwise
     is_row: bool = False  # of a table
 
 
@@ -117,7 +126,7 @@ class Fields:
 
 def has_score(span: Fields) -> bool:
     """A model gives a number, whereas a person's confidence is a word or a grade."""
-    return isinstance(span.get(*_SCORE_KEYS), float)
+    return isinstance(span.get(*SCORE_KEYS), float)
 
 
 def words_in(text: str) -> int:
@@ -169,25 +178,3 @@ def as_mark(place: str, start: Any, end: Any, label: Any, mention: Any = None) -
         as_name(label, place, "a span's label"),
         mention if isinstance(mention, str) else None,
     )
-
-
-def as_marks(items: Any, place: str) -> list[Mark]:
-    """Spans as `[start, end, label]`, or as objects under the names that other tools use."""
-    if not isinstance(items, list):
-        raise InputError(f"{place}: spans must be a list of [start, end, label]")
-    return [_item_as_mark(item, place) for item in items]
-
-
-def _item_as_mark(item: Any, place: str) -> Mark:
-    if isinstance(item, list) and len(item) in (3, 4):
-        return as_mark(place, *item)
-    if not isinstance(item, Mapping):
-        raise InputError(f"{place}: each span must be [start, end, label]")
-    span = Fields(item, place)
-    return as_mark(
-        place,
-        span.get("start", "start_offset", "start_pos"),
-        span.get("end", "end_offset", "end_pos"),
-        span.get("label", "label_type", "type"),
-        span.get("text", "mention"),
-    )._replace(scored=has_score(span))

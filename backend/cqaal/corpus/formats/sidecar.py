@@ -6,8 +6,10 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from cqaal.corpus.documents import Document
+from cqaal.corpus.entities import Findings
 from cqaal.corpus.formats import status
 from cqaal.corpus.formats.export import lost_fields, place_of
+from cqaal.corpus.formats.json_findings import as_attributes
 from cqaal.corpus.formats.json_values import dump, read_values
 from cqaal.corpus.formats.records import Fields, Record, fold
 from cqaal.corpus.formats.sources import Source
@@ -15,6 +17,7 @@ from cqaal.corpus.formats.summary import Rule, Summary
 from cqaal.errors import InputError
 
 NAME = "cqaal.jsonl"
+_ABOUT = "note_attributes"  # even when empty, it says that more than spans was asked for
 
 
 class _Entry(NamedTuple):
@@ -33,10 +36,17 @@ class Sidecar:
         self._entries: list[_Entry] = []
 
     def add(
-        self, name: str, note: Document, is_empty: bool = False, holds: Collection[str] = ()
+        self,
+        name: str,
+        note: Document,
+        is_empty: bool = False,
+        holds: Collection[str] = (),
+        about: Findings | None = None,
     ) -> None:
         """`is_empty` says that the note's `.ann` has nothing in it on purpose."""
         keys = status.of(note) | ({"no_entities": True} if is_empty else {})
+        if about and about.detailed and (about.is_flat or about.note_attributes):
+            keys[_ABOUT] = dict(about.note_attributes)
         group = None if "group" in holds else note.group
         lost = lost_fields(note, holds)
         self._entries.append(_Entry(PurePosixPath(name), place_of(note), keys, group, lost))
@@ -71,5 +81,7 @@ def applied(
             fields = Fields(found.rest, found.place)
             status.read(fields, record)
             record.group = fields.take_name("group") or record.group
+            if fields.key(_ABOUT):
+                record.note_attributes[None] = as_attributes(fields.get(_ABOUT), fields.place)
             record.may_be_unopened &= fields.get("no_entities") is not True
         yield record

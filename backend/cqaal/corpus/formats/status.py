@@ -3,10 +3,13 @@
 from typing import Any
 
 from cqaal.corpus.documents import Document, Holdout
-from cqaal.corpus.formats.records import Fields, Record, as_marks, by_person, fold
+from cqaal.corpus.formats import json_findings
+from cqaal.corpus.formats.json_findings import as_marks
+from cqaal.corpus.formats.records import Fields, Record, by_person, fold
 
 CONFIDENCES = "confidences"
 UNNAMED_MODEL = "unknown"
+BY_PERSON = ("annotations", "findings_by")
 
 _ROLES = {str(role): role for role in Holdout} | {"set aside": Holdout.SET_ASIDE}
 _YES = ("true", "yes", "1", "1.0")
@@ -37,17 +40,29 @@ def read(fields: Fields, record: Record) -> None:
     take_origin(fields, record)
     for person, spans in by_person(fields, "annotations"):
         record.annotations[person] = as_marks(spans, fields.place)
+    if isinstance(fields.get("findings_by"), dict):
+        for person, given in by_person(fields, "findings_by"):
+            whole = Fields(given, fields.place, "each of 'findings_by'")
+            if person in record.annotations and not json_findings.read(whole, record, person):
+                record.extra.setdefault("original findings_by", {})[person] = given
 
 
 def of(note: Document) -> dict[str, Any]:
     """Empty for a plain note. Where there is no trusted answer, the annotations go along."""
+    people = by_annotator(note) if note.spans is None else {}
     keys = {
         "role": note.role,
         "predicted_by": note.predicted_by,
         "unsettled": (note.predicted_by is None and _has_untrusted_spans(note)) or None,
-        "annotations": dict(note.annotations) if note.spans is None and note.annotations else None,
     }
-    return {key: value for key, value in keys.items() if value is not None}
+    return {key: value for key, value in (keys | people).items() if value is not None}
+
+
+def by_annotator(note: Document) -> dict[str, Any]:
+    """Each person's spans, and beside them the whole of any annotation that has more."""
+    whole = {name: json_findings.write(each) for name, each in note.opinions.items()}
+    detailed = {name: keys for name, keys in whole.items() if keys}
+    return {"annotations": dict(note.annotations) or None, "findings_by": detailed or None}
 
 
 def other_keys(note: Document) -> dict[str, Any]:
@@ -66,8 +81,10 @@ def _is_misleading(key: str, value: Any, note: Document) -> bool:
     match fold(key):
         case "role":
             return bool(note.role or as_role(value))
-        case "predicted by":
+        case "predicted by" | "findings by":
             return True
+        case "entities" | "relations" | "note attributes":
+            return note.findings is not None or note.predicted_by is not None
         case "unsettled":
             return _has_untrusted_spans(note) or _is_yes(value)
         case name:

@@ -37,9 +37,14 @@ class Rule(Enum):
     SKIPPED = "skipped annotations, left out"
     SUPERSEDED = "annotations replaced by a later one from the same source"
     PREDICTION = "model predictions, left out"
-    NOT_A_SPAN = "relations, attributes, choices and other marks that are not entities, left out"
+    NOT_A_SPAN = "events and other marks that belong to no entity, left out"
     OTHER_TEXT = "spans on another text of the same task, left out (--text-column picks the text)"
     STRAY_SPANS = "unlabelled notes with spans under a key that is not read (rename it to spans)"
+    STALE_ENTITIES = (
+        "notes whose `entities` differ from their `spans`, read from `spans` "
+        "(remove `spans` to read the entities)"
+    )
+
     # Offsets
     UTF16_OFFSETS = "spans counted in UTF-16 units, moved onto their text"
     BYTE_OFFSETS = "spans counted in UTF-8 bytes, moved onto their text"
@@ -50,10 +55,6 @@ class Rule(Enum):
     TRIMMED = "spans with white space at an edge, trimmed"
     BLANK_SPAN = "spans of nothing but white space, left out"
     REPEATED_SPAN = "duplicate spans, kept once"
-    DISCONTINUOUS = "discontinuous spans, split into a span for each part"
-    NESTED = "spans nested in a longer one, left out"
-    OVERLAPPING = "spans overlapping a longer or earlier one, left out"
-    OVERLAP_KEPT = "nested or overlapping spans, kept"
     LABEL_CASE = "spans whose label differs from another only in case or spacing, merged into it"
     UNKNOWN_LABEL = "spans with an unknown label, left out"
     # Writing
@@ -64,6 +65,10 @@ class Rule(Enum):
     DISAGREEMENT = (
         "notes whose annotators disagree, written with no spans (run `cqaal merge` first)"
     )
+    DISCONTINUOUS = "entities in several parts, written as a span for each part"
+    NESTED = "spans nested in a longer one, left out"
+    OVERLAPPING = "spans overlapping a longer or earlier one, left out"
+    DETAILS = "attributes, codes and relations, which the format cannot hold, left out"
     ALL_OUTSIDE = "unlabelled notes, written with O on every token"
     LABEL_SPACES = "spans whose label has white space, written with _ in its place"
     ID_CHANGED = "ids that cannot be the format's file name, changed"

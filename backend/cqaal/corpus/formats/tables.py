@@ -20,6 +20,7 @@ _EXCEL_ERROR = re.compile(r"#(N/A|NAME\?|(VALUE|REF|NUM|NULL|DIV/0|SPILL)!)")
 _NUMBER_OR_DATE = re.compile(r"\d[\d.,:/ ]*")
 _FEWEST_WORDS = 2  # that a column must average to be taken for prose
 _STRUCTURED = ("spans", "annotations", "seconds", "eligible")
+_DETAILS = re.compile(r'\[\s*\{.*"from"|\{\s*".*"entities"', re.DOTALL)  # relations, findings_by
 _SPANS_OF_OTHER_TOOLS = re.compile(r'\[\s*(\[\s*\d+\s*,\s*\d+\s*,\s*"|\{.*"start)', re.DOTALL)
 
 
@@ -197,10 +198,15 @@ def _values(keys: Sequence[str], row: Row) -> Iterator[tuple[str, Any]]:
         if key == "text" or not (cell or key in FLAT_ROW_KEYS):
             continue
         is_ours = fold(key) in _STRUCTURED
-        if (is_ours and cell.startswith(("[", "{"))) or _SPANS_OF_OTHER_TOOLS.match(cell):
+        if (is_ours and cell.startswith(("[", "{"))) or _holds_marks(key, cell):
             yield key, json_values.load(cell, f"{row.place}, column {key!r}")
         else:
             yield f"original {key}" if is_ours else key, cell
+
+
+def _holds_marks(key: str, cell: str) -> bool:
+    is_detail = fold(key) in ("relations", "findings by") and _DETAILS.match(cell)
+    return bool(is_detail or _SPANS_OF_OTHER_TOOLS.match(cell))
 
 
 def _no_text_column(place: str, text_column: str | None) -> InputError:

@@ -4,8 +4,9 @@ import os
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -13,9 +14,9 @@ from cqaal.corpus.documents import Document
 from cqaal.corpus.formats import brat, ccks, conll, jsonl, label_studio
 from cqaal.corpus.formats.options import WRITE_FORMATS
 from cqaal.corpus.formats.summary import Summary
+from cqaal.corpus.schema import Schema
 from cqaal.errors import InputError
 
-_FILE_WRITERS = {"jsonl": jsonl.write, "conll": conll.write, "label-studio": label_studio.write}
 _FOLDER_WRITERS = {"brat": brat.write, "ccks": ccks.write}
 
 
@@ -30,18 +31,26 @@ def download_suffix(format: str) -> str:
 
 
 def write_corpus(
-    documents: Iterable[Document], format: str, destination: Path | IO[bytes]
+    documents: Iterable[Document],
+    format: str,
+    destination: Path | IO[bytes],
+    schema: Schema | None = None,
 ) -> Summary:
     """Write the notes in UTF-8, and say what the format could not hold.
 
     brat and CCKS are folders, which must be new or empty. To a stream, or to a path that ends in
-    .zip, they are written as a zip.
+    .zip, they are written as a zip. `schema` names the controls in Label Studio's tasks.
     """
     check_format(format)
     summary = Summary()
-    if format in _FILE_WRITERS:
+    writers: dict[str, Callable[[Iterable[Document], Summary], Iterable[str]]] = {
+        "jsonl": jsonl.write,
+        "conll": conll.write,
+        "label-studio": partial(label_studio.write, schema=schema or Schema()),
+    }
+    if write := writers.get(format):
         with _stream(destination) as stream:
-            for part in _FILE_WRITERS[format](documents, summary):
+            for part in write(documents, summary):
                 stream.write(part.encode())
         return summary
     files = _FOLDER_WRITERS[format](documents, summary)

@@ -22,6 +22,7 @@ class Grammar:
     A slot named after a label becomes an entity. `{any}` is an entity of any label or a word
     from `other`, so that its context gives nothing away and the word itself must be learned.
     `{few}`, `{many}` and `{decimal}` are numbers. A list of words may name one of the `parts`.
+    In the section `findings`, a slot may name its assertion, as in `{symptom:absent}`.
     """
 
     def __init__(self, language: str) -> None:
@@ -31,6 +32,10 @@ class Grammar:
         self.sections = [Section(**section) for section in file["sections"]]
         self.without_entities = Section(**file["without_entities"])
         self.common = {slot: listed(each.format(**parts)) for slot, each in file["common"].items()}
+        findings = file["findings"]
+        self.infusion: str = findings.pop("infusion")
+        self.common |= {slot: listed(findings.pop(slot)) for slot in ("drug", "procedure")}
+        self.findings = Section(**findings)
         self.rare = {
             slot: [word for pattern in patterns for word in expanded(pattern.format(**parts))]
             for slot, patterns in file["rare"].items()

@@ -6,15 +6,16 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import accumulate, count, islice
 
-from cqaal.corpus.documents import Document, Span, Spans
+from cqaal.corpus.documents import Document
 from cqaal.corpus.invented.grammar import Grammar, Section, listed
+from cqaal.corpus.spans import Span, Spans
 from cqaal.errors import InputError
 
 LABELS = ("disease", "symptom", "exam", "treatment", "body")
 
 _LANGUAGES = ("zh", "en")
 _SHARE_WITHOUT_ENTITIES = 0.04
-_SLOT = re.compile(r"\{(\w+)\}")
+_SLOT = re.compile(r"\{([\w:]+)\}")
 
 
 def invented_notes(count: int, language: str = "zh", seed: int = 0) -> list[Document]:
@@ -23,9 +24,7 @@ def invented_notes(count: int, language: str = "zh", seed: int = 0) -> list[Docu
     Each has trusted spans of `LABELS` and its patient as `group`, and its heading says that it
     is invented. All seeds share one vocabulary, and asking for more notes only appends.
     """
-    if language not in _LANGUAGES:
-        raise InputError(f"notes are invented in {' or '.join(_LANGUAGES)}, not in {language!r}")
-    return list(islice(_Writer(language, seed).notes(), count))
+    return list(islice(Writer(language, seed).notes(), count))
 
 
 class _Vocabulary:
@@ -41,6 +40,8 @@ class _Vocabulary:
 
 @cache
 def _language(name: str) -> tuple[Grammar, dict[str, _Vocabulary]]:
+    if name not in _LANGUAGES:
+        raise InputError(f"notes are invented in {' or '.join(_LANGUAGES)}, not in {name!r}")
     grammar = Grammar(name)
     return grammar, {
         slot: _Vocabulary(words, grammar.rare.get(slot, ()))
@@ -48,7 +49,7 @@ def _language(name: str) -> tuple[Grammar, dict[str, _Vocabulary]]:
     }
 
 
-class _Writer:
+class Writer:
     def __init__(self, language: str, seed: int) -> None:
         self._grammar, self._vocabularies = _language(language)
         self._prefix = f"invented-{language}{seed}"
@@ -68,13 +69,16 @@ class _Writer:
             clerical = self._rng.random() < _SHARE_WITHOUT_ENTITIES
             yield self._grammar.without_entities if clerical else section
 
-    def _note(self, section: Section) -> tuple[str, Spans]:
+    def _template(self, section: Section) -> list[str]:
+        """Text and slots by turns."""
         sentences, length = listed(section.sentences), self._rng.randint(*section.length)
         chosen = sorted(self._rng.sample(range(len(sentences)), length))
         separator = self._grammar.separator
         heading = section.heading + ("" if section.heading.endswith("\n") else separator)
-        template = heading + separator.join(sentences[index] for index in chosen)
-        text, *rest = _SLOT.split(template)
+        return _SLOT.split(heading + separator.join(sentences[index] for index in chosen))
+
+    def _note(self, section: Section) -> tuple[str, Spans]:
+        text, *rest = self._template(section)
         spans = []
         for slot, following in zip(rest[::2], rest[1::2], strict=True):
             kind = self._rng.choice((*LABELS, "other", "other")) if slot == "any" else slot

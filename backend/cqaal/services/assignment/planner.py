@@ -77,7 +77,7 @@ class Planner:
     def _features(self, inputs: PlanningInput) -> tuple[Tagger | None, PoolFeatures]:
         services, project_id = self.context.services, self.project.id
         version = version_of(services, self.project)
-        learner = services.models.load(project_id, version).learner
+        learner = services.models.load(project_id, version).extractor
         extracted_by, features = self.feature_cache.get(project_id, (None, None))
         if features is not None and extracted_by == version:
             features = features.of(inputs.notes, learner, self.progress)

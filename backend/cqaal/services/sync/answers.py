@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
+from cqaal.corpus.entities import Findings, Pieces
 from cqaal.domain.annotations import Annotation, Outcome, Presence, RawSubmission
 from cqaal.domain.assignments import OPEN_STATES, Assignment, State
 from cqaal.domain.labels import renamed
@@ -85,13 +86,19 @@ def _renames(copies: Sequence[_Copy], reading: Reading) -> dict[str, str]:
                 and _is_same_version(answer, known)
                 and known.digest not in (None, answer.digest)
             ):
-                before = {(start, end): label for start, end, label in known.spans}
-                names |= {
-                    before[start, end]: label
-                    for start, end, label in answer.spans
-                    if before.get((start, end), label) != label
-                }
+                before, after = _labels_at(known.findings), _labels_at(answer.findings)
+                for place in before.keys() & after.keys():
+                    old, new = before[place] - after[place], after[place] - before[place]
+                    if len(old) == len(new) == 1:
+                        names[old.pop()] = new.pop()
     return names
+
+
+def _labels_at(findings: Findings) -> dict[Pieces, set[str]]:
+    labels = defaultdict(set)
+    for entity in findings.entities:
+        labels[entity.pieces].add(entity.label)
+    return labels
 
 
 class _Recorder:
@@ -165,10 +172,13 @@ class _Recorder:
         return blank
 
     def _refresh(self, annotation: Annotation, answer: Submission) -> None:
-        """Nobody has edited it, so only its labels' names can differ."""
-        places = {span[:2] for span in answer.spans}
-        if annotation.digest != answer.digest and all(s[:2] in places for s in annotation.spans):
-            annotation.spans = renamed(answer.spans, self._labels)
+        """Nobody has edited it, so only names can differ, or it was stored without its details."""
+        is_recovered = not (annotation.findings.detailed or answer.findings.is_flat)
+        parts = {piece for entity in answer.findings.entities for piece in entity.pieces}
+        is_whole = all(span[:2] in parts for span in annotation.spans)
+        if is_whole and (is_recovered or annotation.digest != answer.digest):
+            annotation.findings = answer.findings.renamed(self._labels)
+            annotation.changed_details = answer.changed_details
         annotation.digest, annotation.ground_truth = answer.digest, answer.ground_truth
 
     def _write(
@@ -181,7 +191,8 @@ class _Recorder:
         worked = answer.created if is_another else answer.updated
         is_edit = annotation.outcome is Outcome.SUBMITTED
         annotation.studio_id, annotation.task_id = answer.id, copy.task.id
-        annotation.spans = renamed(answer.spans, self._labels)
+        annotation.findings = answer.findings.renamed(self._labels)
+        annotation.changed_details = answer.changed_details
         annotation.shown = answer.shown and renamed(answer.shown, self._labels)
         annotation.flagged, annotation.ground_truth = answer.flagged, answer.ground_truth
         annotation.digest = answer.digest
@@ -286,7 +297,7 @@ def _replaces(answer: Submission, known: Annotation, now: datetime) -> bool:
 
 
 def _content(annotation: Annotation) -> tuple[object, ...]:
-    return annotation.outcome, annotation.updated, annotation.spans, annotation.ground_truth
+    return annotation.outcome, annotation.updated, annotation.findings, annotation.ground_truth
 
 
 def _ending(assignment: Assignment, answer: Annotation | None, task: Task) -> State | None:

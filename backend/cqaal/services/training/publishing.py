@@ -3,9 +3,11 @@
 import logging
 import secrets
 import time
+from dataclasses import replace
+from functools import partial
 
 from cqaal.domain.evaluation import is_held_back, score
-from cqaal.domain.fitting import basis, fit_models
+from cqaal.domain.fitting import basis, before_any_label, fit_models
 from cqaal.domain.labels import spans_with
 from cqaal.domain.measurements import SAVED_MODEL
 from cqaal.domain.model_set import ModelSet
@@ -21,7 +23,7 @@ from cqaal.services.review import send_evaluation_notes_to_review
 from cqaal.services.training.pre_annotator import add_pre_annotator, failure_of, record_failure
 from cqaal.services.training.pruning import prune, tainted_versions
 from cqaal.store.repository import Repository
-from cqaal.taggers import LEARNER, Dictionary
+from cqaal.taggers import LEARNER
 
 log = logging.getLogger(__name__)
 
@@ -39,11 +41,11 @@ def retrain(context: ProjectContext, progress: Progress = unwatched) -> bool:
             return False
         training_set, latest = read_training_set(repo), repo.versions.latest()
         tainted = tainted_versions(context, repo, training_set)
-    has_examples = latest or training_set.examples or training_set.terms
+    has_examples = latest or training_set.examples or training_set.terms or project.terminology
     is_new = latest is None or latest.fingerprint != training_set.fingerprint
     must_go = is_lost or project.published in tainted
     if has_examples and (is_new or project.retrain_requested or must_go):
-        _add_version(context, training_set, latest, tainted, progress)
+        _add_version(context, _with_terminology(context, training_set), latest, tainted, progress)
     elif latest and latest.scores and latest.scored_notes is None:
         _score_again(context, latest.name, training_set)
     with context.writing() as repo:
@@ -52,6 +54,15 @@ def retrain(context: ProjectContext, progress: Progress = unwatched) -> bool:
         repo.project.retrain_requested &= not project.retrain_requested
     prune(context, tainted)
     return True
+
+
+def _with_terminology(context: ProjectContext, training_set: TrainingSet) -> TrainingSet:
+    project, registry = training_set.project, context.services.models
+    if project.terminology is None:
+        return training_set
+    read_terms = partial(context.read, lambda repo: repo.terms.coded())
+    terminology = registry.terminology(project.id, project.terminology, read_terms)
+    return replace(training_set, terminology=terminology if terminology.terms else None)
 
 
 def _add_version(
@@ -73,8 +84,8 @@ def _add_version(
         failure = failure_of(context, latest.name) if latest else None
         models, failure = add_pre_annotator(context, models, training_set, last, failure, progress)
     else:
-        users_own = registry.load(project.id, registry.default_version()).learner
-        models, failure = ModelSet(users_own, dictionary=Dictionary(training_set.terms)), None
+        users_own = registry.load(project.id, registry.default_version())
+        models, failure = before_any_label(training_set, users_own), None
     version = ModelVersion(
         name=_next_name(latest),
         created=context.now(),

@@ -11,9 +11,11 @@ import flask_babel
 from flask import Flask, request
 
 from cqaal.corpus import Span
+from cqaal.corpus.entities import Entity, Mention, Value
+from cqaal.corpus.facts import Kind, PartScores, as_words
+from cqaal.domain.disputes import Place
 from cqaal.domain.people import Rate
 from cqaal.messages import Explained
-from cqaal.reports.review import Place
 from cqaal.web.pages import charts
 from cqaal.web.pages.context import link, project, services
 from cqaal.web.pages.language import gettext
@@ -25,10 +27,16 @@ _TONES = 8
 
 
 def install(app: Flask) -> None:
-    filters = (number, money, rate, moment, day, ago, duration, word, label_title, tone, excerpt)
-    app.jinja_env.filters.update({each.__name__: each for each in filters})
+    filters = (number, money, rate, moment, day, ago, duration, word, excerpt)
+    of_findings = (label_title, tone, value_title, relation_title, part_title, words_in)
+    app.jinja_env.filters.update({each.__name__: each for each in (*filters, *of_findings)})
     app.jinja_env.globals.update(
-        link=link, here=here, pieces=pieces, significant=significant, chart=charts.chart
+        link=link,
+        here=here,
+        pieces=pieces,
+        nested=nested,
+        significant=significant,
+        chart=charts.chart,
     )
 
 
@@ -90,6 +98,26 @@ def label_title(name: str) -> str:
     return next((label.title for label in project().labels if label.name == name), name)
 
 
+def value_title(value: Value, name: str) -> str:
+    """That of the attribute `name`, as the label config shows it."""
+    control = project().schema.control(name)
+    titles = control.choices if control else {}
+    return ", ".join(titles.get(word, word) for word in as_words(value))
+
+
+def relation_title(name: str) -> str:
+    return project().schema.relations.get(name, name)
+
+
+def part_title(part: PartScores) -> str:
+    titles = {Kind.ENTITY: _("Entities"), Kind.CODE: _("Codes"), Kind.RELATION: _("Relations")}
+    return titles.get(part.kind, part.name)
+
+
+def words_in(mention: Mention, text: str) -> str:
+    return Entity(*mention).words(text)
+
+
 def tone(name: str) -> str:
     names = project().label_names
     return f"tone-{names.index(name) % _TONES if name in names else 0}"
@@ -106,11 +134,32 @@ def here(**changes: Any) -> str:
 
 
 def pieces(
-    text: str, parts: Iterable[Span | Place], start: int = 0, end: int | None = None
-) -> Iterator[tuple[str, Span | Place | None]]:
+    text: str, parts: Iterable[Place], start: int = 0, end: int | None = None
+) -> Iterator[tuple[str, Place | None]]:
     """The text from `start` to `end`, cut into these parts and the gaps between them."""
     for part in parts:
         yield text[start : part.start], None
         yield text[part.start : part.end], part
         start = part.end
     yield text[start:end], None
+
+
+def nested(
+    text: str, mentions: Iterable[Mention], start: int, end: int
+) -> list[tuple[str | None, Any]]:
+    """The same stretch as a tree: plain text under `None`, and under a label what it holds."""
+    spans = [Span(*piece, m.label) for m in mentions for piece in Entity(*m).pieces]
+    return _tree(text, spans, start, end)
+
+
+def _tree(text: str, spans: list[Span], start: int, end: int) -> list[tuple[str | None, Any]]:
+    """An entity that reaches out of another is shown in two pieces."""
+    branches: list[tuple[str | None, Any]] = []
+    while spans:
+        first, *rest = sorted(spans, key=lambda span: (span.start, -span.end))
+        inside = [s._replace(end=min(s.end, first.end)) for s in rest if s.start < first.end]
+        spans = [s._replace(start=max(s.start, first.end)) for s in rest if s.end > first.end]
+        branches += [(None, text[start : first.start])]
+        branches += [(first.label, _tree(text, inside, first.start, first.end))]
+        start = first.end
+    return [*branches, (None, text[start:end])]

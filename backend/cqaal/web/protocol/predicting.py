@@ -12,7 +12,7 @@ from cqaal.domain.model_set import ModelSet
 from cqaal.domain.pre_annotation import PreAnnotation, follow_up
 from cqaal.errors import CqaalError, InputError
 from cqaal.labelstudio.label_config import LabelConfig
-from cqaal.labelstudio.results import Json, prediction, read_spans
+from cqaal.labelstudio.results import Json, prediction, read_visible
 from cqaal.labelstudio.tasks import task_text
 from cqaal.services.context import Services
 from cqaal.services.pre_annotation import Prepared, predict_later, prepared_for
@@ -124,6 +124,6 @@ def _interactive(
         span
         for earlier in (stored if isinstance(stored, list) else ())
         if isinstance(earlier, dict)
-        for span in read_spans(earlier.get("result"), text, config)
+        for span in read_visible(earlier.get("result"), text, config).spans
     )
-    return follow_up(text, pre_annotation, read_spans(drawn, text, config), offered)
+    return follow_up(text, pre_annotation, read_visible(drawn, text, config).spans, offered)

@@ -20,8 +20,6 @@ def corpus(tmp_path):
 @pytest.mark.parametrize(
     ("spans", "kept", "rule"),
     [
-        ([[0, 15, "a"], [5, 10, "b"]], [(0, 15, "a")], "NESTED"),
-        ([[0, 7, "a"], [5, 15, "b"]], [(5, 15, "b")], "OVERLAPPING"),
         ([[0, 4, "a"], [0, 4, "a"]], [(0, 4, "a")], "REPEATED_SPAN"),
         ([[4, 5, "a"]], [], "BLANK_SPAN"),
         ([[0, 4, "Body"], [5, 10, "BODY "]], [(0, 4, "Body"), (5, 10, "Body")], "LABEL_CASE"),
@@ -32,10 +30,12 @@ def test_each_odd_span_has_a_rule_and_a_count(corpus, spans, kept, rule):
     assert (list(note.spans), rules) == (kept, {rule: 1})
 
 
-def test_overlaps_can_be_kept(corpus):
-    file = corpus({"text": TEXT, "spans": [[5, 10, "b"], [0, 15, "a"]]})
-    (note,), rules = read(file, keep_overlaps=True)
-    assert (note.spans, rules) == (((0, 15, "a"), (5, 10, "b")), {"OVERLAP_KEPT": 1})
+@pytest.mark.parametrize(("other", "longer"), [((5, 10, "b"), 0), ((3, 15, "b"), 1)])
+def test_overlaps_are_all_entities_and_the_longer_is_the_span(corpus, other, longer):
+    spans = [(0, 11, "a"), other]
+    (note,), rules = read(corpus({"text": f"{TEXT}.", "spans": spans}))
+    assert [entity.span for entity in note.answer.entities] == spans
+    assert (note.spans, rules) == ((spans[longer],), {})
 
 
 def test_a_project_takes_its_own_labels_by_any_alias_or_case(corpus):

@@ -26,14 +26,16 @@ TEXTS = {"10.txt": "Notes\nfever", "9.TXT": "cough", "blank.txt": "\n", "index.c
 CLUTTER = {"README.txt": "About", ".DS_Store": b"\0", "__MACOSX/._9.txt": b"\0", "Thumbs.db": b"\0"}
 
 
-def test_brat_is_read_with_a_count_of_what_it_holds_beyond_spans(tmp_path):
+def test_brat_is_read_with_its_parts_and_attributes(tmp_path):
     notes, rules = read(save(tmp_path, BRAT))
     assert [(note.id, note.spans) for note in notes] == [
-        ("a", ((0, 4, "body"), (15, 18, "body"), (19, 23, "sign"))),
+        ("a", ((19, 23, "sign"),)),
         ("b", None),
         ("more/c", None),
     ]
-    assert rules == {"DISCONTINUOUS": 1, "NOT_A_SPAN": 1, "UNOPENED": 1}
+    body, sign = notes[0].answer.entities
+    assert (body.parts, sign.attributes) == (((0, 4), (15, 18)), {"Negated": True})
+    assert rules == {"UNOPENED": 1}
 
 
 def test_the_ccks_folders_give_patients_sections_and_english_labels(tmp_path):
@@ -78,7 +80,7 @@ def test_a_zip_reads_as_its_folder(files, top, tmp_path):
 @pytest.mark.parametrize("name", ["a.txt", "a.ann"])
 def test_either_file_of_a_pair_stands_for_both(name, tmp_path):
     (note,) = read_corpus(save(tmp_path, BRAT) / name)
-    assert len(note.spans) == 3
+    assert len(note.answer.entities) == 2
 
 
 def test_one_text_file_is_one_note_unless_told_otherwise(tmp_path):

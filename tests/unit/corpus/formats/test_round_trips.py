@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cqaal.corpus import Document, Span
-from cqaal.corpus.documents import trimmed, without_overlaps
+from cqaal.corpus import Document, Entity, Findings, Relation, Span
 from cqaal.corpus.formats import WRITE_FORMATS, download_suffix, read_corpus, write_corpus
+from cqaal.corpus.spans import trimmed, without_overlaps
 from cqaal.errors import InputError
 from tests.support.corpus_files import labelled_samples, read, save, table, workbook, zipped
 
@@ -51,13 +51,15 @@ def holdable(note, format):
     spans = note.spans
     if spans and format in ("conll", "brat"):
         spans = tuple(span for span in spans if trimmed(span, note.text) == span)
-    return replace(note, spans=without_overlaps(spans) if spans and format == "conll" else spans)
+    if spans is None or format == "conll":
+        return replace(note, spans=spans and without_overlaps(spans))
+    return note.with_answer(Findings.of((Entity(*span) for span in spans), detailed=False))
 
 
 def round_trip(notes, format):
     with tempfile.TemporaryDirectory() as folder:
         write_corpus(notes, format, Path(folder, "out"))
-        return read(Path(folder, "out"), keep_overlaps=True)[0]
+        return read(Path(folder, "out"))[0]
 
 
 @pytest.mark.parametrize("format", WRITE_FORMATS)
@@ -73,6 +75,31 @@ def test_any_text_and_spans_survive(format, notes):
         assert {n.id: (n.text, n.spans) for n in back} == {n.id: (n.text, n.spans) for n in notes}
     else:
         assert back == notes
+
+
+@st.composite
+def findings_in(draw, words):
+    """Over a text of so many one-letter words."""
+    pieces = st.lists(st.integers(0, words - 1), min_size=1, max_size=3, unique=True)
+    values = st.sampled_from(["absent", "家族史"])
+    entities = {}
+    for starts in draw(st.lists(pieces, min_size=1, max_size=5)):
+        entity = Entity(
+            *(0, 0, draw(labels)),
+            attributes=draw(st.dictionaries(st.sampled_from(["assertion", "状态"]), values)),
+            codes=tuple(draw(st.sets(st.sampled_from(["ICD10:I10", "MESH:D006973"])))),
+        ).at((2 * start, 2 * start + 1) for start in starts)
+        entities[entity.mention] = entity
+    ends = st.sampled_from(sorted(entities))
+    relations = draw(st.sets(st.builds(Relation, ends, ends, st.sampled_from(["dose", "剂量"]))))
+    return Findings.of(entities.values(), (r for r in relations if r.source != r.target))
+
+
+@pytest.mark.parametrize("format", ["jsonl", "brat", "label-studio"])
+@given(findings=findings_in(6))
+def test_any_parts_attributes_codes_and_relations_survive(format, findings):
+    (back,) = round_trip([Document("a", "a b 头 🤒 e f").with_answer(findings)], format)
+    assert back.answer == findings
 
 
 def test_our_own_format_keeps_every_field():

@@ -161,7 +161,7 @@ def test_each_button_acts_and_the_audit_log_has_words_for_it(started, manager):
     (gold,) = started.context.read(gold_set).labelling
     stamp = value_of(manager.get(f"/projects/1/review/{gold.key}"), "stamp")
     for path, fields, action in (
-        (f"review/{gold.key}", {"spans": "[]", "stamp": stamp}, "settle"),
+        (f"review/{gold.key}", {"answer": '{"entities": []}', "stamp": stamp}, "settle"),
         ("setup/gold/split", {"share": "100"}, "split-gold"),
         (f"assignments/{first.key}/second-opinion", {}, "second-opinion"),
         ("assignments/pause", {}, "set-options"),

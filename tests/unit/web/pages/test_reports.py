@@ -5,7 +5,7 @@ from io import BytesIO
 import pytest
 from openpyxl import load_workbook
 
-from cqaal.corpus import Document, Span, score_spans
+from cqaal.corpus import Document, Findings, Span, score_spans
 from cqaal.domain.assignments import OPEN_STATES, State
 from cqaal.domain.versions import ModelVersion, Scoring
 from cqaal.planning.team import Annotator
@@ -27,8 +27,8 @@ LABELS = ("symptom", "disease")
 
 def compared(answers, trusted=None, asked=LABELS):
     comparison = PairwiseAgreement(LABELS)
-    given = {name: Marking(spans, set(asked)) for name, spans in answers.items()}
-    comparison.add(7, TEXT, given, trusted and Marking(trusted, set(LABELS)))
+    given = {name: Marking(Findings(spans), set(asked)) for name, spans in answers.items()}
+    comparison.add(7, TEXT, given, trusted and Marking(Findings(trusted), set(LABELS)))
     return comparison
 
 

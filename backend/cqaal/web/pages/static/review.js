@@ -1,65 +1,104 @@
 // The trusted answer of one note. Offsets count code points, as the server's do.
+import { Answer, keyOf, mentionOf, piecesOf } from "./answer.js";
+import * as inspector from "./inspector.js";
+
 const form = document.querySelector("#review");
 const view = form.querySelector(".answer");
+const relationList = form.querySelector(".relations");
 const words = form.querySelector("#words");
 const occurrence = form.querySelector("#occurrence");
 const remover = form.querySelector("#remove");
+const keepsOverlaps = form.querySelector("#overlap");
 const labelButtons = [...form.querySelectorAll("button[data-label]")];
-const opinionButtons = [...form.querySelectorAll("button[data-spans]")];
+const opinionButtons = [...form.querySelectorAll("button[data-answer]")];
 const places = [...form.querySelectorAll(".place")];
 const text = Array.from(JSON.parse(view.dataset.text));
 
-let answer = JSON.parse(form.elements.spans.value);
+const sent = form.elements.answer;
+const answer = new Answer(JSON.parse(sent.dataset.onOffer), JSON.parse(sent.value));
 let picked = null; // the [start, end] that a label or Remove applies to
+let pickedEntity = null; // where that is one entity, and not a selection
 
 const slice = (start, end) => text.slice(start, end).join("");
-const overlaps = (a, b) => a[0] < b[1] && b[0] < a[1];
+const wordsOf = (entity) => piecesOf(entity).map((piece) => slice(...piece)).join(" ");
 const boundsOf = (element) => [Number(element.dataset.start), Number(element.dataset.end)];
+const detailOf = ({ dataset }) => [dataset.kind, dataset.name, JSON.parse(dataset.about)];
+const unordered = (value) => JSON.stringify([value].flat().map((each) => JSON.stringify(each)).sort());
+const marksOf = (entity) => [...view.querySelectorAll("mark")].filter((mark) => mark.dataset.entity === keyOf(entity));
 
-function piece(start, end, label) {
-  const element = document.createElement(label === undefined ? "span" : "mark");
-  element.textContent = slice(start, end);
-  Object.assign(element.dataset, { start, end });
-  if (label !== undefined) {
-    const button = labelButtons.find((button) => button.dataset.label === label);
-    element.classList.add(button.dataset.tone);
-    element.dataset.label = button.dataset.title;
-    element.role = "button";
-    element.tabIndex = 0;
+// An entity that reaches out of another is drawn in two pieces.
+function drawn(pieces, start, end) {
+  const nodes = [];
+  let position = start;
+  for (let rest = pieces; rest.length; ) {
+    const [[from, to, entity], ...others] = rest.toSorted((a, b) => a[0] - b[0] || b[1] - a[1]);
+    const inside = others.filter(([a]) => a < to).map(([a, b, each]) => [a, Math.min(b, to), each]);
+    rest = others.filter(([, b]) => b > to).map(([a, b, each]) => [Math.max(a, to), b, each]);
+    const button = labelButtons.find((button) => button.dataset.label === entity.label);
+    const mark = Object.assign(document.createElement("mark"), { role: "button", tabIndex: 0 });
+    const label = [button.dataset.title, ...inspector.detailsOf(entity)].join(" · ");
+    Object.assign(mark.dataset, { start: from, end: to, entity: keyOf(entity), label });
+    mark.classList.add(button.dataset.tone);
+    mark.append(...drawn(inside, from, to));
+    nodes.push(slice(position, from), mark);
+    position = to;
   }
-  return element;
+  return [...nodes, slice(position, end)];
+}
+
+function drawnRelation(relation) {
+  const [source, target] = relation.slice(0, 2).map((end) => wordsOf(answer.entity(end)));
+  const title = JSON.parse(relationList.dataset.titles)[relation[2]] ?? relation[2];
+  const [item, button] = ["li", "button"].map((tag) => document.createElement(tag));
+  Object.assign(button, { type: "button", className: "button", textContent: "×" });
+  button.ariaLabel = `${relationList.dataset.remove}: ${source} ${title} ${target}`;
+  button.addEventListener("click", () => {
+    answer.unrelate(relation);
+    draw();
+    view.focus({ preventScroll: true });
+  });
+  item.append(`${source} → ${title} → ${target}`, button);
+  return item;
 }
 
 function draw() {
-  const pieces = [];
-  let position = 0;
-  for (const [start, end, label] of answer) {
-    pieces.push(piece(position, start), piece(start, end, label));
-    position = end;
-  }
-  view.replaceChildren(...pieces, piece(position, text.length));
-  form.elements.spans.value = JSON.stringify(answer);
+  const pieces = answer.entities.flatMap((entity) => piecesOf(entity).map((piece) => [...piece, entity]));
+  view.replaceChildren(...drawn(pieces, 0, text.length));
+  relationList.replaceChildren(...answer.relations.map(drawnRelation));
+  sent.value = JSON.stringify(answer);
   for (const place of places) {
-    const here = JSON.stringify(answer.filter((span) => overlaps(span, boundsOf(place))));
+    const isOpen = !place.dataset.kind || detailOf(place)[2].every((mention) => answer.has(mention));
+    const here = place.dataset.kind ? answer.detail(...detailOf(place)) : answer.within(boundsOf(place)).map(mentionOf);
     for (const choice of place.querySelectorAll("input")) {
-      choice.checked = JSON.stringify(JSON.parse(choice.value)) === here;
+      choice.disabled = !isOpen;
+      choice.checked = isOpen && unordered(JSON.parse(choice.value)) === unordered(here);
     }
   }
-  pick(null);
+  outline();
 }
 
-function replace(bounds, spans) {
-  answer = answer.filter((span) => !overlaps(span, bounds)).concat(spans);
-  answer.sort((a, b) => a[0] - b[0]);
+function outline() {
+  const entities = pickedEntity ? [pickedEntity] : picked ? answer.within(picked) : [];
+  const outlined = entities.flatMap(marksOf);
+  for (const mark of view.querySelectorAll("mark")) mark.classList.toggle("picked", outlined.includes(mark));
+}
+
+function pick(bounds, entity = null) {
+  [picked, pickedEntity] = [bounds, entity];
+  outline();
+  for (const button of [...labelButtons, remover]) button.disabled = bounds === null;
+  inspector.inspect(entity, answer, wordsOf);
+}
+
+function changed() {
+  pick(null);
   draw();
 }
 
-function pick(bounds) {
-  picked = bounds;
-  for (const mark of view.querySelectorAll("mark")) {
-    mark.classList.toggle("picked", bounds !== null && overlaps(boundsOf(mark), bounds));
-  }
-  for (const button of [...labelButtons, remover]) button.disabled = bounds === null;
+function choose(place, value) {
+  if (place.dataset.kind) answer.setDetail(...detailOf(place), value);
+  else answer.replace(answer.within(boundsOf(place)), value);
+  changed();
 }
 
 function show(bounds) {
@@ -69,11 +108,17 @@ function show(bounds) {
 
 function mark(label) {
   const bounds = picked;
-  replace(bounds, label === undefined ? [] : [[...bounds, label]]);
+  const stays = keepsOverlaps.checked && label !== undefined;
+  const removed = stays ? [] : pickedEntity ? [pickedEntity] : answer.within(bounds);
+  const mention = [...bounds, label, pickedEntity?.parts ?? []];
+  answer.replace(removed, label === undefined ? [] : [mention], { inherits: true });
+  const entity = label === undefined ? null : answer.entity(mention);
+  if (entity) inspector.fit(entity);
+  changed();
   show(null);
   getSelection().removeAllRanges();
   // Drawing took the focus away: it goes to the entity that now stands here, or the next.
-  const marks = [...view.querySelectorAll("mark")];
+  const marks = entity ? marksOf(entity) : [...view.querySelectorAll("mark")];
   (marks.find((mark) => boundsOf(mark)[1] > bounds[0]) ?? view).focus({ preventScroll: true });
 }
 
@@ -115,13 +160,15 @@ function pickTyped() {
 
 function pickEntity(event) {
   if (!event.target.matches("mark") || !getSelection().isCollapsed) return;
-  pick(boundsOf(event.target));
+  const entity = answer.entity(JSON.parse(event.target.dataset.entity));
+  pick([entity.start, entity.end], entity);
   show(picked);
 }
 
 function movePlace(step) {
-  const here = places.findIndex((place) => place.contains(document.activeElement));
-  const place = places.at(here < 0 ? Math.min(step, 0) : (here + step) % places.length);
+  const open = places.filter((place) => place.querySelector(":enabled"));
+  const here = open.findIndex((place) => place.contains(document.activeElement));
+  const place = open.at(here < 0 ? Math.min(step, 0) : (here + step) % open.length);
   (place?.querySelector(":checked") ?? place?.querySelector("input"))?.focus();
 }
 
@@ -133,6 +180,11 @@ function commandFor(event) {
   if (event.target === words || event.target === occurrence) {
     return key === "enter" ? () => labelButtons[0].focus() : null;
   }
+  if (inspector.panel.contains(event.target)) {
+    const leaves = key === "escape" || (key === "enter" && event.target.matches("input"));
+    return leaves ? () => marksOf(pickedEntity)[0].focus() : null;
+  }
+  if (key === ".") return () => inspector.focus();
   if (key === "j" || key === "k" || (key === "enter" && event.target.matches("input"))) {
     return () => movePlace(key === "k" ? -1 : 1);
   }
@@ -156,9 +208,13 @@ occurrence.addEventListener("change", () => pick(JSON.parse(occurrence.value)));
 remover.addEventListener("click", () => mark());
 for (const button of labelButtons) button.addEventListener("click", () => mark(button.dataset.label));
 for (const button of opinionButtons) {
-  button.addEventListener("click", () => replace([0, text.length], JSON.parse(button.dataset.spans)));
+  button.addEventListener("click", () => {
+    answer.take(JSON.parse(button.dataset.answer));
+    changed();
+  });
 }
 for (const place of places) {
-  place.addEventListener("change", (event) => replace(boundsOf(place), JSON.parse(event.target.value)));
+  place.addEventListener("change", (event) => choose(place, JSON.parse(event.target.value)));
 }
-draw();
+inspector.listen(answer, () => pickedEntity, draw);
+changed();

@@ -22,6 +22,8 @@ views = Blueprint("projects", __name__)
 _OWN = "own"
 _LABEL_SETS = {
     "clinical": _l("Clinical entities"),
+    "findings": _l("Findings, with assertion, codes and doses"),
+    "findings-zh": _l("Findings, with Chinese names"),
     "deidentification": _l("Personal details, for de-identification"),
     _OWN: _l("My own"),
 }

@@ -1,13 +1,16 @@
 """Settling doubtful notes."""
 
+from dataclasses import dataclass, field
+
 from flask import Blueprint, abort, flash, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from pydantic import TypeAdapter, ValidationError
 
-from cqaal.corpus.documents import Spans, without_overlaps
+from cqaal.corpus.entities import Attributes, Entity, Findings, Relation
 from cqaal.domain.notes import ReviewReason
 from cqaal.domain.refusals import RefusalError
+from cqaal.domain.review import fitting
 from cqaal.reports.review import review_case, review_list
 from cqaal.services.overrides import ask_second_opinion
 from cqaal.services.review import adjudicate
@@ -28,6 +31,16 @@ from cqaal.web.pages.words import member_asked
 views = Blueprint("review", __name__, url_prefix=f"{IN_PROJECT}/review")
 
 
+@dataclass(frozen=True, slots=True)
+class _Answer:
+    entities: tuple[Entity, ...]
+    relations: tuple[Relation, ...] = ()
+    note_attributes: Attributes = field(default_factory=dict)
+
+
+_answers = TypeAdapter(_Answer)
+
+
 @views.get("")
 @for_reviewers_too
 def index() -> ResponseReturnValue:
@@ -45,17 +58,12 @@ def note(key: int) -> ResponseReturnValue:
     case = review_case(context(), key, kind)
     answer = case.first_answer
     if request.method == "POST":
-        sent = _spans_sent()
+        sent = _answer_sent()
         try:
             adjudicate(context(), actor(), key, sent, request.form["stamp"])
         except RefusalError as error:
             flash(explain(error), "bad")
-            answer = without_overlaps(
-                span
-                for span in sent
-                if span.label in project().label_names
-                and 0 <= span.start < span.end <= len(case.note.text)
-            )
+            answer = fitting(sent, case.note.text, project().label_names)
         else:
             view = "review.note" if case.next_key else "review.index"
             return done(_("The answer is saved."), view, key=case.next_key, kind=kind, settled=key)
@@ -68,8 +76,16 @@ def second_opinion(key: int) -> ResponseReturnValue:
     return done(_("The next round will ask one more person."), "review.note", key=key)
 
 
-def _spans_sent() -> Spans:
+@views.app_template_filter()
+def as_answer(findings: Findings) -> object:
+    """For the script, which sends it back in the same form."""
+    answer = _Answer(findings.entities, findings.relations, findings.note_attributes)
+    return _answers.dump_python(answer, mode="json")
+
+
+def _answer_sent() -> Findings:
     try:
-        return TypeAdapter(Spans).validate_json(request.form["spans"], strict=True)
+        sent = _answers.validate_json(request.form["answer"], strict=True)
     except ValidationError:
         abort(400)
+    return Findings.of(sent.entities, sent.relations, sent.note_attributes)

@@ -85,7 +85,9 @@ class NotesForm(Form):
 
 class TermsForm(Form):
     file = FileField(
-        _l("File"), [Needed()], description=_l("Excel or CSV, with two columns: term and label.")
+        _l("File"),
+        [Needed()],
+        description=_l("Excel or CSV, with the column term, and label or code or both."),
     )
 
 
@@ -122,7 +124,7 @@ def terms() -> ResponseReturnValue:
     form = TermsForm()
     if form.validate():
         with failures_beside(form.file), saved_upload(form.file) as (path, name):
-            setup.set_terms(context(), actor(), read_terms(path, name))
+            setup.set_terms(context(), actor(), *read_terms(path, name))
             return done(_("The term list is replaced."), "uploads.labels")
     return _labels_page(form)
 
@@ -186,6 +188,4 @@ def _conflict_message(error: ConflictError) -> str:
 
 
 def _labels_page(form: TermsForm) -> ResponseReturnValue:
-    return render(
-        "setup/labels", form=form, terms=context().read(lambda repo: repo.reports.term_counts())
-    )
+    return render("setup/labels", form=form, terms=context().read(lambda repo: repo.terms.counts()))

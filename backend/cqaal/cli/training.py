@@ -1,6 +1,5 @@
-"""`cqaal train`, `tag` and `evaluate`."""
+"""`cqaal train`."""
 
-import json
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,26 +8,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
-from rich.table import Column, Table
 
 from cqaal import taggers
-from cqaal.cli.options import Corpus, CorpusFile, corpus_file, model_name, takes_corpus, write
-from cqaal.console import messages, progress_bar, results, warn
-from cqaal.corpus import Document, Score, Scores, score_spans
+from cqaal.cli.options import Corpus, CorpusFile, corpus_file, takes_corpus
+from cqaal.console import messages, progress_bar, warn
+from cqaal.corpus import Document
 from cqaal.corpus.holdout import for_scoring, with_relatives_set_aside
-from cqaal.corpus.metrics import MATCHING_RULE
+from cqaal.corpus.terms import under_labels
 from cqaal.errors import InputError
-from cqaal.taggers import LEARNER, MODEL_NAMES, Checkpoint, load_tagger, use_every_core
+from cqaal.taggers import LEARNER, MODEL_NAMES, Checkpoint, use_every_core
 
 if TYPE_CHECKING:
+    from cqaal.findings.terminology import Terminology
     from cqaal.quality.aggregation import Labelling
 
 app = typer.Typer()
 
 Model = StrEnum("Model", {name: name for name in MODEL_NAMES})  # type: ignore[misc]
-SavedModel = Annotated[
-    Path, typer.Option("--model", metavar="DIR", help="The folder that `cqaal train` wrote.")
-]
 
 
 @app.command()
@@ -57,8 +53,13 @@ def train(
         str | None,
         typer.Option(metavar="NAME", help="For bert-crf: a name on Hugging Face, or a folder."),
     ] = None,
+    terms: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A terminology: terms and a `code` column.")
+    ] = None,
 ) -> None:
-    """Train a tagger on the labelled notes of a corpus, except those that are held out."""
+    """Learn every part of a corpus's labelled notes, except from those that are held out."""
+    from cqaal.findings.components import Components
+    from cqaal.findings.extractor import Extractor
     from cqaal.quality.denoising import denoise
 
     if bert and (model != "bert-crf" or start_from):
@@ -71,71 +72,29 @@ def train(
     if not any(example.spans for example in examples):
         warn(f"{corpus.path}: no note has an entity, so there is none to learn")
     _check_writable(out)
+    start = Extractor.load(start_from) if start_from else None
+    inherited = start.components.terminology if start else None
+    terminology = _terminology(terms, examples) if terms else inherited
     use_every_core()
     with progress_bar("Training") as progress:
+        examples = denoise(examples)
         tagger = taggers.train(
-            denoise(examples),
+            examples,
             model.value,
             preset=preset,
             seed=seed,
-            start_from=load_tagger(start_from) if start_from else None,
+            start_from=start.tagger if start else None,
             bert=bert,
             epochs=epochs,
             validation=held_out,
             progress=progress,
         )
-    tagger.save(out)
+        components = Components.fit(examples, terminology=terminology, seed=seed)
+    Extractor(tagger, components).save(out)
     labels = ", ".join(tagger.labels) or "none"
     messages.print(f"Saved {model} in {out}. Notes: {len(examples)}. Labels: {labels}.")
-
-
-@app.command()
-@takes_corpus
-def tag(
-    corpus: Corpus,
-    model: SavedModel,
-    confidence: Annotated[
-        bool, typer.Option("--confidence", help="Add each span's probability, as `confidences`.")
-    ] = False,
-) -> None:
-    """Write the corpus as JSON Lines, with the model's entities as its spans, marked as such."""
-    from cqaal.taggers.documents import tag_documents
-
-    use_every_core()
-    tagger = load_tagger(model)
-    documents = corpus.read()
-    with progress_bar("Tagging") as progress:
-        name = model_name(model)
-        write(tag_documents(tagger, name, documents, progress, with_confidences=confidence))
-
-
-@app.command()
-@takes_corpus
-def evaluate(
-    corpus: Corpus,
-    model: SavedModel,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
-) -> None:
-    """Score a model on a corpus's evaluation notes, or else on all: precision, recall and F1."""
-    everything = corpus.read()
-    documents = for_scoring(everything)
-    kind = "note" if len(documents) == len(everything) else f"{documents[0].role} note"
-    answers = [(note.text, note.best_spans) for note in documents if note.best_spans is not None]
-    if not answers:
-        cure = ": run `cqaal merge` first" if any(note.annotations for note in documents) else ""
-        raise InputError(f"{corpus.path}: no {kind} has trusted `spans` to score against{cure}")
-    if others := len(everything) - len(documents):
-        warn(f"{corpus.path}: only the {kind}s are scored; other notes left out: {others}")
-    if left_out := len(documents) - len(answers):
-        warn(f"{corpus.path}: notes left out for having no trusted spans: {left_out}")
-    use_every_core()
-    tagger = load_tagger(model)
-    with progress_bar("Tagging") as progress:
-        found = tagger.tag([text for text, _ in answers], progress)
-    scores = score_spans((spans for _, spans in answers), found)
-    if unknown := [label for label in scores.by_label if label not in tagger.labels]:
-        warn(f"{model}: the model was not trained for {', '.join(unknown)}")
-    (_print_json if as_json else _print_table)(scores, model_name(model), len(answers))
+    if components.parts:
+        messages.print(f"It has also learned: {', '.join(components.parts)}.")
 
 
 def _for_training(corpus: CorpusFile, others: Sequence[Document]) -> list[Document]:
@@ -164,6 +123,16 @@ def _examples(corpus: CorpusFile, documents: Sequence[Document]) -> list["Labell
     return training_examples(labelled)
 
 
+def _terminology(path: Path, examples: Sequence["Labelling"]) -> "Terminology":
+    from cqaal.findings.terminology import Terminology
+    from cqaal.planning.term_list import read_terms
+
+    labels = {label: label for example in examples for label in example.findings.labels}
+    if not (coded := read_terms(path).coded):
+        raise InputError(f"{path}: no term has a code: head their column `code`")
+    return Terminology.of(under_labels(coded, labels, "the corpus"))
+
+
 def _check_writable(folder: Path) -> None:
     """Fail now, not after the training."""
     nearest = next(
@@ -175,25 +144,3 @@ def _check_writable(folder: Path) -> None:
 
 def _report(checkpoint: Checkpoint) -> None:
     messages.print(f"Epoch {checkpoint.epoch:.0f}: validation F1 {checkpoint.f1:.2f}")
-
-
-def _figures(score: Score) -> dict[str, float]:
-    shares = {"precision": score.precision, "recall": score.recall, "f1": score.f1}
-    return {name: round(share, 2) for name, share in shares.items()} | {"entities": score.true}
-
-
-def _print_json(scores: Scores, model: str, notes: int) -> None:
-    labels = {label: _figures(score) for label, score in scores.by_label.items()}
-    about = {"model": model, "notes": notes, "matching": MATCHING_RULE}
-    print(json.dumps(about | {"all": _figures(scores.overall), "labels": labels}))
-
-
-def _print_table(scores: Scores, model: str, notes: int) -> None:
-    table = Table(Column("label", overflow="fold"), box=None, pad_edge=False)
-    for heading in ("precision", "recall", "F1", "entities"):
-        table.add_column(heading, justify="right", no_wrap=True)
-    for label, score in (*scores.by_label.items(), ("all", scores.overall)):
-        shares = (f"{share:.2f}" for share in (score.precision, score.recall, score.f1))
-        table.add_row(label, *shares, str(score.true))
-    results.print(table)
-    results.print(f"Model: {model}. Notes: {notes:,}. Matching is {MATCHING_RULE}.")

@@ -1,0 +1,159 @@
+"""`cqaal tag` and `evaluate`."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.table import Column, Table
+from rich.text import Text
+
+from cqaal.cli.options import Corpus, CorpusFile, model_name, takes_corpus, write
+from cqaal.console import progress_bar, results, warn
+from cqaal.corpus import Document, Findings, Score, Scores, score_spans
+from cqaal.corpus.facts import Kind, PartScores, score_findings
+from cqaal.corpus.holdout import for_scoring
+from cqaal.corpus.metrics import MATCHING_RULE
+from cqaal.errors import InputError
+from cqaal.taggers import use_every_core
+
+app = typer.Typer()
+
+_SAVED_MODEL = typer.Option("--model", metavar="DIR", help="The folder that `cqaal train` wrote.")
+GivenEntities = Annotated[
+    bool,
+    typer.Option(
+        "--given-entities", help="Keep the file's own entities, and find only their details."
+    ),
+]
+_RULES = "assertion-rules"
+_PART_NAMES = {Kind.ENTITY: "entities", Kind.CODE: "codes", Kind.RELATION: "relations"}
+
+
+@app.command()
+@takes_corpus
+def tag(
+    corpus: Corpus,
+    model: Annotated[Path | None, _SAVED_MODEL] = None,
+    confidence: Annotated[
+        bool, typer.Option("--confidence", help="Add each span's probability, as `confidences`.")
+    ] = False,
+    given_entities: GivenEntities = False,
+    assertion: Annotated[
+        bool,
+        typer.Option("--assertion", help="Add it by cue words, if it is not learned."),
+    ] = False,
+) -> None:
+    """Write the corpus as JSON Lines, with the model's findings as its answer, marked as such."""
+    from cqaal.findings.documents import Tagging
+    from cqaal.findings.extractor import Extractor
+
+    if model is None and not given_entities:
+        raise typer.BadParameter("needed, unless with --given-entities", param_hint="--model")
+    if confidence and given_entities:
+        raise typer.BadParameter("given entities have none", param_hint="--confidence")
+    use_every_core()
+    tagging = Tagging(_RULES)
+    if model:
+        loaded = Extractor.load(model)
+        tagger = None if given_entities else loaded.tagger
+        tagging = Tagging(model_name(model), tagger, loaded.components, confidence)
+    documents = corpus.read()
+    if given_entities and all(note.marked is None for note in documents):
+        raise InputError(f"{corpus.path}: no note has entities to go by{_cure(documents)}")
+    with_rules = assertion or (given_entities and not tagging.components.parts)
+    with progress_bar("Tagging") as progress:
+        write(replace(tagging, with_rules=with_rules).run(documents, progress))
+
+
+@app.command()
+@takes_corpus
+def evaluate(
+    corpus: Corpus,
+    model: Annotated[Path, _SAVED_MODEL],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    given_entities: GivenEntities = False,
+) -> None:
+    """Score a model on a corpus's evaluation notes, or else on all: each part apart."""
+    from cqaal.findings.extractor import Extractor
+
+    texts, answers = _answers(corpus)
+    if given_entities and all(answer.is_flat for answer in answers):
+        raise InputError(f"{corpus.path}: has nothing but spans, so no detail can be scored")
+    use_every_core()
+    extractor = Extractor.load(model)
+    with progress_bar("Tagging") as progress:
+        given = answers if given_entities else [*map(Findings, extractor.tag(texts, progress))]
+        found = [each.findings for each in extractor.components.complete(texts, given)]
+    flat = score_spans((each.spans for each in answers), (each.spans for each in given))
+    if unknown := [label for label in flat.by_label if label not in extractor.labels]:
+        warn(f"{model}: the model was not trained for {', '.join(unknown)}")
+    parts = () if all(answer.is_flat for answer in answers) else score_findings(answers, found)
+    if as_json:
+        about = {"model": model_name(model), "notes": len(texts), "matching": MATCHING_RULE}
+        print(json.dumps(about | _as_json(flat, parts)))
+        return
+    _print_tables(flat, parts[given_entities:])
+    results.print(
+        f"Model: {model_name(model)}. Notes: {len(texts):,}. Matching is {MATCHING_RULE}."
+    )
+
+
+def _answers(corpus: CorpusFile) -> tuple[list[str], list[Findings]]:
+    everything = corpus.read()
+    documents = for_scoring(everything)
+    kind = "note" if len(documents) == len(everything) else f"{documents[0].role} note"
+    notes = [note for note in documents if note.best_spans is not None]
+    if not notes:
+        raise InputError(
+            f"{corpus.path}: no {kind} has trusted `spans` to score against{_cure(documents)}"
+        )
+    if others := len(everything) - len(documents):
+        warn(f"{corpus.path}: only the {kind}s are scored; other notes left out: {others}")
+    if left_out := len(documents) - len(notes):
+        warn(f"{corpus.path}: notes left out for having no trusted spans: {left_out}")
+    return [note.text for note in notes], [note.marked or Findings() for note in notes]
+
+
+def _cure(documents: Sequence[Document]) -> str:
+    return ": run `cqaal merge` first" if any(note.annotations for note in documents) else ""
+
+
+def _figures(score: Score, total: str) -> dict[str, float]:
+    shares = {"precision": score.precision, "recall": score.recall, "f1": score.f1}
+    return {name: round(share, 2) for name, share in shares.items()} | {
+        total: score.true,
+        "true_positives": score.correct,
+        "false_positives": score.false_positives,
+        "false_negatives": score.false_negatives,
+    }
+
+
+def _as_json(flat: Scores, parts: Sequence[PartScores]) -> dict[str, Any]:
+    def described(scores: Scores, total: str = "true") -> dict[str, Any]:
+        labels = {label: _figures(score, total) for label, score in scores.by_label.items()}
+        return {"all": _figures(scores.overall, total), "labels": labels}
+
+    by_part: dict[str, Any] = {}
+    for kind, name, scores in parts:
+        if kind is Kind.ATTRIBUTE:
+            by_part.setdefault("attributes", {})[name] = described(scores)
+        else:
+            by_part[_PART_NAMES[kind]] = described(scores)
+    return described(flat, "entities") | ({"parts": by_part} if parts else {})
+
+
+def _print_tables(flat: Scores, parts: Sequence[PartScores]) -> None:
+    tables = [(name or _PART_NAMES[kind], "true", kind, scores) for kind, name, scores in parts]
+    for heading, total, kind, scores in tables or [("label", "entities", Kind.ENTITY, flat)]:
+        table = Table(Column(Text(heading), overflow="fold"), box=None, pad_edge=False)
+        for column in ("precision", "recall", "F1", total, "TP", "FP"):
+            table.add_column(column, justify="right", no_wrap=True)
+        rows = () if kind is Kind.CODE else scores.by_label.items()  # there may be thousands
+        for label, score in (*rows, ("all", scores.overall)):
+            shares = (f"{share:.2f}" for share in (score.precision, score.recall, score.f1))
+            counts = map(str, (score.true, score.correct, score.false_positives))
+            table.add_row(label, *shares, *counts)
+        results.print(table, *[""] * bool(parts))

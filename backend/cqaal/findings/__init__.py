@@ -1,0 +1,1 @@
+"""What is learned after the tagger: attributes, nested entities, relations and codes."""

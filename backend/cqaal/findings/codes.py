@@ -1,0 +1,123 @@
+"""An entity's codes: those of the nearest mention that annotators coded, or of the nearest term."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from cqaal.corpus.entities import Entity
+from cqaal.findings.abbreviations import definitions
+from cqaal.findings.interface import Annotated
+from cqaal.findings.term_index import TermIndex
+from cqaal.findings.terminology import Terminology, folded
+
+Codes = tuple[str, ...]
+Chosen = Mapping[str, Mapping[str, Codes]]
+"""By label and folded mention, the usual codes, which are none where people left it without."""
+
+_LEAST_SIMILARITY = 0.5
+# Terms that differ in one of these are spelled alike, and mean different things.
+_DISTINCTIONS = [
+    re.compile(pattern)
+    for pattern in (
+        r"\d+",
+        r"\b(left|right|izquierd|derech)|(左|右)",
+        r"\b(h[yi]per|h[yi]po)",
+        r"\b(acute|chronic|agud|crónic)|(急|慢)",
+    )
+]
+
+
+class Coding(NamedTuple):
+    codes: Codes
+    similarity: float
+
+
+class CodeModel:
+    def __init__(self, chosen: Chosen, terminology: Terminology | None = None) -> None:
+        self.chosen, self.terminology = chosen, terminology
+        self._mentions = {
+            label: [mention for mention, codes in known.items() if codes]
+            for label, known in chosen.items()
+        }
+        self._indexes = {label: TermIndex.of(own) for label, own in self._mentions.items() if own}
+
+    def predict(
+        self, text: str, entities: Sequence[Entity], memo: dict[tuple[str, str], Coding]
+    ) -> Iterator[tuple[int, Coding]]:
+        """By position, for each entity of a type that has codes. `memo` is shared by a batch."""
+        coded_labels = {*self._indexes, *(self.terminology.label_names if self.terminology else ())}
+        for position, (label, mentions) in enumerate(_mentions(text, entities)):
+            if coded_labels & {"", label}:
+                for mention in mentions:
+                    if (mention, label) not in memo:
+                        memo[mention, label] = self._coding(mention, label)
+                codings = [memo[mention, label] for mention in mentions]
+                yield position, next((each for each in codings if each.codes), codings[0])
+
+    def _coding(self, mention: str, label: str) -> Coding:
+        known, terminology = self.chosen.get(label, {}), self.terminology
+        if codes := known.get(mention):
+            return Coding(codes, 1.0)
+        if terminology and (listed := terminology.exact(mention, label)):
+            return _if_unambiguous(listed, 1.0)
+        if mention in known:
+            return Coding((), 1.0)
+        near = []
+        if index := self._indexes.get(label):
+            similarities = index.similarities(mention)
+            term = self._mentions[label][row := int(similarities.argmax())]
+            near.append((term, Coding(known[term], float(similarities[row]))))
+        if terminology:
+            term, similarity = terminology.nearest(mention, label)
+            near.append((term, _if_unambiguous(terminology.exact(term, label), similarity)))
+        codings = (coding for term, coding in near if not _contradicts(mention, term))
+        return max([Coding((), _LEAST_SIMILARITY), *codings], key=lambda each: each.similarity)
+
+
+def chosen_in(notes: Sequence[Annotated]) -> Chosen:
+    """A blank counts only in a note where something was coded."""
+    votes: defaultdict[tuple[str, str], defaultdict[Codes, float]] = defaultdict(
+        lambda: defaultdict(float)
+    )
+    for note in notes:
+        entities = note.findings.entities
+        if any(entity.codes for entity in entities):
+            pairs = zip(entities, _mentions(note.text, entities), strict=True)
+            # Once a note, or one long note would outvote all the others.
+            for label, mention, codes in dict.fromkeys(
+                (label, mention, entity.codes) for entity, (label, own) in pairs for mention in own
+            ):
+                votes[label, mention][codes] += note.weight
+    chosen: dict[str, dict[str, Codes]] = {}
+    for (label, mention), weights in sorted(votes.items()):
+        chosen.setdefault(label, {})[mention] = max(weights, key=lambda c: (weights[c], len(c)))
+    return chosen
+
+
+def _contradicts(mention: str, term: str) -> bool:
+    found = ((set(each.findall(mention)), set(each.findall(term))) for each in _DISTINCTIONS)
+    return any(one - other and other - one for one, other in found)
+
+
+def _if_unambiguous(codes: Sequence[str], similarity: float) -> Coding:
+    """Which of a term's codes is meant is for an annotator to say."""
+    distinct = set(codes)
+    return Coding(tuple(distinct) if len(distinct) == 1 else (), similarity / max(len(distinct), 1))
+
+
+def _mentions(text: str, entities: Sequence[Entity]) -> Iterator[tuple[str, list[str]]]:
+    """Each entity's label and folded words: first with the note's abbreviations spelled out."""
+    meanings: dict[str, str] = {}
+    for short, (start, end) in definitions(text):
+        # An entity that ends where the long form does says best where that starts.
+        first = min((each.start for each in entities if each.end == end), default=start)
+        meanings.setdefault(folded(text[slice(*short)]), folded(text[first:end]))
+    for entity in entities:
+        mention = spelled_out = folded(entity.words(text))
+        for abbreviation, meaning in meanings.items():
+            if meaning not in spelled_out:
+                spelled_out = f" {spelled_out} ".replace(
+                    f" {abbreviation} ", f" {meaning} "
+                ).strip()
+        yield entity.label, list(dict.fromkeys([spelled_out, mention]))
