@@ -14,7 +14,7 @@ COMPOSE_TEST := tests/integration/test_deployment.py
 
 .PHONY: demo install lint test test-unit test-slow test-deployment test-faults-short \
 	test-compose test-servers test-corpora test-wheel test-release test-faults bench-latency \
-	bench-scale bench-load bench-pages bench-taggers bench-redaction
+	bench-scale bench-load bench-pages bench-taggers bench-redaction bench-findings
 
 demo: install
 	$(BIN)/cqaal demo
@@ -72,8 +72,8 @@ test-faults: install
 bench-latency bench-scale bench-load bench-pages: bench-%: install
 	$(BIN)/python -m benchmarks.$*
 
-bench-redaction: install
-	$(BIN)/python -m benchmarks.redaction --data $(DATA)
+bench-redaction bench-findings: bench-%: install
+	$(BIN)/python -m benchmarks.$* --data $(DATA)
 
 bench-taggers: install
 	$(BIN)/python -m benchmarks.taggers kernels

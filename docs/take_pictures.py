@@ -12,7 +12,7 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
-from cqaal.corpus.invented import invented_notes
+from cqaal.corpus.invented import invented_findings
 from cqaal.demo.corpus import DemoNotes
 from cqaal.demo.simulation import simulate_rounds
 from cqaal.demo.stage import Stage, staged
@@ -24,12 +24,12 @@ ROUNDS = 5
 
 
 def main() -> None:
-    notes = DemoNotes.of(invented_notes(400, "en"))
+    notes = DemoNotes.of(invented_findings(400, "en"))
     with staged(notes, "Demo (invented notes)", print) as stage, sync_playwright() as playwright:
         # Notes that are labelled twice give Review and Team something to show.
         policy = replace(stage.settled().project.options.policy, double_share=0.2)
         set_options(stage.context, "demo", policy=policy)
-        set_guidelines(stage.context, "demo", "Mark every mention, even a denied one.")
+        set_guidelines(stage.context, "demo", "Mark every mention, and call a denied one absent.")
         for result in simulate_rounds(stage, ROUNDS):
             print(result)
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
@@ -53,7 +53,7 @@ def manager_pages(page: Page, stage: Stage) -> None:
     save(page, "team", 980)
     menu.get_by_role("link", name="Review").click()
     page.get_by_role("link", name="Start reviewing").click()
-    save(page, "review", 820)
+    save(page, "review", 980)
 
 
 def annotator_page(page: Page, stage: Stage) -> None:
@@ -64,8 +64,8 @@ def annotator_page(page: Page, stage: Stage) -> None:
     page.fill("#password", login.password)
     page.click("button[type=submit]")
     page.goto(link)
-    page.locator(".htx-highlight").first.wait_for(timeout=120_000)
-    save(page, "labelling", 560)
+    page.locator(".htx-highlight").first.click(timeout=120_000)
+    save(page, "labelling", 640)
 
 
 def save(page: Page, name: str, height: int) -> None:

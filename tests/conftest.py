@@ -30,7 +30,7 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--data", help="the folder that holds ccks2017/, meddocan/ and crowd/")
+    parser.addoption("--data", help="the folder that holds the real corpora")
     parser.addoption(
         "--servers",
         action="store_true",

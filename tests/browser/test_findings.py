@@ -6,12 +6,13 @@ from dataclasses import replace
 from playwright.sync_api import expect
 
 from cqaal.auth.accounts import Accounts
-from cqaal.corpus import Document, Entity, Findings, Relation
+from cqaal.corpus import Document, Findings
 from cqaal.corpus.formats import read_corpus
 from cqaal.corpus.invented import invented_findings
 from cqaal.domain.accounts import Access
 from cqaal.labelstudio.label_config import parse_label_config, ready_config
 from cqaal.labelstudio.results import read_visible
+from tests.support import findings
 from tests.support.browser import log_in
 from tests.support.editor import MARKED, TEXT, open_queue, submit
 from tests.support.pages import PASSWORD
@@ -25,9 +26,8 @@ NOTE = (
 
 
 def entity(words, label, assertion="present", *codes):
-    start = NOTE.index(words)
     attributes = {} if label == "dose" else {"assertion": assertion}
-    return Entity(start, start + len(words), label, (), attributes, codes)
+    return findings.entity(NOTE, words, label, *codes, **attributes)
 
 
 FEVER, ASTHMA = (
@@ -43,7 +43,7 @@ AGREED = [
 
 
 def doses(*pairs):
-    return [Relation(drug.mention, dose.mention, "has-dose") for drug, dose in pairs]
+    return [findings.relation(*pair) for pair in pairs]
 
 
 PRE_MARKED = Findings.of(

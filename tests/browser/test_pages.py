@@ -1,14 +1,16 @@
 """What only a browser shows of the pages: accessibility, layout, and Review's script."""
 
 import threading
+from dataclasses import replace
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
-from cqaal.corpus import Document, Span
+from cqaal.corpus import Document, Findings, Span
 from tests.support.browser import LAPTOP, PHONE, log_in
+from tests.support.findings import entity, relation, run_findings_project
 from tests.support.pages import leave_decisions, page_paths, pages_of, run_project
 from tests.support.projects import ANA, BO
 
@@ -96,3 +98,36 @@ def test_words_selected_with_the_mouse_get_their_offsets_in_code_points(live, re
     reviewer.get_by_role("button", name="Save as the trusted answer").click()
     expect(reviewer.locator("main")).to_contain_text("Nothing to review")
     assert live.note("n").spans == (PAIN, NIGHT_COUGH)
+
+
+def test_the_pages_of_findings_are_accessible_and_a_reviewer_nests_and_relates(
+    live, site, new_page, tmp_path
+):
+    project = run_findings_project(live, "zh")
+    text = "予肝素静脉滴注5mg，无头痛"
+    drip, dose = entity(text, "肝素静脉滴注", "procedure"), entity(text, "5mg", "dose")
+    pain = entity(text, "头痛", "test", "R51", assertion="absent")
+    opinions = {ANA: Findings.of([drip, dose, pain]), BO: Findings.of([replace(pain, codes=())])}
+    project.add([Document("n", text).with_opinions(opinions)])
+    page = new_page(locale="zh", base_url=site)
+    page.goto("/login")
+    log_in(page, "maria")
+    for path in ("models", "team", "setup/labels", f"review/{project.note('n').key}"):
+        page.goto(f"/projects/{project.id}/{path}")
+        expect(page.locator("main")).to_contain_text("code" if "setup" in path else "编码")
+        page.screenshot(path=tmp_path / f"{path[:4]}.png", full_page=True)
+        assert faults_of(page) == []
+
+    page.locator(".answer mark", has_text="头痛").click()
+    for key in ("1", "o", "/"):  # a new label keeps the entity's details
+        page.keyboard.press(key)
+    page.keyboard.insert_text("肝素")
+    for key in ("Enter", "2", ".", "Tab", *"B01", "Tab", "Tab", "ArrowDown", "Tab", "Enter"):
+        page.keyboard.press(key)
+    with page.expect_navigation():
+        page.keyboard.press("Control+Enter")
+    drug = entity(text, "肝素", "drug", "B01")
+    settled = Findings.of(
+        [drip, drug, dose, replace(pain, label="problem")], [relation(drug, dose)]
+    )
+    assert project.note("n").findings == settled

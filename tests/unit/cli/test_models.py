@@ -1,11 +1,10 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
 
 from cqaal import taggers
-from cqaal.cli import app
 from cqaal.errors import InputError
+from tests.support.commands import cqaal
 
 NOTES = [
     {
@@ -16,14 +15,6 @@ NOTES = [
     {"id": "b", "text": "头痛头晕", "annotations": {"ana": [[0, 2, "症状"], [2, 4, "症状"]]}},
     {"id": "c", "text": "", "ward": 7},
 ]
-
-
-def cqaal(*arguments):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(taggers, "use_every_core", lambda: None)  # it would outlast the test
-        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.stderr
-    return result
 
 
 def write(path, notes):

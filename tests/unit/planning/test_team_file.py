@@ -130,3 +130,24 @@ def test_a_term_list_is_read_however_it_was_saved(content, tmp_path):
 def test_a_bad_term_list_is_refused_with_its_place(content, message, tmp_path):
     with pytest.raises(InputError, match=message):
         read_terms(save(tmp_path, {"terms.csv": content}))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "term,label,code\nfever,symptom,\ncold,,J00\ncold,,007\n",
+        "编码\t术语\t标签\n\tfever\tsymptom\nJ00\tcold\n007\tcold".encode("utf-16"),
+        workbook(
+            terms=[
+                ["ICD-10", "Name", "Type"],
+                ["", "fever", "symptom"],
+                ["J00", "cold"],
+                ["007", "cold"],
+            ]
+        ),
+    ],
+    ids=range(3),
+)
+def test_a_term_may_have_several_codes_and_then_needs_no_label(content, tmp_path):
+    labels, coded = read_terms(save(tmp_path, {"terms": content}))
+    assert (labels, coded) == ({"fever": "symptom"}, [("cold", "", "J00"), ("cold", "", "007")])

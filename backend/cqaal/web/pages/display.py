@@ -12,7 +12,7 @@ from flask import Flask, request
 
 from cqaal.corpus import Span
 from cqaal.corpus.entities import Entity, Mention, Value
-from cqaal.corpus.facts import Kind, PartScores, as_words
+from cqaal.corpus.facts import Kind, as_words
 from cqaal.domain.disputes import Place
 from cqaal.domain.people import Rate
 from cqaal.messages import Explained
@@ -109,9 +109,10 @@ def relation_title(name: str) -> str:
     return project().schema.relations.get(name, name)
 
 
-def part_title(part: PartScores) -> str:
-    titles = {Kind.ENTITY: _("Entities"), Kind.CODE: _("Codes"), Kind.RELATION: _("Relations")}
-    return titles.get(part.kind, part.name)
+def part_title(name: str, kind: str = Kind.ATTRIBUTE) -> str:
+    """An attribute is called as its control is, but the ready configs' is translated."""
+    titles = {"entity": _("Entities"), "code": _("Codes"), "relation": _("Relations")}
+    return titles.get(kind, _("Assertion") if name == "assertion" else name)
 
 
 def words_in(mention: Mention, text: str) -> str:

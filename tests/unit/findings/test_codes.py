@@ -1,0 +1,68 @@
+import pytest
+
+from cqaal.corpus import Findings
+from cqaal.corpus.terms import Term
+from cqaal.findings.components import Components
+from cqaal.findings.terminology import Terminology
+from tests.support.findings import entity, example
+
+TERMS = Terminology.of(
+    [
+        Term("Atrial fibrillation", "problem", "I48"),
+        Term("type 2 diabetes", "problem", "E11"),
+        Term("hyperthyroidism", "", "E05"),
+        Term("left knee pain", "problem", "M25.562"),
+        Term("cold", "", "J00"),
+        Term("cold", "", "T69"),
+        Term("高血压", "problem", "I10"),
+        Term("iron", "drug", "B03A"),
+    ]
+)
+
+
+def codes(text, words, notes=(), label="problem"):
+    given = Findings((entity(text, words, label).span,))
+    (found,) = Components.fit(notes, terminology=TERMS).complete([text], [given])
+    return found.findings.entities[0].codes
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("ＡＴＲＩＡＬ\r\n fibrillation", ("I48",)),
+        ("atrial fibrilation", ("I48",)),
+        ("高血压病", ("I10",)),
+        ("hyperthyroidism", ("E05",)),
+        ("pneumonia", ()),
+        ("cold", ()),  # ambiguous
+        ("iron", ()),  # a drug's
+        ("type 1 diabetes", ()),
+        ("hypothyroidism", ()),
+        ("right knee pain", ()),
+    ],
+)
+def test_a_mention_gets_the_code_of_a_term_that_is_alike_and_means_the_same(words, expected):
+    assert codes(words, words) == expected
+
+
+def test_an_abbreviation_is_coded_as_its_note_defines_it():
+    assert codes("Known atrial fibrillation (AF).", "AF") == ("I48",)
+    assert codes("Known AF.", "AF") == ()
+
+
+def test_what_annotators_chose_comes_before_the_terminology():
+    text = "A cold, with atrial fibrillation and atrial flutter."
+    chosen = (
+        entity(text, "cold", "problem", "J00"),
+        entity(text, "atrial fibrillation", "problem", "I48.0"),
+    )
+    notes = [example(text, *chosen, entity(text, "atrial flutter"))]
+    found = [
+        codes(words, words, notes) for words in ("Cold", "atrial fibrillation", "atrial flutter")
+    ]
+    assert found == [("J00",), ("I48.0",), ()]
+
+
+def test_only_whole_terms_with_a_label_are_pre_marked():
+    found = TERMS.labels_in(["Irons; atrial FIBRILLATION, a cold", "有高血压"])
+    assert found == {"atrial fibrillation": "problem", "高 血 压": "problem"}
