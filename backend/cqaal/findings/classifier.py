@@ -1,14 +1,18 @@
-"""Multinomial logistic regression on named features, which every component shares."""
+"""Multinomial logistic regression on named features, which every component shares.
+
+SciPy is imported late, so that a flat model does not wait for it.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.special import log_softmax, softmax
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Features = Sequence[str]
 Probabilities = NDArray[np.float64]
@@ -37,7 +41,8 @@ class Classifier:
         The L2 `penalty` draws each weight toward its `prior`, so that with no case at all the
         classifier is the prior, and labels overrule it only as far as they bear out.
         """
-        from scipy.optimize import minimize  # slow to import, and not needed to predict
+        from scipy.optimize import minimize
+        from scipy.special import log_softmax
 
         prior = prior or {}
         counts = Counter(feature for features, _, _ in cases for feature in features)
@@ -66,6 +71,8 @@ class Classifier:
 
     def probabilities(self, cases: Sequence[Features]) -> Probabilities:
         """(cases, classes)"""
+        from scipy.special import softmax
+
         return np.asarray(softmax(_matrix(self.rows, cases) @ self.weights, axis=1))
 
     @classmethod
@@ -75,8 +82,10 @@ class Classifier:
         return cls({name: row for row, name in enumerate(features)}, weights)
 
 
-def _matrix(rows: Mapping[str, int], cases: Sequence[Features]) -> sparse.csr_array:
+def _matrix(rows: Mapping[str, int], cases: Sequence[Features]) -> "csr_array":
+    from scipy.sparse import csr_array
+
     columns = [sorted({rows[name] for name in features if name in rows}) for features in cases]
     bounds = np.cumsum([0, *map(len, columns)])
     flat = np.array([column for case in columns for column in case], dtype=np.int32)
-    return sparse.csr_array((np.ones(len(flat)), flat, bounds), shape=(len(cases), len(rows)))
+    return csr_array((np.ones(len(flat)), flat, bounds), shape=(len(cases), len(rows)))

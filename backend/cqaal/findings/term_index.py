@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from cqaal.taggers.arrays import Arrays
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _BITS = 20
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -26,8 +28,10 @@ class TermIndex:
 
     @classmethod
     def of(cls, terms: Sequence[str]) -> Self:
+        from scipy.sparse import vstack  # a flat model does not wait for SciPy
+
         starts = range(0, max(len(terms), 1), _TERMS_AT_ONCE)
-        matrix = sparse.vstack([_trigrams(terms[n : n + _TERMS_AT_ONCE]) for n in starts]).tocsc()
+        matrix = vstack([_trigrams(terms[n : n + _TERMS_AT_ONCE]) for n in starts]).tocsc()
         counts = np.diff(matrix.indptr)
         lengths = np.sqrt(matrix @ _rarity(counts, len(terms)) ** 2).astype(np.float32)
         used = np.flatnonzero(counts)
@@ -61,9 +65,11 @@ def _hashes(text: str) -> NDArray[np.int32]:
     return (mixed >> np.uint64(64 - _BITS)).astype(np.int32)
 
 
-def _trigrams(terms: Sequence[str]) -> sparse.csr_array:
+def _trigrams(terms: Sequence[str]) -> "csr_array":
     """(terms, hashes): which term has which."""
+    from scipy.sparse import csr_array
+
     owner = np.repeat(np.arange(len(terms), dtype=np.int32), [len(term) + 2 for term in terms])
     inside = owner[:-2] == owner[2:]
     places = owner[:-2][inside], _hashes("".join(f" {term} " for term in terms))[inside]
-    return sparse.csr_array((np.ones(inside.sum(), bool), places), shape=(len(terms), 1 << _BITS))
+    return csr_array((np.ones(inside.sum(), bool), places), shape=(len(terms), 1 << _BITS))

@@ -135,7 +135,7 @@ def test_a_bad_term_list_is_refused_with_its_place(content, message, tmp_path):
 @pytest.mark.parametrize(
     "content",
     [
-        "term,label,code\nfever,symptom,\ncold,,J00\ncold,,007\n",
+        "term,label,code\nfever,symptom,\ncold\0,,J00\0\ncold,,007\n",
         "编码\t术语\t标签\n\tfever\tsymptom\nJ00\tcold\n007\tcold".encode("utf-16"),
         workbook(
             terms=[
