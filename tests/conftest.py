@@ -12,6 +12,7 @@ pytest_plugins = [
     "tests.support.projects",
     "tests.support.browser",
     "tests.support.label_studio",
+    "tests.support.outside",
     "tests.support.services",
 ]
 

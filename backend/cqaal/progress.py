@@ -8,3 +8,8 @@ Progress = Callable[[int, int], None]
 
 def unwatched(done: int, total: int) -> None:
     """The `Progress` of work that nobody watches."""
+
+
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    """For a step that takes the whole from one share of its work to another."""
+    return lambda done, total: progress(round(1000 * (start + (end - start) * done / total)), 1000)

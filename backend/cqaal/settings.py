@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import quote, urlsplit
 
-from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from cqaal.errors import InputError
@@ -57,7 +57,12 @@ class Settings(BaseSettings):
     webhook_secret: SecretStr | None = None
     session_secret: SecretStr | None = None
     metrics_secret: SecretStr | None = None  # /metrics exists only when this is set
-    model: Path | None = None  # pre-annotates wherever no project has a model of its own
+    # A folder, hf:NAME or llm:NAME, which pre-annotates until a project has a better model.
+    model: Annotated[str, BeforeValidator(str)] | None = None
+    label_map: str = ""  # from an outside model's labels to the projects'
+    llm_url: Address | None = None  # the only place, beside Label Studio, to which notes are sent
+    llm_key: SecretStr | None = None
+    llm_timeout: float = Field(default=60, gt=0)
     sync_seconds: float = Field(default=30, ge=1)
     keep_models: int = Field(default=5, ge=1)
     log_format: Literal["text", "json"] = "text"

@@ -13,6 +13,7 @@ from cqaal.corpus.tokens import tokenize
 from cqaal.planning.team import Annotator
 
 SECONDS_PER_TASK, SECONDS_PER_CHARACTER, SECONDS_PER_ENTITY = 10.0, 0.3, 3.0
+_TIME_SAVED = 0.14  # by right marks: the least that Lingren et al. (2014) measured
 _TIME_SPREAD = 0.2  # of the logarithm of one task's time
 
 
@@ -69,7 +70,9 @@ class SimulatedAnnotator:
         luck = random.Random(f"{self.seed} {self.name} {note.id}")
         entities = len(note.spans or ())
         noise = luck.lognormvariate(-(_TIME_SPREAD**2) / 2, _TIME_SPREAD)
+        pre_marked = len(set(shown).intersection(note.spans or ())) / max(entities, 1)
         seconds = self.pace * usual_seconds(len(note.text), entities) * noise
+        seconds *= 1 - _TIME_SAVED * pre_marked
         tired = self.declines_after is not None and tasks_done >= self.declines_after
         opinion = without_overlaps(self._opinion(note, set(shown), luck, tired))
         unaided = not shown and self.acceptance < 1

@@ -1,6 +1,6 @@
 import typer
 
-from benchmarks.taggers import accuracy, commands, gru, kernels, refits
+from benchmarks.taggers import accuracy, commands, gru, kernels, pool, refits
 
 app = typer.Typer(
     help="Measure the taggers. Each command prints Markdown tables.", add_completion=False
@@ -8,6 +8,7 @@ app = typer.Typer(
 for command in (
     accuracy.accuracy,
     accuracy.models,
+    pool.pool,
     refits.refits,
     commands.commands,
     kernels.kernels,

@@ -34,7 +34,7 @@ def test_a_backup_of_either_database_restores_into_either(old, target, postgres,
 
     assert all_rows(services) == all_rows(context.services)
     with services.store.snapshot() as session:  # a missing answer has not become JSON's null
-        assert session.scalar(select(func.count(tables.notes.c.spans))) == 0
+        assert session.scalar(select(func.count(tables.notes.c.findings))) == 0
     import_notes(services.context(PROJECT), "test", [Document("later", "a cough")])
     with services.store.reading(PROJECT) as repo:  # the erased note's key is not used again
         assert repo.notes.by_ids(["later"])["later"].key == len(TEXTS) + 1

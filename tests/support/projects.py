@@ -150,5 +150,5 @@ def live(live_settings, fits):
 def users_model(live, tmp_path):
     """As with `cqaal serve --model`."""
     train([Example(note.text, note.spans) for note in NOTES[40:]], NGRAM_MODEL).save(tmp_path / "m")
-    live.settings = live.settings.model_copy(update={"model": tmp_path / "m"})
+    live.settings = live.settings.model_copy(update={"model": str(tmp_path / "m")})
     live.restart()

@@ -61,6 +61,13 @@ Corpus = Annotated[
     ),
 ]
 
+LabelMapOption = Annotated[
+    str | None,
+    typer.Option(
+        "--map", metavar="THEIRS=OURS,...", help="From an outside model's labels to yours."
+    ),
+]
+
 _reading = partial(
     typer.Option,
     rich_help_panel="Reading the corpus (needed only where its content leaves a doubt)",

@@ -1,11 +1,13 @@
 """The commands of a live project, from `connect` to `disconnect`."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cqaal.cli.options import LabelMapOption
 from cqaal.console import messages, results, warn
 from cqaal.corpus.schema import SAME_ENTITY, Schema
 from cqaal.errors import LabelStudioError
@@ -40,6 +42,14 @@ def connect(
     terms: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Terms to pre-mark, or to code by.")
     ] = None,
+    teacher: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A BERT to label the pool, or `none`.")
+    ] = None,
+    source: Annotated[
+        list[str] | None,
+        typer.Option(metavar="MODEL", help="hf:NAME or llm:NAME, to pre-annotate; or `none`."),
+    ] = None,
+    label_map: LabelMapOption = None,
 ) -> None:
     """Make or attach a Label Studio project, and print each annotator's link.
 
@@ -60,6 +70,7 @@ def connect(
     if project is None:
         project = setup.find_or_create_project(services, title, read_label_config(label_config))
     context = setup.connect(services, project, ACTOR)
+    _set_models(context, teacher, source, label_map)
     if people:
         setup.set_team(context, ACTOR, people)
     if listed:
@@ -123,6 +134,26 @@ def disconnect(
         typer.confirm(f"Erase all that cqaal holds of {title!r}?", abort=True, err=True)
     setup.disconnect(context)
     messages.print(f"Project {project} is erased.")
+
+
+def _set_models(
+    context: "ProjectContext", teacher: str | None, sources: list[str] | None, label_map: str | None
+) -> None:
+    """What is not given stays as it was."""
+    from cqaal.services.models import check_pre_annotator
+    from cqaal.services.outside.choosing import set_sources
+    from cqaal.services.setup import set_options
+    from cqaal.sources.interface import parse_label_map
+
+    options = context.read(lambda repo: repo.project.options)
+    if teacher is not None:
+        chosen = None if teacher == "none" else teacher
+        check_pre_annotator(options, replace(options, teacher=chosen))
+        set_options(context, ACTOR, teacher=chosen)
+    if sources or label_map is not None:
+        names = [name for name in sources or options.sources if name != "none"]
+        pairs = options.label_map if label_map is None else parse_label_map(label_map)
+        set_sources(context, ACTOR, names, pairs)
 
 
 def _print_schema(schema: Schema) -> None:

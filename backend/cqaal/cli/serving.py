@@ -3,11 +3,11 @@
 import platform
 import signal
 from contextlib import nullcontext, suppress
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from cqaal.cli.options import LabelMapOption
 from cqaal.console import messages
 from cqaal.errors import CqaalError
 
@@ -18,9 +18,10 @@ app = typer.Typer()
 def serve(
     port: Annotated[int | None, typer.Option(help="In place of CQAAL_PORT (9090).")] = None,
     model: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Pre-annotates until a project has a better model."),
+        str | None,
+        typer.Option(help="A folder, hf:NAME or llm:NAME, to pre-annotate until one is better."),
     ] = None,
+    label_map: LabelMapOption = None,
     worker: Annotated[bool, typer.Option(help="Run a worker too.")] = True,
 ) -> None:
     """Run the backend, the manager's pages and a worker."""
@@ -35,9 +36,11 @@ def serve(
     from cqaal.web.server import listen
     from cqaal.worker import running_workers
 
-    settings = load_settings(port=port, model=model)
+    settings = load_settings(port=port, model=model, label_map=label_map)
     configure_logging(settings)
     services = build_services(settings)
+    if outside := services.sources.default:
+        services.sources.open(outside)  # a wrong name fails here, and once
     run = listen(create_app(settings, services), settings)
     messages.print(f"Serving on {settings.local_url}")
     if settings.secret is None:

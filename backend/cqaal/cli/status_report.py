@@ -9,6 +9,7 @@ from rich.table import Table
 from cqaal.console import results
 from cqaal.corpus.metrics import ENOUGH_NOTES, MATCHING_RULE
 from cqaal.domain.activity import Step
+from cqaal.domain.drafts import preferred
 from cqaal.domain.measurements import Measurement, measurements
 from cqaal.domain.versions import ModelVersion, Scoring
 from cqaal.errors import LabelStudioError
@@ -17,6 +18,7 @@ from cqaal.reports.decisions import describe_decisions
 from cqaal.reports.status import Person, Status, queue_links
 from cqaal.services.context import ProjectContext
 from cqaal.services.models import pre_annotator_failure
+from cqaal.services.pre_annotation import reports_of
 
 _SCORED_ON = {
     Scoring.EVALUATION: "on {} evaluation notes",
@@ -55,6 +57,11 @@ def status_figures(context: ProjectContext, status: Status) -> dict[str, Any]:
         **asdict(status.money),
         "model": model and _model_figures(model),
         "pre_annotator_failure": pre_annotator_failure(context),
+        "sources": {
+            each.name: {"f1": each.score.f1, "own_f1": each.own_score.f1, "notes": each.notes}
+            | {"shown": each.name in preferred([each]), "error": each.error}
+            for each in reports_of(context.services, project)
+        },
         "rejected": status.latest.name if status.latest and status.latest.rejected else None,
         "annotators": {
             person.name: {
@@ -93,6 +100,11 @@ def _model(context: ProjectContext, status: Status) -> Iterator[str]:
         yield f"Held back, as it is not shown to match the model in use: {_described(latest)}"
     if failure := pre_annotator_failure(context):
         yield f"The chosen pre-annotator is not used, and the learner marks the notes: {failure}"
+    for each in reports_of(context.services, status.project):
+        scores = f"F1 {each.score.f1:.1f}, against the project's own {each.own_score.f1:.1f}"
+        verdict = f"{scores}, on {each.notes} notes" if each.is_judged else "not measured yet"
+        use = "shown" if preferred([each]) else "not shown"
+        yield f"Source {each.name}: {use}; {verdict}{f'; last: {each.error}' if each.error else ''}"
     if status.project.pinned:
         yield "A manager has rolled back, so newer models are not published."
     if advice.stop:

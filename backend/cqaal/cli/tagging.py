@@ -10,18 +10,33 @@ import typer
 from rich.table import Column, Table
 from rich.text import Text
 
-from cqaal.cli.options import Corpus, CorpusFile, model_name, takes_corpus, write
+from cqaal.cli.options import (
+    Corpus,
+    CorpusFile,
+    LabelMapOption,
+    corpus_file,
+    takes_corpus,
+    write,
+)
 from cqaal.console import progress_bar, results, warn
-from cqaal.corpus import Document, Findings, Score, Scores, score_spans
+from cqaal.corpus import Document, Findings, Holdout, Score, Scores, score_spans
 from cqaal.corpus.facts import Kind, PartScores, score_findings
-from cqaal.corpus.holdout import for_scoring
+from cqaal.corpus.holdout import for_scoring, with_relatives_set_aside
 from cqaal.corpus.metrics import MATCHING_RULE
 from cqaal.errors import InputError
 from cqaal.taggers import use_every_core
 
 app = typer.Typer()
 
-_SAVED_MODEL = typer.Option("--model", metavar="DIR", help="The folder that `cqaal train` wrote.")
+_MODEL = typer.Option("--model", help="A model's folder or zip, hf:NAME or llm:NAME.")
+Labels = Annotated[str | None, typer.Option(metavar="A,B,...", help="What an outside model marks.")]
+Guidelines = Annotated[Path | None, typer.Option(metavar="FILE", help="For a language model.")]
+Examples = Annotated[
+    CorpusFile | None,
+    typer.Option(
+        parser=corpus_file, metavar="CORPUS", help="Trusted notes to show a language model."
+    ),
+]
 GivenEntities = Annotated[
     bool,
     typer.Option(
@@ -36,7 +51,7 @@ _PART_NAMES = {Kind.ENTITY: "entities", Kind.CODE: "codes", Kind.RELATION: "rela
 @takes_corpus
 def tag(
     corpus: Corpus,
-    model: Annotated[Path | None, _SAVED_MODEL] = None,
+    model: Annotated[str | None, _MODEL] = None,
     confidence: Annotated[
         bool, typer.Option("--confidence", help="Add each span's probability, as `confidences`.")
     ] = False,
@@ -45,10 +60,14 @@ def tag(
         bool,
         typer.Option("--assertion", help="Add it by cue words, if it is not learned."),
     ] = False,
+    label_map: LabelMapOption = None,
+    labels: Labels = None,
+    guidelines: Guidelines = None,
+    examples: Examples = None,
 ) -> None:
     """Write the corpus as JSON Lines, with the model's findings as its answer, marked as such."""
+    from cqaal.cli.saved_models import OutsideOptions, open_model
     from cqaal.findings.documents import Tagging
-    from cqaal.findings.extractor import Extractor
 
     if model is None and not given_entities:
         raise typer.BadParameter("needed, unless with --given-entities", param_hint="--model")
@@ -57,9 +76,9 @@ def tag(
     use_every_core()
     tagging = Tagging(_RULES)
     if model:
-        loaded = Extractor.load(model)
-        tagger = None if given_entities else loaded.tagger
-        tagging = Tagging(model_name(model), tagger, loaded.components, confidence)
+        outside = OutsideOptions(label_map, labels, guidelines, examples.read() if examples else ())
+        tagging = open_model(model, outside, with_confidences=confidence)
+        tagging = replace(tagging, marker=None) if given_entities else tagging
     documents = corpus.read()
     if given_entities and all(note.marked is None for note in documents):
         raise InputError(f"{corpus.path}: no note has entities to go by{_cure(documents)}")
@@ -72,36 +91,41 @@ def tag(
 @takes_corpus
 def evaluate(
     corpus: Corpus,
-    model: Annotated[Path, _SAVED_MODEL],
+    model: Annotated[str, _MODEL],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
     given_entities: GivenEntities = False,
+    label_map: LabelMapOption = None,
+    labels: Labels = None,
+    guidelines: Guidelines = None,
+    examples: Examples = None,
 ) -> None:
     """Score a model on a corpus's evaluation notes, or else on all: each part apart."""
-    from cqaal.findings.extractor import Extractor
+    from cqaal.cli.saved_models import OutsideOptions, open_model
 
-    texts, answers = _answers(corpus)
+    notes = _answered(corpus)
+    answers = [note.marked or Findings() for note in notes]
     if given_entities and all(answer.is_flat for answer in answers):
         raise InputError(f"{corpus.path}: has nothing but spans, so no detail can be scored")
     use_every_core()
-    extractor = Extractor.load(model)
+    shown = with_relatives_set_aside(examples.read(), _as_evaluation(notes)) if examples else ()
+    tagging = open_model(model, OutsideOptions(label_map, labels, guidelines, shown))
+    tagging = replace(tagging, marker=None) if given_entities else tagging
     with progress_bar("Tagging") as progress:
-        given = answers if given_entities else [*map(Findings, extractor.tag(texts, progress))]
-        found = [each.findings for each in extractor.components.complete(texts, given)]
-    flat = score_spans((each.spans for each in answers), (each.spans for each in given))
-    if unknown := [label for label in flat.by_label if label not in extractor.labels]:
+        found = [note.marked or Findings() for note in tagging.run(notes, progress)]
+    flat = score_spans((each.spans for each in answers), (each.spans for each in found))
+    known = flat.by_label if tagging.labels is None else tagging.labels
+    if unknown := [label for label in flat.by_label if label not in known]:
         warn(f"{model}: the model was not trained for {', '.join(unknown)}")
     parts = () if all(answer.is_flat for answer in answers) else score_findings(answers, found)
     if as_json:
-        about = {"model": model_name(model), "notes": len(texts), "matching": MATCHING_RULE}
+        about = {"model": tagging.name, "notes": len(notes), "matching": MATCHING_RULE}
         print(json.dumps(about | _as_json(flat, parts)))
         return
     _print_tables(flat, parts[given_entities:])
-    results.print(
-        f"Model: {model_name(model)}. Notes: {len(texts):,}. Matching is {MATCHING_RULE}."
-    )
+    results.print(f"Model: {tagging.name}. Notes: {len(notes):,}. Matching is {MATCHING_RULE}.")
 
 
-def _answers(corpus: CorpusFile) -> tuple[list[str], list[Findings]]:
+def _answered(corpus: CorpusFile) -> list[Document]:
     everything = corpus.read()
     documents = for_scoring(everything)
     kind = "note" if len(documents) == len(everything) else f"{documents[0].role} note"
@@ -114,7 +138,12 @@ def _answers(corpus: CorpusFile) -> tuple[list[str], list[Findings]]:
         warn(f"{corpus.path}: only the {kind}s are scored; other notes left out: {others}")
     if left_out := len(documents) - len(notes):
         warn(f"{corpus.path}: notes left out for having no trusted spans: {left_out}")
-    return [note.text for note in notes], [note.marked or Findings() for note in notes]
+    return notes
+
+
+def _as_evaluation(notes: Sequence[Document]) -> list[Document]:
+    """So that none of them, nor another note of their patients, is a prompt's example."""
+    return [replace(note, role=Holdout.EVALUATION) for note in notes]
 
 
 def _cure(documents: Sequence[Document]) -> str:

@@ -53,11 +53,15 @@ def train(
         str | None,
         typer.Option(metavar="NAME", help="For bert-crf: a name on Hugging Face, or a folder."),
     ] = None,
+    teacher: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A BERT, or its folder, to label the unlabelled notes."),
+    ] = None,
     terms: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A terminology: terms and a `code` column.")
     ] = None,
 ) -> None:
-    """Learn every part of a corpus's labelled notes, except from those that are held out."""
+    """Learn every part of a corpus's labelled notes, and from its unlabelled ones."""
     from cqaal.findings.components import Components
     from cqaal.findings.extractor import Extractor
     from cqaal.quality.denoising import denoise
@@ -65,7 +69,9 @@ def train(
     if bert and (model != "bert-crf" or start_from):
         raise InputError("--bert needs --model bert-crf, and cannot go with --start-from")
     others = validation.read() if validation else []
-    examples = _examples(corpus, _for_training(corpus, others))
+    notes = _for_training(corpus, others)
+    examples = _examples(corpus, notes)
+    pool = [note.text for note in notes if not note.is_labelled]
     held_out = None
     if validation:
         held_out = taggers.Validation(_examples(validation, for_scoring(others)), watch=_report)
@@ -87,12 +93,16 @@ def train(
             bert=bert,
             epochs=epochs,
             validation=held_out,
+            pool=pool,
+            teacher=teacher,
             progress=progress,
         )
         components = Components.fit(examples, terminology=terminology, seed=seed)
     Extractor(tagger, components).save(out)
     labels = ", ".join(tagger.labels) or "none"
     messages.print(f"Saved {model} in {out}. Notes: {len(examples)}. Labels: {labels}.")
+    if pool:
+        messages.print(f"Unlabelled notes in the pool: {len(pool)}.")
     if components.parts:
         messages.print(f"It has also learned: {', '.join(components.parts)}.")
 
@@ -118,8 +128,6 @@ def _examples(corpus: CorpusFile, documents: Sequence[Document]) -> list["Labell
         raise InputError(
             f"{corpus.path}: no note is labelled: none has text with `spans` or `annotations`"
         )
-    if len(labelled) < len(documents):
-        warn(f"{corpus.path}: unlabelled notes left out: {len(documents) - len(labelled)}")
     return training_examples(labelled)
 
 

@@ -26,15 +26,25 @@ def import_(
     on_conflict: Annotated[
         OnConflict, typer.Option(help="Where the project has another answer or role for a note.")
     ] = OnConflict.REFUSE,
+    drafts: Annotated[
+        bool, typer.Option("--drafts", help="The file's entities are pre-annotations, not answers.")
+    ] = False,
 ) -> None:
     """Add notes, with any trusted answers and annotations. Importing twice adds nothing."""
     from cqaal.services.importing import import_notes
+    from cqaal.services.outside.choosing import import_drafts
 
+    if drafts and evaluation:
+        raise InputError("evaluation notes are never pre-annotated, so they take no drafts")
     context = open_project(project)
     with context.reading() as repo:
         labels = repo.project.label_spellings
     documents = corpus.read(labels=labels, expects_groups=True)
     try:
+        if drafts:
+            result, count = import_drafts(context, ACTOR, documents, corpus.path.name)
+            results.print(f"Added {result.added} notes, and drafts for {count}.")
+            return
         result = import_notes(
             context, ACTOR, documents, evaluation=evaluation, on_conflict=on_conflict
         )

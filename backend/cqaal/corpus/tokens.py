@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 Offsets = NDArray[np.int32]
 """(tokens, 2): each token's start and end in its text."""
 
+APOSTROPHES = str.maketrans("‘’", "''")
+
 
 class CharacterMap:
     """A rule from a character to a number, asked once for each character ever seen."""

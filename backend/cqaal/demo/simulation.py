@@ -24,13 +24,7 @@ class RoundResult:
 def simulate_rounds(stage: Stage, rounds: int) -> Iterator[RoundResult]:
     """In a round, each person does as many tasks as stood in their queue when it began."""
     status = stage.settled()
-    views = {each.name: each.member.view_id or 0 for each in status.people if each.member}
-    benches = {
-        login.email: Workbench(
-            Api(stage.label_studio.url, login.token), stage.context.project_id, views[login.email]
-        )
-        for login in stage.logins
-    }
+    benches = workbenches(stage)
     for _ in range(rounds):
         before = {person.name: person for person in status.people}
         answers = _answers(status)
@@ -49,6 +43,16 @@ def simulate_rounds(stage: Stage, rounds: int) -> Iterator[RoundResult]:
                 for person in status.people
             },
         )
+
+
+def workbenches(stage: Stage) -> dict[str, Workbench]:
+    views = {each.name: each.member.view_id or 0 for each in stage.settled().people if each.member}
+    return {
+        login.email: Workbench(
+            Api(stage.label_studio.url, login.token), stage.context.project_id, views[login.email]
+        )
+        for login in stage.logins
+    }
 
 
 def _work(stage: Stage, person: SimulatedAnnotator, bench: Workbench, tasks: int) -> int:

@@ -91,8 +91,6 @@ def staged(notes: DemoNotes, title: str, say: Callable[[str], None]) -> Iterator
         backend = stack.enter_context(local_backend(settings.home, settings.port))
         project_id = services.label_studio().create_project(title, notes.label_config)
         context = setup.connect(services, project_id, _ACTOR)
-        # The first notes are the hardest, so with a floor a visitor would see few marks.
-        setup.set_options(context, _ACTOR, draft_floor=0.0)
         team = ready_team(_ANNOTATORS, notes.labels, 0)
         stage = Stage(notes, label_studio, backend, context, manager, logins, team)
         import_notes(context, _ACTOR, notes.evaluation, evaluation=True)

@@ -24,6 +24,7 @@ class Step(StrEnum):
     TRAINING = "training"
     SCORING = "scoring"
     PREDICTING = "predicting"
+    ASKING = "asking-outside-models"
 
 
 @dataclass(eq=False, kw_only=True)

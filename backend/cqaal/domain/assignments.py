@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from cqaal.domain.records import KeyedRecord
 from cqaal.planning.jobs import Evidence, Job, Purpose
+from cqaal.sources.interface import is_model
 
 
 class State(StrEnum):
@@ -39,6 +40,10 @@ class Assignment(KeyedRecord):
     task_id: int | None = None
     created: datetime
     closed: datetime | None = None
+
+    @property
+    def needs_a_task(self) -> bool:
+        return self.state is State.QUEUED and not is_model(self.annotator)
 
     def approve(self, moment: datetime) -> None:
         # A queue counts as abandoned by its age, which the wait for approval must not add to.

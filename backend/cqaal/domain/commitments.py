@@ -17,7 +17,7 @@ class Commitments:
         self, left: float, members: Iterable[Member], assignments: Sequence[Assignment]
     ) -> None:
         self._left = left
-        self._hourly = {each.name for each in members if each.annotator().per_task is None}
+        self._hourly = {each.name for each in members if each.annotator().hourly_rate is not None}
         self._lengths = Counter(each.annotator for each in assignments)
         self._estimated = math.fsum(each.estimated_cost for each in assignments)
         self._at_worst = math.fsum(map(self._worst, assignments))

@@ -1,6 +1,7 @@
 """Fitting a project's models, warm where that is safe."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from cqaal.domain.model_set import Lineage, ModelSet
 from cqaal.domain.notes import Note
@@ -10,6 +11,7 @@ from cqaal.findings.components import Components
 from cqaal.progress import Progress
 from cqaal.quality.aggregation import Labelling
 from cqaal.taggers import NGRAM_MODEL, Dictionary, Tagger, train
+from cqaal.taggers.pool import Teacher
 
 FOLDS = 3
 _GROWTH_BEFORE_A_FRESH_FIT = 2.0
@@ -44,6 +46,14 @@ def before_any_label(training_set: TrainingSet, users_own: ModelSet) -> ModelSet
         dictionary=Dictionary(training_set.terms),
         components=components.with_terminology(terminology) if terminology else components,
     )
+
+
+def fit_on_the_pool(training_set: TrainingSet, cache: Path, progress: Progress) -> Tagger:
+    """It only pre-annotates. The learner stays free of the pool, so that it can start warm."""
+    project, examples = training_set.project, training_set.denoised
+    teacher = Teacher(name, cache) if (name := project.options.teacher) else None
+    pool, labels = training_set.pool, project.label_names
+    return train(examples, labels=labels, pool=pool, teacher=teacher, progress=progress)
 
 
 def fit_pre_annotator(training_set: TrainingSet, bert: str | None, progress: Progress) -> Tagger:

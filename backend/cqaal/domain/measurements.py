@@ -7,6 +7,7 @@ from cqaal.domain.versions import ModelVersion, Scoring
 from cqaal.taggers import LEARNER, NGRAM_MODEL
 
 SAVED_MODEL = "saved-model"  # the user's own, which may be of any kind
+POOLED, TAUGHT = f"{LEARNER}+pool", f"{LEARNER}+teacher"
 
 
 @dataclass(frozen=True, slots=True)

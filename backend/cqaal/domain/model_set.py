@@ -19,6 +19,7 @@ class Lineage:
     fresh_notes: int = 0  # that the learner's last fit from scratch had
     pre_annotator: str = ""  # the model and its BERT, where it is not the learner
     pre_annotator_notes: int = 0
+    pool: frozenset[str] = frozenset()  # the digests of the unlabelled notes that it has learned
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +40,9 @@ class ModelSet:
     def shown_tagger(self) -> Tagger | None:
         return self.pre_annotator or self.learner
 
-    def pre_annotate(self, texts: Sequence[str]) -> list[PreAnnotation]:
+    def pre_annotate(
+        self, texts: Sequence[str], drafts: Mapping[str, PreAnnotation] | None = None
+    ) -> list[PreAnnotation]:
         return pre_annotate(
-            texts, self.shown_tagger, self.dictionary, self.out_of_fold, self.components
+            texts, self.shown_tagger, self.dictionary, self.out_of_fold, self.components, drafts
         )

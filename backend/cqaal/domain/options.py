@@ -6,6 +6,7 @@ from typing import Any
 from cqaal.errors import InputError
 from cqaal.planning.jobs import DRAFT_FLOOR, Policy
 from cqaal.planning.strategies import STRATEGIES
+from cqaal.sources.interface import LabelMap
 from cqaal.taggers import LEARNER, MODEL_NAMES
 
 LONGEST_QUEUE = 1000
@@ -16,6 +17,7 @@ _RANGES = {
     "abandon_after_hours": (0.001, 24 * 3650),
     "target_f1": (0, 100),
     "draft_floor": (0, 1),
+    "model_share": (0, 0.9),
     "quality_floor": (0, 1),
     "minimum_share": (0, 1),
     "double_share": (0, 1),
@@ -33,7 +35,11 @@ class Options:
     paused: bool = False
     pre_annotator: str = LEARNER
     bert: str | None = None  # a name or folder, for the bert-crf pre-annotator
-    draft_floor: float = DRAFT_FLOOR  # marks with a lower expected F1 (0 to 1) are not shown
+    draft_floor: float = DRAFT_FLOOR  # marks with a lower confidence (0 to 1) are not shown
+    teacher: str | None = None  # a BERT's name or folder, to label the pool
+    sources: tuple[str, ...] = ()  # hf:NAME or llm:NAME
+    label_map: LabelMap = ()
+    model_share: float = 0.2  # the most of the labelled notes that may be a model's work
     target_f1: float | None = None
     stop_on_plateau: bool = False
 

@@ -8,15 +8,13 @@ from cqaal.corpus.spans import Span, Spans, without_overlaps
 from cqaal.domain.labels import renamed
 from cqaal.domain.text import digest_of
 from cqaal.findings.components import Components
-from cqaal.taggers import Dictionary, Prediction, Tagger, suggest
+from cqaal.taggers import Dictionary, Prediction, Suggestions, Tagger, suggest
 
 
 @dataclass(frozen=True, slots=True)
 class PreAnnotation:
     spans: Spans = ()
     confidences: tuple[float, ...] = ()
-    expected_f1: float = 1.0  # of the tagger's part
-    listed: Spans = ()  # those of the spans that are in the user's term list
     details: Findings | None = None
 
     @property
@@ -30,18 +28,27 @@ def pre_annotate(
     dictionary: Dictionary | None = None,
     out_of_fold: Mapping[str, PreAnnotation] | None = None,
     components: Components | None = None,
+    drafts: Mapping[str, PreAnnotation] | None = None,
 ) -> list[PreAnnotation]:
     """`out_of_fold` has, by digest, a prediction for each learned note by a model that
     never saw it. Otherwise a calibration task would arrive with its answer marked, and a second
     opinion with the first.
+
+    `drafts` has, by text, an outside source's marks, which take the place of the tagger's.
     """
-    dictionary = Dictionary() if dictionary is None else dictionary
+    dictionary, drafts = Dictionary() if dictionary is None else dictionary, drafts or {}
     known = {text: (out_of_fold or {}).get(digest_of(text)) for text in texts}
+    # Our own additions would give a learned note's answer away, and a file's details are its own.
+    known |= {t: d for t, d in drafts.items() if t in known and (known[t] or d.details)}
     unseen = [text for text, found in known.items() if found is None]
     if components and components.terminology and unseen:
         dictionary = dictionary.with_terms(components.terminology.labels_in(unseen))
-    predictions = tagger.predict(unseen) if tagger and unseen else [None] * len(unseen)
-    made = {t: _made(t, each, dictionary) for t, each in zip(unseen, predictions, strict=True)}
+    marks: dict[str, Prediction | Suggestions] = {
+        text: Suggestions(draft.spans, draft.confidences) for text, draft in drafts.items()
+    }
+    if tagger and (ours := [text for text in unseen if text not in marks]):
+        marks.update(zip(ours, tagger.predict(ours), strict=True))
+    made = {text: PreAnnotation(*suggest(text, marks.get(text), dictionary)) for text in unseen}
     if components and components.parts:
         completions = components.complete(unseen, [each.findings for each in made.values()])
         for text, completion in zip(unseen, completions, strict=True):
@@ -53,35 +60,17 @@ def pre_annotate(
 class Display:
     """How much of a pre-annotation reaches the screen."""
 
-    floor: float = 0.0  # of the expected F1
+    floor: float = 0.0  # of each entity's confidence
     withheld: frozenset[str] = frozenset()  # the texts of gold and evaluation notes
     renames: Mapping[str, str] = field(default_factory=dict)  # for a model from before them
 
     def shown(self, text: str, made: PreAnnotation) -> PreAnnotation:
         if text in self.withheld:
             return PreAnnotation()
-        # People accept some of what they see, gaps included, so poor marks are left out whole.
-        if made.expected_f1 < self.floor:
-            confidence = dict(zip(made.spans, made.confidences, strict=True))
-            made = _only(made, made.listed, confidence)
+        confidence = dict(zip(made.spans, made.confidences, strict=True))
+        made = _only(made, tuple(s for s in made.spans if confidence[s] >= self.floor), confidence)
         details = made.details and made.details.renamed(self.renames)
         return replace(made, spans=renamed(made.spans, self.renames), details=details)
-
-
-def _only(made: PreAnnotation, spans: Spans, confidence: Mapping[Span, float]) -> PreAnnotation:
-    """These spans, with the details that were found for them."""
-    details = made.details and made.details.changed(lambda e: e if e.span in spans else None)
-    confidences = tuple(confidence[span] for span in spans)
-    return PreAnnotation(spans, confidences, details=details and details.with_spans(spans))
-
-
-def _made(text: str, prediction: Prediction | None, dictionary: Dictionary) -> PreAnnotation:
-    spans, confidences = suggest(text, prediction, dictionary)
-    if prediction is None:
-        return PreAnnotation(spans, confidences)
-    terms = {span for span, entry in dictionary.matches(text) if entry.listed}
-    listed = tuple(span for span in spans if span in terms)
-    return PreAnnotation(spans, confidences, prediction.expected_f1, listed)
 
 
 def follow_up(
@@ -98,3 +87,13 @@ def follow_up(
         span for span in confidence if not any(span.overlaps(old) for old in (*drawn, *offered))
     )
     return _only(pre_annotation, fresh, confidence)
+
+
+def _only(made: PreAnnotation, spans: Spans, confidence: Mapping[Span, float]) -> PreAnnotation:
+    """These spans, with the details that were found for them and the entities inside them."""
+    gone, details = set(made.spans).difference(spans), made.details
+    if details:
+        details = details.changed(lambda e: None if any(map(e.span.overlaps, gone)) else e)
+        new = set(spans).difference(made.spans)
+        details = details.with_spans([*details.spans, *new]) if new else details
+    return PreAnnotation(spans, tuple(confidence[span] for span in spans), details)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from cqaal.corpus.schema import Schema
+from cqaal.domain.drafts import SourceReport
 from cqaal.domain.labels import Label, Rename
 from cqaal.domain.options import Options
 
@@ -20,6 +21,8 @@ class Project:
     labels: tuple[Label, ...]
     schema: Schema = field(default_factory=Schema)
     terminology: str | None = None  # the digest of its coded terms
+    guidelines: str = ""  # as Label Studio last had them
+    source_reports: tuple[SourceReport, ...] = ()
     options: Options = Options()
     attached: bool = False  # whether Label Studio has the backend and its webhook
     synced_to: datetime | None = None  # by Label Studio's clock

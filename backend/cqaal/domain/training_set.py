@@ -21,6 +21,7 @@ class TrainingSet:
     terms: Mapping[str, str]
     spent: float
     terminology: Terminology | None = None
+    pool: Sequence[str] = ()  # a sample of the unlabelled notes, where they are worth learning
 
     @cached_property
     def denoised(self) -> Sequence[Labelling]:
@@ -47,4 +48,5 @@ class TrainingSet:
         beyond_spans = self.project.schema, self.project.terminology, details
         is_flat = self.project.schema.is_flat and all(each.is_flat for each in details)
         more = () if is_flat and not self.project.terminology else beyond_spans
-        return digest_of(repr((answers, self.terms, settings, *more)))
+        taught = (self.pool, options.teacher) if self.pool else ()
+        return digest_of(repr((answers, self.terms, settings, *more, *taught)))

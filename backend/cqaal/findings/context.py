@@ -21,7 +21,7 @@ class Context:
         self.starts = [start for start, _ in offsets]
         self.ends = [end for _, end in offsets]
         words = folded_words(text, offsets)
-        self.words = ["0" if word.isdecimal() else word.replace("’", "'") for word in words]
+        self.words = ["0" if word.isdecimal() else word for word in words]
         self._sentences = [0, *accumulate(map(self._ends_a_sentence, range(len(words))))]
 
     def tokens(self, entity: Entity | Span) -> range:

@@ -20,6 +20,11 @@ FILES = storage.Names("terminology.json", "terminology.safetensors")
 
 
 def folded(term: str) -> str:
+    return _as_listed(term).casefold()
+
+
+def _as_listed(term: str) -> str:
+    """An acronym keeps its capitals."""
     return " ".join(word for word in term_words(term) if not word.isspace())
 
 
@@ -36,15 +41,22 @@ class Terminology:
 
     @classmethod
     def of(cls, terms: Sequence[Term]) -> Self:
-        rows = sorted({(folded(text), label, code) for text, label, code in terms})
+        rows = sorted({(_as_listed(text), label, code) for text, label, code in terms})
         numbers = {label: n for n, label in enumerate(sorted({label for _, label, _ in rows}))}
         words, codes = [row[0] for row in rows], [row[2] for row in rows]
         labels = np.array([numbers[label] for _, label, _ in rows], dtype=np.int32)
-        return cls(digest_of_terms(terms), words, codes, [*numbers], labels, TermIndex.of(words))
+        return cls(
+            digest_of_terms(terms),
+            words,
+            codes,
+            [*numbers],
+            labels,
+            TermIndex.of([word.casefold() for word in words]),
+        )
 
     def exact(self, mention: str, label: str) -> list[str]:
         """The codes of a folded mention. Several mean that the term is ambiguous."""
-        rows = range(bisect_left(self.terms, mention), bisect_right(self.terms, mention))
+        rows = [row for each in {mention, mention.upper()} for row in self._rows_of(each)]
         return [self.codes[n] for n in rows if self.label_names[self.labels[n]] in ("", label)]
 
     def nearest(self, mention: str, label: str) -> tuple[str, float]:
@@ -54,18 +66,18 @@ class Terminology:
         if not fits.all():
             similarities *= fits[self.labels]
         row = int(similarities.argmax())
-        return self.terms[row], float(similarities[row])
+        return self.terms[row].casefold(), float(similarities[row])
 
     def labels_in(self, texts: Iterable[str]) -> dict[str, str]:
         """The terms that these texts hold and that are to be pre-marked, with their labels."""
         if not any(self.label_names):
             return {}
-        return {
-            self.terms[row]: label
-            for text in texts
-            for row in self._rows_in(text)
-            if (label := self.label_names[self.labels[row]])
-        }
+        rows = set[int]()
+        for text in texts:
+            words = folded_words(text, tokenize(text).tolist())
+            rows.update(self._rows_in(words), self._rows_in([*map(str.upper, words)]))
+        labels = ((self.terms[row], self.label_names[self.labels[row]]) for row in sorted(rows))
+        return {term: label for term, label in labels if label}
 
     def save(self, folder: Path) -> None:
         strings = {"terms": _packed(self.terms), "codes": _packed(self.codes)}
@@ -85,15 +97,17 @@ class Terminology:
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{folder / FILES.description}: damaged") from error
 
-    def _rows_in(self, text: str) -> Iterator[int]:
-        words = folded_words(text, tokenize(text).tolist())
+    def _rows_of(self, term: str) -> range:
+        return range(bisect_left(self.terms, term), bisect_right(self.terms, term))
+
+    def _rows_in(self, words: Sequence[str]) -> Iterator[int]:
         for first in range(len(words)):
             for stop in range(first + 1, len(words) + 1):
                 phrase = " ".join(words[first:stop])
                 row = bisect_left(self.terms, phrase)
                 if row == len(self.terms) or not self.terms[row].startswith(phrase):
                     break
-                yield from range(row, bisect_right(self.terms, phrase, row))
+                yield from self._rows_of(phrase)
 
 
 def _packed(strings: Iterable[str]) -> NDArray[np.uint8]:

@@ -114,7 +114,7 @@ def _check_project(
 ) -> Iterator[Finding]:
     labels = [label.name for label in context.ls_project().overview.labels]
     with context.reading() as repo:
-        project, members, to_decide = repo.project, repo.members(), count_decisions(repo)
+        project, members, to_decide = repo.project, repo.people(), count_decisions(repo)
     view_ids = {name: member.view_id for name, member in members.items()}
     yield from label_studio_checks.check_project(
         label_studio.api, label_studio.backend, project.id, view_ids

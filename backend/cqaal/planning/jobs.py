@@ -9,7 +9,7 @@ from cqaal.messages import N_, Explained
 from cqaal.quality.work import Work
 
 DEFAULT_STRATEGY = "value"
-DRAFT_FLOOR = 0.85  # trades better labels against more notes that come unmarked
+DRAFT_FLOOR = 0.5  # a mark that is more likely wrong than right costs more time than it saves
 
 
 class Purpose(StrEnum):
@@ -56,6 +56,7 @@ class Reason(Explained):
     # Why this check
     FIRST_CHECK = "first-check", N_("%(name)s has not yet been measured against a trusted answer.")
     CLOSE_CALL = "close-call", N_("One more check could change whether %(name)s is the best value.")
+    MODEL_CHECK = "model-check", N_("%(name)s must first prove itself on trusted notes.")
     PAPER_CHECK = (
         "paper-check",
         N_("This strategy has everyone label the trusted notes, %(name)s too."),

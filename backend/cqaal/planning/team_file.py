@@ -61,11 +61,13 @@ class _Person(_Table, coerce_numbers_to_str=True):
     name: str = Field(min_length=1, max_length=limits.NAME_CHARACTERS)
     hourly_rate: Annotated[float | None, BeforeValidator(_amount)] = None
     per_task: Annotated[float | None, BeforeValidator(_amount)] = None
+    per_million_tokens: Annotated[float | None, BeforeValidator(_amount)] = None
     capacity: Annotated[int | None, BeforeValidator(_amount)] = None
 
     @model_validator(mode="after")
     def _has_one_price(self) -> Self:
-        if (self.hourly_rate is None) == (self.per_task is None):
+        prices = self.hourly_rate, self.per_task, self.per_million_tokens
+        if sum(price is not None for price in prices) != 1:
             raise ValueError(f"{self.name!r} needs either hourly_rate or per_task, and not both")
         return self
 

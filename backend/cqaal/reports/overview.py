@@ -54,7 +54,7 @@ def read_overview(context: ProjectContext) -> Overview:
     """From sums alone: loading every open assignment, as `read_status` does, is too slow here."""
     now = context.now()
     with context.reading() as repo:
-        members, tallies = repo.members(), repo.annotations.tallies()
+        members, tallies = repo.people(), repo.annotations.tallies()
         queues, proposals = repo.reports.loads(State.QUEUED), repo.reports.loads(State.PROPOSED)
         money = Money(
             spent=sum(tally.amount for tally in tallies.values()),

@@ -78,7 +78,8 @@ def read_status(context: ProjectContext) -> Status:
             activities=repo.activities(),
             to_decide=count_decisions(repo),
             is_caught_up=project.revision == project.planned_revision == project.trained_revision
-            and {each.key for each in queued} == {task.rank for task in repo.tasks.assigned()},
+            and {each.key for each in queued if each.needs_a_task}
+            == {task.rank for task in repo.tasks.assigned()},
         )
 
 

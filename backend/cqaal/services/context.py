@@ -12,6 +12,7 @@ from cqaal.domain.activity import AuditEntry, WorkerKind
 from cqaal.errors import LabelStudioError
 from cqaal.labelstudio.client import LabelStudioClient
 from cqaal.labelstudio.project import LabelStudioProject
+from cqaal.sources.catalogue import Sources
 from cqaal.store.database import Database
 from cqaal.store.job_queue import JobQueue
 from cqaal.store.model_registry import ModelRegistry
@@ -29,6 +30,7 @@ class Services:
     # Opened late, since a manager may enter its address after the start.
     label_studio: Callable[[], LabelStudioClient]
     models: ModelRegistry
+    sources: Sources
     job_queue: JobQueue
     models_kept: int = 5
     now: Callable[[], datetime] = partial(datetime.now, UTC)

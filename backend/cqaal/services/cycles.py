@@ -5,7 +5,13 @@ from cqaal.services.activity import reporting
 from cqaal.services.assignment import FeatureCache, assign_work
 from cqaal.services.context import ProjectContext
 from cqaal.services.erasing import delete_erased_models, delete_erased_tasks
-from cqaal.services.pre_annotation import pre_annotate_queued, push_wanted_predictions
+from cqaal.services.outside.drafting import make_drafts, measure_sources
+from cqaal.services.outside.model_work import do_model_work
+from cqaal.services.pre_annotation import (
+    has_outside_models,
+    pre_annotate_queued,
+    push_wanted_predictions,
+)
 from cqaal.services.queues import repair_views, write_queues
 from cqaal.services.releasing import release_stranded
 from cqaal.services.setup import attach_backend
@@ -13,6 +19,7 @@ from cqaal.services.shortlist import score_pool
 from cqaal.services.sync import reconcile
 from cqaal.services.team_report import refresh_team_report
 from cqaal.services.training import retrain
+from cqaal.sources.interface import SourceError
 
 
 def run_assignment_cycle(context: ProjectContext, feature_cache: FeatureCache) -> None:
@@ -33,6 +40,8 @@ def run_assignment_cycle(context: ProjectContext, feature_cache: FeatureCache) -
         write_queues(context, ls_project)
         if not project.attached:
             attach_backend(context)
+        if context.read(lambda repo: has_outside_models(context.services, repo)):
+            context.enqueue(WorkerKind.TRAINING)
         reporter.begin(Step.PREDICTING)
         pre_annotate_queued(context)  # last, since a BERT takes seconds for each
 
@@ -40,9 +49,14 @@ def run_assignment_cycle(context: ProjectContext, feature_cache: FeatureCache) -
 def run_training_cycle(context: ProjectContext) -> None:
     """The slow work: fitting, scoring the pool, and predictions in bulk."""
     with reporting(context, WorkerKind.TRAINING) as reporter:
+        make_drafts(context, reporter.begin(Step.ASKING))
+        trouble = do_model_work(context, reporter.begin(Step.ASKING))
         if retrain(context, reporter.begin(Step.TRAINING)):
             delete_erased_models(context)
             context.enqueue(WorkerKind.QUEUES)
             refresh_team_report(context)
+        measure_sources(context)
         score_pool(context, reporter.begin(Step.SCORING))
         push_wanted_predictions(context, reporter.begin(Step.PREDICTING))
+        if trouble:  # last, so that it holds up nothing
+            raise SourceError(trouble)

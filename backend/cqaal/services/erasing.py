@@ -49,6 +49,7 @@ def erase_notes(context: ProjectContext, actor: str, ids: Collection[str]) -> bo
                 context.audit(repo, actor, "erase", note=note.id)
             repo.notes.erase(keys)
             repo.notes.set_relatives_aside()
+        context.services.models.clear_teacher_cache(context.project_id)
         delete_erased_models(context)
         try:
             delete_erased_tasks(context, context.ls_project())
@@ -80,6 +81,7 @@ def delete_erased_models(context: ProjectContext) -> None:
         if repo.project.published in names:
             repo.project.published, repo.project.pinned = None, False
             repo.project.retrain_requested = True
+    context.services.models.clear_teacher_cache(context.project_id)
     for name in names:
         context.services.models.remove(context.project_id, name)
 

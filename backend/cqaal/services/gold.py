@@ -97,7 +97,7 @@ def split_gold(context: ProjectContext, actor: str, evaluation_share: float) -> 
 
 
 def _present(repo: Repository, name: str) -> Member:
-    member = repo.members().get(name)
+    member = repo.people().get(name)
     if member is None or member.away:
         raise RefusalError(Obstacle.UNAVAILABLE)
     return member

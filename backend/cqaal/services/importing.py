@@ -64,7 +64,7 @@ def import_notes(
     documents = [replace(d, role=Holdout.EVALUATION) if evaluation else d for d in documents]
     result, conflicts = ImportResult(), Conflicts(on_conflict)
     with context.changing() as repo:
-        documents = _under_known_ids(repo, documents)
+        documents = under_known_ids(repo, documents)
         notes, new_ids = _find_or_add(repo, documents)
         result.added, result.known = len(new_ids), len(documents) - len(new_ids)
         result.set_aside = _set_roles(repo, documents, notes, new_ids, conflicts)
@@ -81,7 +81,7 @@ def import_notes(
     return result
 
 
-def _under_known_ids(repo: Repository, documents: list[Document]) -> list[Document]:
+def under_known_ids(repo: Repository, documents: list[Document]) -> list[Document]:
     """A note with no id is named by its text and patient, and may have come before without one."""
     earlier_ids = {
         each.id: content_id(each.text, None)
@@ -189,7 +189,7 @@ def _add_answers(
     added: list[Annotation] = []
     history: list[Answer] = []
     for document, note in answered:
-        trusted = document.answer and _checked(document.answer, note, project)
+        trusted = document.answer and checked_findings(document.answer, note, project)
         if trusted is not None and not _is_known(trusted, note):
             overrules = _overrules(trusted, note, known[note.key])
             if overrules:
@@ -201,7 +201,7 @@ def _add_answers(
                 annotation = Annotation(
                     note_key=note.key,
                     annotator=name.lower(),
-                    findings=_checked(findings, note, project),
+                    findings=checked_findings(findings, note, project),
                     raw_seconds=document.seconds.get(name),
                     created=now,
                     updated=now,
@@ -229,7 +229,7 @@ def _overrules(answer: Findings, note: Note, annotations: list[Annotation]) -> b
     return has_marks and not answer.entities
 
 
-def _checked(findings: Findings, note: Note, project: Project) -> Findings:
+def checked_findings(findings: Findings, note: Note | Document, project: Project) -> Findings:
     """As Label Studio would hand them back, so that the two can be compared."""
     spellings = project.label_spellings
     for start, end, label in (entity.span for entity in findings.entities):

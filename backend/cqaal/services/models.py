@@ -4,19 +4,26 @@ from cqaal.domain.activity import WorkerKind
 from cqaal.domain.options import Options
 from cqaal.domain.refusals import Obstacle, RefusalError
 from cqaal.domain.versions import ModelVersion
-from cqaal.errors import NotFoundError
+from cqaal.errors import InputError, NotFoundError
 from cqaal.services.context import ProjectContext
 from cqaal.services.training.pre_annotator import failure_of
 from cqaal.store.repository import Repository
+from cqaal.taggers import LEARNER
 
 
 def check_pre_annotator(before: Options, after: Options) -> None:
     """Refuse a newly chosen BERT that cannot be loaded. It may download, so hold no transaction."""
-    is_new = (after.pre_annotator, after.bert) != (before.pre_annotator, before.bert)
-    if is_new and after.pre_annotator == "bert-crf" and after.bert:
+    if after.teacher and after.pre_annotator != LEARNER:
+        raise InputError(f"a teacher teaches only the {LEARNER}")
+    for name in _berts(after) - _berts(before):
         from cqaal.taggers.bert import check_bert
 
-        check_bert(after.bert)
+        check_bert(name)
+
+
+def _berts(options: Options) -> set[str]:
+    bert = options.bert if options.pre_annotator == "bert-crf" else None
+    return {name for name in (bert, options.teacher) if name}
 
 
 def pre_annotator_failure(context: ProjectContext) -> str | None:

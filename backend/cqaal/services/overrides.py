@@ -123,7 +123,7 @@ def obstacles(repo: Repository, note: Note) -> dict[str, Obstacle | None]:
             return Obstacle.INELIGIBLE
         return Obstacle.HAD_IT if member.name in had_it else None
 
-    return {name: obstacle(member) for name, member in repo.members().items()}
+    return {name: obstacle(member) for name, member in repo.people().items()}
 
 
 def check_budget(repo: Repository, more: float) -> None:

@@ -13,9 +13,12 @@ from cqaal.planning.jobs import PlanningInput
 from cqaal.quality.aggregation import Labelling, training_examples
 from cqaal.quality.work import Work
 from cqaal.store.repository import Repository
+from cqaal.taggers import LEARNER
+from cqaal.taggers.pool import pool_sample
 
 # Skill and pace are judged on recent work, so a round stays quick however long a project runs.
 RECENT_ANNOTATIONS = 3000
+_POOL_NOTES = 3000
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,11 +90,12 @@ def read_planning_input(repo: Repository, pool: Iterable[Note] = ()) -> Planning
 
 def barred(repo: Repository, annotated: AnnotatedNotes) -> dict[int, set[str]]:
     """By note key, the people who must not get it: they have seen it, or it was taken from them."""
-    members = repo.members()
+    members = repo.people()
     inactive = {name for name, member in members.items() if member.inactive}
     if all(member.inactive or member.away for member in members.values()):
         inactive = set()  # there is nobody better to give it to
-    names: dict[int, set[str]] = {note.key: set(members) for note in annotated.notes if note.held}
+    everyone = repo.members()
+    names: dict[int, set[str]] = {note.key: set(everyone) for note in annotated.notes if note.held}
     for key, annotations in annotated.annotations.items():
         for annotation in annotations:
             if annotation.outcome in (Outcome.SKIPPED, Outcome.UNPLANNED):
@@ -115,7 +119,12 @@ def read_training_set(repo: Repository) -> TrainingSet:
     labels = repo.project.label_names
     terms = {term: label for term, label in repo.terms.all().items() if label in labels}
     examples, evaluation = _examples(repo, notes), _examples(repo, held_out)
-    return TrainingSet(repo.project, notes, examples, evaluation, terms, repo.annotations.spent())
+    spent, options = repo.annotations.spent(), repo.project.options
+    unlabelled = (
+        repo.notes.unlabelled_texts(_POOL_NOTES) if options.pre_annotator == LEARNER else []
+    )
+    pool = pool_sample(examples, unlabelled, has_teacher=options.teacher is not None)
+    return TrainingSet(repo.project, notes, examples, evaluation, terms, spent, pool=pool)
 
 
 def _examples(repo: Repository, notes: Sequence[Note]) -> list[Labelling]:

@@ -1,9 +1,13 @@
 """Pre-annotations: made ahead of time by the worker, so that no annotator waits for a model."""
 
+import logging
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import filterfalse
 
 from cqaal.domain.activity import WorkerKind
+from cqaal.domain.drafts import SourceReport, preferred
+from cqaal.domain.model_set import ModelSet
 from cqaal.domain.notes import Note, Role
 from cqaal.domain.pre_annotation import Display, PreAnnotation
 from cqaal.domain.project import Project
@@ -11,8 +15,12 @@ from cqaal.domain.text import digest_of
 from cqaal.errors import NotFoundError
 from cqaal.labelstudio.project import LabelStudioProject
 from cqaal.progress import Progress
+from cqaal.services.briefs import plain_brief
 from cqaal.services.context import ProjectContext, Services
+from cqaal.sources.interface import HUGGING_FACE, Brief, is_model
 from cqaal.store.repository import Repository
+
+log = logging.getLogger(__name__)
 
 _HELD_OUT = (Role.GOLD, Role.EVALUATION)
 _PUSHED_AT_ONCE = 500
@@ -22,14 +30,54 @@ _PUSHED_AT_ONCE = 500
 class Prepared:
     """By text, the pre-annotations that need no model."""
 
-    version: str
+    version: str  # the name under which Label Studio keeps them
+    model: str
     pre_annotations: dict[str, PreAnnotation] = field(default_factory=dict)
     display: Display = field(default_factory=Display)
     connected: bool = True
+    drafts: dict[str, PreAnnotation] = field(default_factory=dict)
+    source: str | None = None  # to ask at once for a text that has no draft
+    brief: Brief = field(default_factory=Brief)
 
 
 def version_of(services: Services, project: Project) -> str:
     return project.published or services.models.default_version()
+
+
+def reports_of(services: Services, project: Project) -> list[SourceReport]:
+    """One for each of its sources today, also for those that the worker has yet to meet."""
+    known = {each.name: each for each in project.source_reports}
+    names = [*project.options.sources, services.sources.default, *filterfalse(is_model, known)]
+    return [known.get(name, SourceReport(name)) for name in dict.fromkeys(names) if name]
+
+
+def has_outside_models(services: Services, repo: Repository) -> bool:
+    return bool(reports_of(services, repo.project)) or len(repo.members()) > len(repo.people())
+
+
+def _shown_version(services: Services, project: Project) -> str:
+    """Label Studio asks again for a task's prediction only under another name."""
+    reports = {each.name: each.brief for each in reports_of(services, project)}
+    shown = [(name, reports[name]) for name in preferred(reports_of(services, project))]
+    return _named(version_of(services, project), shown)
+
+
+def _named(version: str, sources: Sequence[object]) -> str:
+    return f"{version}+{digest_of(repr(sources))[:6]}" if sources else version
+
+
+def _drafts(
+    services: Services, repo: Repository, notes: Sequence[Note]
+) -> dict[str, PreAnnotation]:
+    """By text, that of the best source which has one."""
+    names = preferred(reports_of(services, repo.project))
+    found = repo.drafts.of_notes([note.key for note in notes]) if names else {}
+    return {
+        note.text: draft.marks
+        for name in reversed(names)
+        for note in notes
+        if (draft := found.get((name, note.key))) and draft.marks
+    }
 
 
 def prepared_for(
@@ -40,16 +88,21 @@ def prepared_for(
     `created` is the asking project's time stamp. Another Label Studio's project that happens to
     have our project's id gets the default model, and nothing of ours.
     """
-    stranger = Prepared(context.services.models.default_version(), connected=False)
+    services = context.services
+    default, source = services.models.default_version(), services.sources.default
+    label_map = services.sources.label_map
+    name = _named(default, [(source, label_map)] if source else [])
+    stranger = Prepared(name, default, connected=False, source=source, brief=Brief({}, label_map))
     try:
         with context.reading() as repo:
             project = repo.project
             notes = repo.notes.by_digests({digest_of(text) for text in texts})
+            drafts = _drafts(services, repo, notes)
     except NotFoundError:
         return stranger
     if created not in (None, int(project.created.timestamp())):
         return stranger
-    version = version_of(context.services, project)
+    version = _shown_version(services, project)
     stored = {
         note.text: note.pre_annotation
         for note in notes
@@ -57,7 +110,11 @@ def prepared_for(
     }
     withheld = {note.text: PreAnnotation() for note in notes if note.role in _HELD_OUT}
     display = Display(project.options.draft_floor, frozenset(withheld), project.current_names())
-    return Prepared(version, stored | withheld, display)
+    # A classifier on this machine is quick enough to wait for, and a language model is not.
+    best = next(iter(preferred(reports_of(services, project))), "")
+    source = best if best.startswith(HUGGING_FACE) else None
+    model, brief = version_of(services, project), plain_brief(services, project)
+    return Prepared(version, model, stored | withheld, display, True, drafts, source, brief)
 
 
 def predict_missing(
@@ -67,24 +124,46 @@ def predict_missing(
     missing = [text for text in texts if text not in ready.pre_annotations]
     if not missing:
         return {}
-    models = context.services.models.load(context.project_id, ready.version)
-    return dict(zip(missing, models.pre_annotate(missing), strict=True))
+    models = context.services.models.load(context.project_id, ready.model)
+    return dict(zip(missing, predict(context.services, models, ready, missing), strict=True))
+
+
+def predict(
+    services: Services, models: ModelSet, ready: Prepared, texts: Sequence[str]
+) -> list[PreAnnotation]:
+    """A source that fails costs its marks, and nothing else."""
+    drafts = dict(ready.drafts)
+    try:
+        for text in [text for text in texts if text not in drafts] if ready.source else ():
+            marks = services.sources.open(ready.source or "").mark(text, ready.brief)
+            if not marks.failure:
+                drafts[text] = PreAnnotation(marks.spans, marks.confidences)
+    except Exception:
+        log.exception("an outside model failed", extra={"source": ready.source})
+    return models.pre_annotate(texts, drafts)
 
 
 def pre_annotate_queued(context: ProjectContext) -> None:
+    """A note whose draft is still to come is left until it has one, or is opened."""
+    services = context.services
     with context.reading() as repo:
-        version = version_of(context.services, repo.project)
+        model, version = version_of(services, repo.project), _shown_version(services, repo.project)
         notes = [note for note in queued_notes(repo) if note.pre_annotated_by != version]
+        drafts = _drafts(services, repo, notes)
+        if any(map(is_model, preferred(reports_of(services, repo.project)))):
+            notes = [note for note in notes if note.text in drafts]
     if notes:
-        models = context.services.models.load(context.project_id, version)
-        pre_annotations = models.pre_annotate([note.text for note in notes])
+        models = services.models.load(context.project_id, model)
+        pre_annotations = models.pre_annotate([note.text for note in notes], drafts)
         with context.writing() as repo:
-            if version == version_of(context.services, repo.project):
+            if version == _shown_version(services, repo.project):
                 store_pre_annotations(repo, version, notes, pre_annotations)
 
 
 def queued_notes(repo: Repository) -> list[Note]:
-    notes = repo.notes.by_keys({each.note_key for each in repo.assignments.open()})
+    notes = repo.notes.by_keys(
+        {e.note_key for e in repo.assignments.open() if not is_model(e.annotator)}
+    )
     return [note for note in notes.values() if note.role not in _HELD_OUT]
 
 

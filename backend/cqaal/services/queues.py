@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from cqaal.domain.annotations import Outcome
-from cqaal.domain.assignments import State
 from cqaal.domain.notes import Note, Task, Trouble
 from cqaal.labelstudio.api import TaskRefusedError
 from cqaal.labelstudio.project import LabelStudioProject
@@ -21,11 +20,11 @@ _MOST_REFUSED = 50  # by then the fault is the label config's, and the whole poo
 def repair_views(context: ProjectContext, ls_project: LabelStudioProject) -> None:
     """Anyone can change or delete a view, and merely sorting the grid breaks one."""
     with context.reading() as repo:
-        known = {name: member.view_id for name, member in repo.members().items()}
+        known = {name: member.view_id for name, member in repo.people().items()}
     repaired = ls_project.repair_views(known)
     if repaired != known:
         with context.writing() as repo:
-            for name, member in repo.members().items():
+            for name, member in repo.people().items():
                 if member.view_id not in (None, repaired.get(name, member.view_id)):
                     repo.project.new_links = tuple(sorted({*repo.project.new_links, name}))
                 member.view_id = repaired.get(name, member.view_id)
@@ -77,7 +76,7 @@ def _withdraw_refused(context: ProjectContext, note_key: int) -> bool:
 
 def _differences(repo: Repository) -> tuple[list[tuple[Note, TaskSpec]], dict[Task, TaskSpec]]:
     """The tasks to make, and the tasks to move."""
-    queued = [each for each in repo.assignments.open() if each.state is State.QUEUED]
+    queued = [each for each in repo.assignments.open() if each.needs_a_task]
     keys = {each.note_key for each in queued}
     notes = repo.notes.by_keys(keys)
     copies = defaultdict(list)

@@ -7,6 +7,7 @@ from cqaal.domain.notes import Role
 from cqaal.labelstudio.project import LabelStudioProject
 from cqaal.planning.jobs import Purpose
 from cqaal.services.context import ProjectContext
+from cqaal.sources.interface import is_model
 from cqaal.store.repository import Repository
 
 
@@ -22,6 +23,7 @@ def release_unwanted(repo: Repository, now: datetime) -> None:
             note.held
             or note.role is Role.RELATED
             or is_answered
+            or (note.role is not Role.POOL and is_model(assignment.annotator))
             or not note.allows(assignment.annotator)
         ):
             assignment.close(State.RELEASED, now)

@@ -12,9 +12,11 @@ from cqaal.domain.project import Project
 from cqaal.errors import InputError, NotFoundError
 from cqaal.labelstudio.state import LabelStudioUser
 from cqaal.planning.team import Annotator, Team
+from cqaal.services.briefs import check_models
 from cqaal.services.budget import review_queues, trim
 from cqaal.services.context import ProjectContext, Services
 from cqaal.services.sync.people import follow_accounts
+from cqaal.sources.interface import is_model
 from cqaal.store.repository import Repository
 
 DEFAULT_TITLE = "Clinical notes"
@@ -58,6 +60,7 @@ def connect(services: Services, project_id: int, actor: str) -> ProjectContext:
                 connected=overview.read,
                 labels=overview.labels,
                 schema=overview.schema,
+                guidelines=overview.guidelines,
                 text_key=overview.text_key,
             )
         )
@@ -91,6 +94,7 @@ def check_users(services: Services, names: list[str]) -> None:
 def set_team(context: ProjectContext, actor: str, team: Team) -> None:
     """Make these people the whole team. A budget or currency that is not given stays as it was."""
     accounts = context.services.label_studio().accounts()
+    check_models(context, [each.name for each in team.annotators if is_model(each.name)])
     with context.changing() as repo:
         annotators = _as_known(context, repo, accounts, team.annotators)
         members = repo.members()
@@ -108,10 +112,11 @@ def set_member(
     context: ProjectContext, actor: str, annotator: Annotator, *, away: bool = False
 ) -> None:
     """Add a person or change their terms. A new rate applies to work done from now on."""
-    annotator = replace(annotator, name=annotator.name.lower())
+    annotator = replace(annotator, name=_spelled(annotator.name))
     with context.reading() as repo:
         is_new = annotator.name not in repo.members()
     accounts = context.services.label_studio().accounts() if is_new else []
+    check_models(context, [annotator.name] * (is_new and is_model(annotator.name)))
     with context.changing() as repo:
         if is_new:
             (annotator,) = _as_known(context, repo, accounts, [annotator])
@@ -122,7 +127,7 @@ def set_member(
 def remove_member(context: ProjectContext, actor: str, name: str) -> None:
     """Their labels and pay stay on record, and their queue goes back to the pool."""
     with context.changing() as repo:
-        member = repo.members().get(name.lower())
+        member = repo.members().get(_spelled(name))
         if member is None:
             raise NotFoundError(f"{name} is not in this project's team")
         repo.remove([member])
@@ -163,11 +168,15 @@ def _as_known(
     by_id = follow_accounts(context, repo, accounts)
     names = {account.email: by_id[account.id] for account in accounts}
     _require_known([annotator.name for annotator in annotators], names)
-    return [replace(annotator, name=names[annotator.name.lower()]) for annotator in annotators]
+    return [replace(each, name=names.get(each.name.lower(), each.name)) for each in annotators]
+
+
+def _spelled(name: str) -> str:
+    return name if is_model(name) else name.lower()
 
 
 def _require_known(names: Sequence[str], emails: Collection[str]) -> None:
-    if unknown := [name for name in names if name.lower() not in emails]:
+    if unknown := [name for name in names if name.lower() not in emails and not is_model(name)]:
         raise InputError(
             f"Label Studio has no user {', '.join(unknown)}; "
             "each annotator must sign up there first, under that e-mail"

@@ -2,6 +2,7 @@
 
 import json
 from functools import lru_cache
+from pathlib import Path
 
 from cqaal.errors import InputError, LabelStudioError
 from cqaal.labelstudio.api import Api
@@ -9,6 +10,7 @@ from cqaal.labelstudio.attachment import Backend
 from cqaal.labelstudio.client import LabelStudioClient
 from cqaal.services.context import Services
 from cqaal.settings import Settings, web_address, write_secret
+from cqaal.sources.catalogue import Sources
 from cqaal.store.database import Database
 from cqaal.store.job_queue import JobQueue
 from cqaal.store.model_registry import ModelRegistry
@@ -19,10 +21,13 @@ _REMEMBERED = "label-studio.json"
 def build_services(settings: Settings) -> Services:
     settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     redis_url = settings.redis_url.get_secret_value() if settings.redis_url else None
+    sources = Sources(settings)
+    starter = Path(settings.model) if settings.model and not sources.default else None
     return Services(
         store=Database(settings.database_address),
         label_studio=lambda: open_label_studio(settings),
-        models=ModelRegistry(settings.home / "models", settings.model),
+        models=ModelRegistry(settings.home / "models", starter),
+        sources=sources,
         job_queue=JobQueue(settings.home / "queue.db", redis_url),
         models_kept=settings.keep_models,
     )

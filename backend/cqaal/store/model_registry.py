@@ -26,6 +26,7 @@ from cqaal.taggers.storage import read_files
 
 FORMAT = 1
 _MANIFEST, _LEARNER, _PRE_ANNOTATOR = "version.json", "learner", "pre-annotator"
+_TEACHER_CACHE = ".teacher"
 TERMINOLOGY = "terminology-"
 """Starts the name of a folder that stands beside the versions, which share it."""
 
@@ -112,7 +113,15 @@ class ModelRegistry:
 
     def learned(self, project_id: int, version: str) -> set[str]:
         """The digests of the notes that a version has learned from."""
-        return set(_read_manifest(self.folder(project_id, version)).blind)
+        manifest = _read_manifest(self.folder(project_id, version))
+        return {*manifest.blind, *manifest.lineage.pool}
+
+    def teacher_cache(self, project_id: int) -> Path:
+        """Notes can be read back from it, so it goes whenever one is erased."""
+        return self.folder(project_id, _TEACHER_CACHE)
+
+    def clear_teacher_cache(self, project_id: int) -> None:
+        shutil.rmtree(self.teacher_cache(project_id), ignore_errors=True)
 
     def remove(self, project_id: int, version: str) -> None:
         with suppress(FileNotFoundError):
@@ -122,7 +131,7 @@ class ModelRegistry:
         """The half-written ones of a worker that was killed go too."""
         kept = {each for name in versions if name for each in self.folders(project_id, name)}
         for folder in (self._root / str(project_id)).glob("*"):
-            if folder not in kept:
+            if folder not in kept and not (versions and folder.name == _TEACHER_CACHE):
                 shutil.rmtree(folder, ignore_errors=True)
 
     @cached_property

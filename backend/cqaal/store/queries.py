@@ -23,6 +23,7 @@ from sqlalchemy.orm import Session
 
 from cqaal.domain.annotations import Annotation, Outcome, Presence, RawSubmission
 from cqaal.domain.assignments import OPEN_STATES, Assignment
+from cqaal.domain.drafts import Draft
 from cqaal.domain.ledger import Payment
 from cqaal.domain.notes import Answer, Erasure, Note, Role, Task, Trouble
 from cqaal.domain.versions import ModelVersion
@@ -134,6 +135,13 @@ class NoteQueries(_Queries[Note]):
         ranked = query.order_by(notes.c.priority.desc(), notes.c.digest, notes.c.key)
         return self._list(ranked.limit(limit).offset(offset))
 
+    def unlabelled_texts(self, limit: int) -> list[str]:
+        """A sample of the pool that changes little as notes come and go."""
+        query = select(notes.c.text).where(
+            self._ours, self._in_pool, self._unlabelled, ~notes.c.held
+        )
+        return list(self._session.scalars(query.order_by(notes.c.digest).limit(limit)))
+
     def unscored(self, stage: str) -> list[int]:
         """The keys of the unlabelled pool notes whose priority is not from this stage."""
         stale = notes.c.scored_by.is_distinct_from(stage)
@@ -154,6 +162,11 @@ class NoteQueries(_Queries[Note]):
     def trusted(self) -> list[Note]:
         """Those with a trusted answer, whatever their role."""
         return self._list(self._query(notes.c.trusted_at.is_not(None)).order_by(notes.c.key))
+
+    def first_trusted(self, limit: int) -> list[Note]:
+        """Of the pool's, those that have had their answer the longest."""
+        query = self._query(self._in_pool, notes.c.trusted_at.is_not(None), ~notes.c.held)
+        return self._list(query.order_by(notes.c.trusted_at, notes.c.key).limit(limit))
 
     def troubled(self) -> list[Note]:
         return self._list(self._query(notes.c.trouble.is_not(None)).order_by(notes.c.key))
@@ -378,6 +391,21 @@ class AssignmentQueries(_Queries[Assignment]):
     def of_notes(self, keys: Collection[int]) -> list[Assignment]:
         found = self._among(assignments.c.note_key, keys)
         return sorted(found, key=lambda assignment: assignment.key)
+
+    def of_annotator(self, name: str) -> list[Assignment]:
+        return self._list(self._query(assignments.c.annotator == name))
+
+
+class DraftQueries(_Queries[Draft]):
+    record = Draft
+    table = tables.drafts
+
+    def of_notes(self, keys: Collection[int]) -> dict[tuple[str, int], Draft]:
+        """By source and note key."""
+        return {(e.source, e.note_key): e for e in self._among(self.table.c.note_key, keys)}
+
+    def forget(self, source: str) -> None:
+        self._session.execute(delete(self.table).where(self._ours, self.table.c.source == source))
 
 
 class VersionQueries(_Queries[ModelVersion]):

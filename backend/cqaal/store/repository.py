@@ -27,6 +27,7 @@ class Repository:
         self.tasks = queries.TaskQueries(session, project.id)
         self.annotations = queries.AnnotationQueries(session, project.id)
         self.assignments = queries.AssignmentQueries(session, project.id)
+        self.drafts = queries.DraftQueries(session, project.id)
         self.versions = queries.VersionQueries(session, project.id)
         self.reports = ReportQueries(session, project.id)
         self.terms = TermQueries(session, project)
@@ -35,17 +36,23 @@ class Repository:
         query = select(Member).filter_by(project_id=self.project.id).order_by(tables.members.c.name)
         return {member.name: member for member in self._session.scalars(query)}
 
+    def people(self) -> dict[str, Member]:
+        """The members who are no models."""
+        return {name: member for name, member in self.members().items() if not member.is_model}
+
     def users(self) -> list[User]:
         """In the order in which they joined."""
         query = select(User).filter_by(project_id=self.project.id).order_by(tables.users.c.joined)
         return list(self._session.scalars(query))
 
+    def rename_work(self, old: str, new: str) -> None:
+        for record in (Annotation, Assignment):
+            change = update(record).filter_by(annotator=old, project_id=self.project.id)
+            self._session.execute(change.values(annotator=new))
+
     def rename_person(self, old: str, new: str) -> None:
         ours = {"project_id": self.project.id}
-        for record in (Annotation, Assignment):
-            self._session.execute(
-                update(record).filter_by(annotator=old, **ours).values(annotator=new)
-            )
+        self.rename_work(old, new)
         if member := self.members().get(old):
             member.name = new
         for user in self.users():

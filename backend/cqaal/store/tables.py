@@ -20,6 +20,7 @@ from cqaal.domain.accounts import Account, Ticket
 from cqaal.domain.activity import Activity, AuditEntry
 from cqaal.domain.annotations import Annotation, RawSubmission
 from cqaal.domain.assignments import Assignment
+from cqaal.domain.drafts import Draft
 from cqaal.domain.ledger import Payment
 from cqaal.domain.notes import Answer, Erasure, Note, Task
 from cqaal.domain.people import Member, User
@@ -102,6 +103,9 @@ notes = _table(
     pre_annotated_by="hinted_by",
 )
 answers = _table("answers", Answer, *_part_of("note_key", "notes"))
+drafts = _table(
+    "drafts", Draft, _refers("note_key", "notes.key"), UniqueConstraint("note_key", "source")
+)
 tasks = _table(
     "tasks",
     Task,

@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from cqaal.errors import InputError
-from cqaal.progress import Progress, unwatched
+from cqaal.progress import Progress, part_of, unwatched
 from cqaal.taggers.configs import Bert, Preset, TrainingConfig, preset_config
 from cqaal.taggers.interface import LEARNER, Example, Tagger
+from cqaal.taggers.pool import Teacher, pool_sample, taught
 from cqaal.taggers.stopping import Validation
 
 
@@ -23,6 +24,8 @@ def train(
     bert: str | Bert | None = None,
     epochs: float | None = None,
     validation: Validation | None = None,
+    pool: Sequence[str] = (),
+    teacher: str | Teacher | None = None,
     progress: Progress = unwatched,
 ) -> Tagger:
     """Train a tagger. The same arguments give the same tagger on the same machine.
@@ -31,6 +34,10 @@ def train(
     `start_from`, an earlier tagger of this model and preset, is left as it is. Pass it all
     examples, old and new: the fit spends its time on those that it has not seen. `bert` is a name
     on Hugging Face or a folder. `epochs` replaces the preset's number, and may be a fraction.
+
+    `pool` holds unlabelled notes, from which the default preset learns which words are alike, but
+    not for `bert-crf`. A `teacher` is a BERT that labels them too; the
+    tagger then needs neither it nor torch.
     """
     config = preset if isinstance(preset, TrainingConfig) else preset_config(model, preset)
     if epochs is not None:
@@ -45,9 +52,21 @@ def train(
         marked = {span.label for example in examples for span in example.spans}
         labels = [*(start_from.labels if start_from else ()), *sorted(marked)]
     from cqaal.taggers.fitting import Fit
+    from cqaal.taggers.word_clusters import WordClusters
 
-    fit = Fit(examples, tuple(dict.fromkeys(labels)), config, start_from, seed, progress)
-    return fit.run(bert if isinstance(bert, Bert) else Bert(bert), validation)
+    takes_a_pool = preset == "default" and model != "bert-crf"
+    sample = pool_sample(examples, pool, has_teacher=bool(teacher)) if takes_a_pool else []
+    helper = Teacher(teacher) if isinstance(teacher, str) else teacher
+    if helper:
+        _check_teacher(helper.name, takes_a_pool, sample)
+    texts = [*(example.text for example in examples), *sample]
+    clusters = WordClusters.of(texts) if sample and start_from is None else None
+    watched = part_of(progress, 0, 0.1) if helper else progress
+    fit = Fit(examples, tuple(dict.fromkeys(labels)), config, start_from, seed, watched, clusters)
+    tagger = fit.run(bert if isinstance(bert, Bert) else Bert(bert), validation)
+    if helper is None:
+        return tagger
+    return taught(tagger, examples, sample, helper, seed, part_of(progress, 0.1, 1))
 
 
 def load_tagger(folder: Path | str) -> Tagger:
@@ -55,6 +74,16 @@ def load_tagger(folder: Path | str) -> Tagger:
     from cqaal.taggers.tagger import CrfTagger
 
     return CrfTagger.load(Path(folder))
+
+
+def _check_teacher(name: str, takes_a_pool: bool, sample: Sequence[str]) -> None:
+    if not takes_a_pool:
+        raise InputError("a teacher needs the default preset, and a model other than bert-crf")
+    if not sample:
+        raise InputError("a teacher needs unlabelled notes to label, and entities to learn from")
+    from cqaal.taggers.bert import check_bert
+
+    check_bert(name)
 
 
 def _check(examples: Sequence[Example]) -> None:

@@ -5,10 +5,8 @@ through BERT's tokenizer.
 """
 
 import json
-from collections.abc import Callable, Iterable, Iterator, MutableMapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, MutableMapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +21,7 @@ from cqaal.errors import InputError
 from cqaal.taggers.arrays import Arrays, Integers, Rows
 from cqaal.taggers.configs import ModelConfig
 from cqaal.taggers.encoders import Encoder
+from cqaal.taggers.pretrained import load_pretrained, load_tokenizer, readable
 from cqaal.taggers.tokenized import TokenizedNotes
 
 CHINESE_BERT = "google-bert/bert-base-chinese"
@@ -68,11 +67,12 @@ class BertEncoder(Encoder):
     def pretrained(cls, config: ModelConfig, name: str) -> "BertEncoder":
         """Load a BERT by its name on Hugging Face, or from a folder."""
         tokenizer, special = _checked_tokenizer(name)
-        bert = _load(transformers.AutoModel.from_pretrained, name, dtype=torch.float32)
+        bert = load_pretrained(transformers.AutoModel.from_pretrained, name, dtype=torch.float32)
         configuration = bert.config.to_dict() | {"_name_or_path": ""}
         setup = {
             "name": name,
             "frozen": 0,
+            "spaced": bert.config.model_type == "roberta",  # its pieces hold the space before them
             "config": configuration,
             "tokenizer": tokenizer.backend_tokenizer.to_str(),
         }
@@ -111,7 +111,8 @@ class BertEncoder(Encoder):
 
     def inputs(self, notes: TokenizedNotes) -> Rows:
         numbers: dict[str, int] = {}
-        words = [numbers.setdefault(word, len(numbers)) for word in notes.words()]
+        written = notes.words(spaced=self.setup.get("spaced", False))
+        words = [numbers.setdefault(word, len(numbers)) for word in written]
         table = np.full((len(numbers), self._max_pieces), _NO_PIECE, dtype=np.int32)
         for row, word in zip(table, numbers, strict=True):
             pieces = self._pieces(word)[: len(row)]
@@ -121,7 +122,7 @@ class BertEncoder(Encoder):
     def _pieces(self, word: str) -> list[int]:
         if word.isspace():
             return [self.setup["sep"]]
-        word = word.encode(errors="replace").decode()  # the tokenizer refuses a lone surrogate
+        word = readable(word)
         # The Chinese BERT knows Latin letters only in lower case.
         for spelling in (word, word.lower()):
             pieces: list[int] = self._tokenizer.encode(spelling, add_special_tokens=False).ids
@@ -184,50 +185,11 @@ class _FrozenStates:
 
 def _checked_tokenizer(name: str) -> tuple[Any, dict[str, int]]:
     """With the numbers of its special pieces."""
-    family = _load(transformers.AutoConfig.from_pretrained, name).model_type
+    family = load_pretrained(transformers.AutoConfig.from_pretrained, name).model_type
     if family not in _FAMILIES:
         raise InputError(f"{name}: is a {family}, not one of {', '.join(_FAMILIES)}")
-    tokenizer = _load(_tokenizer, name)
+    tokenizer = load_tokenizer(name)
     special = {part: getattr(tokenizer, f"{part}_token_id") for part in ("cls", "sep", "unk")}
     if None in special.values() or not tokenizer.is_fast:
         raise InputError(f"{name}: not a BERT: its tokenizer lacks [CLS], [SEP] or [UNK]")
     return tokenizer, special
-
-
-def _tokenizer(name: str, **options: Any) -> Any:
-    """Without its files, transformers makes one to which every word is unknown."""
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
-    if tokenizer.get_vocab().keys() <= set(tokenizer.all_special_tokens):
-        raise OSError("its tokenizer has no vocabulary")
-    return tokenizer
-
-
-def _load(read: Callable[..., Any], name: str, **options: Any) -> Any:
-    """Try the local copy first: a hospital's machine may wait long for a network it lacks."""
-    load = partial(read, name, trust_remote_code=False, **options)
-    try:
-        with _quietly():
-            try:
-                return load(local_files_only=True)
-            except (OSError, ValueError):
-                return load(local_files_only=False)
-    except Exception as error:  # each kind of damaged file has an exception of its own
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"{name}: cannot load this BERT by name or as a folder: {cause}"
-        ) from error
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """Without transformers' report that the pretraining heads go unused."""
-    logging: Any = transformers.logging
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()

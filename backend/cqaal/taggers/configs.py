@@ -44,6 +44,8 @@ class TrainingConfig:
     min_count: int = 1  # rarer words are unknown
     merge_repeats: bool = False
     ngram_share: float = 0.0  # of the n-gram part in the final scores
+    tuned_decoding: bool = False  # the penalty and the bonuses of `Decoding`
+    any_case: bool = False  # learn some notes in upper and in lower case too
     bert_learning_rate: float = 5e-5  # for BERT's own weights
     frozen_share: float = 0.0  # of BERT's layers, from the bottom
 
@@ -77,6 +79,8 @@ def _tuned(model: str, embedding: int, hidden: int, learning_rate: float) -> Tra
         min_count=2,
         merge_repeats=True,
         ngram_share=0.6,
+        tuned_decoding=True,
+        any_case=True,
     )
 
 

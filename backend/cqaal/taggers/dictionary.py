@@ -10,7 +10,7 @@ from typing import NamedTuple
 import ahocorasick
 
 from cqaal.corpus.spans import Span, Spans, trimmed, without_overlaps
-from cqaal.corpus.tokens import tokenize
+from cqaal.corpus.tokens import APOSTROPHES, tokenize
 from cqaal.errors import InputError
 from cqaal.taggers.files import read_versioned, write_versioned
 from cqaal.taggers.interface import Example
@@ -18,6 +18,7 @@ from cqaal.taggers.interface import Example
 FORMAT = 1
 FILE_NAME = "dictionary.json"
 _LISTED_CONFIDENCE = 0.9
+_LONGEST_ACRONYM = 4  # letters
 _GAP = "\x1f"  # white space to the tokenizer, so never part of a token
 
 
@@ -35,6 +36,8 @@ class Match(NamedTuple):
 
 class Dictionary:
     """Matches whole tokens, whatever their case, width or spacing. The longest term wins.
+
+    A short term in capitals matches only capitals, so that `ALL` does not mark "all".
 
     `terms` maps the user's terms to labels. From `examples` it learns each mention that is
     marked in at least half of the places where it occurs.
@@ -77,7 +80,9 @@ class Dictionary:
         content = read_versioned(path, FORMAT, "dictionary")
         dictionary = cls()
         try:
-            dictionary._set({_joined(words): Entry(*entry) for words, *entry in content["entries"]})
+            dictionary._set(
+                {_plain(_joined(words)): Entry(*entry) for words, *entry in content["entries"]}
+            )
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path}: damaged, or not the file of a dictionary") from error
         return dictionary
@@ -131,9 +136,11 @@ def _tally(
 def folded_words(text: str, offsets: Sequence[Sequence[int]]) -> list[str]:
     """The tokens without their case or width."""
     words = (text[start:end] for start, end in offsets)
-    return [
-        "\n" if word.isspace() else unicodedata.normalize("NFKC", word).casefold() for word in words
-    ]
+    return ["\n" if word.isspace() else _plain(word).casefold() for word in words]
+
+
+def _plain(word: str) -> str:
+    return word if word.isascii() else unicodedata.normalize("NFKC", word).translate(APOSTROPHES)
 
 
 def _joined(words: Iterable[str]) -> str:
@@ -142,7 +149,10 @@ def _joined(words: Iterable[str]) -> str:
 
 def term_words(term: str) -> list[str]:
     term = term.strip()
-    return folded_words(term, tokenize(term).tolist())
+    words = folded_words(term, tokenize(term).tolist())
+    is_acronym = term.isupper() and sum(map(str.isalpha, term)) <= _LONGEST_ACRONYM
+    is_alphabetic = all(letter.isupper() for letter in term if letter.isalpha())
+    return [word.upper() for word in words] if is_acronym and is_alphabetic else words
 
 
 def _key(term: str) -> str:
@@ -158,12 +168,18 @@ def _automaton_of(keys: Iterable[str]) -> ahocorasick.Automaton:
 
 
 def _occurrences(automaton: ahocorasick.Automaton, text: str) -> Iterator[tuple[int, int, str]]:
-    """The start, end and key of every term in the text, overlapping or not."""
+    """The start, end and key of every term in the text, overlapping or not. Some come twice."""
     if not len(automaton):
         return
     offsets = tokenize(text).tolist()
-    words = folded_words(text, offsets)
-    gaps = accumulate((len(word) + 1 for word in words), initial=0)
-    token_after = {gap: token for token, gap in enumerate(gaps)}
-    for last, key in automaton.iter(_joined(words)):
-        yield offsets[token_after[last - len(key) + 1]][0], offsets[token_after[last] - 1][1], key
+    folded = folded_words(text, offsets)
+    capitals = [
+        word.upper() if text[start:end].isupper() else word
+        for word, (start, end) in zip(folded, offsets, strict=True)
+    ]
+    for words in [folded] + [capitals] * (capitals != folded):
+        gaps = accumulate((len(word) + 1 for word in words), initial=0)
+        token_after = {gap: token for token, gap in enumerate(gaps)}
+        for last, key in automaton.iter(_joined(words)):
+            first, stop = token_after[last - len(key) + 1], token_after[last]
+            yield offsets[first][0], offsets[stop - 1][1], key

@@ -8,6 +8,7 @@ from cqaal.errors import InputError
 from cqaal.progress import Progress
 from cqaal.taggers import ngrams
 from cqaal.taggers.configs import Bert, TrainingConfig
+from cqaal.taggers.decoding import Decoding
 from cqaal.taggers.features import no_keys
 from cqaal.taggers.interface import Example, Tagger
 from cqaal.taggers.ngrams import NgramScorer, NgramTraining
@@ -15,7 +16,8 @@ from cqaal.taggers.scorers import Scorer
 from cqaal.taggers.stopping import EarlyStopping, Validation
 from cqaal.taggers.tagger import CrfTagger
 from cqaal.taggers.tags import tag_names
-from cqaal.taggers.training_windows import BatchSampler, make_training_windows
+from cqaal.taggers.training_windows import BatchSampler, make_training_windows, recased
+from cqaal.taggers.word_clusters import WordClusters
 
 # A step of the network counts for this many of the n-gram part, to keep the progress even.
 _NETWORK_STEP = 10
@@ -30,6 +32,7 @@ class Fit:
         start: Tagger | None,
         seed: int,
         progress: Progress,
+        clusters: WordClusters | None = None,
     ) -> None:
         if start is not None and not (
             isinstance(start, CrfTagger) and start.model_config == config.model_config
@@ -40,10 +43,19 @@ class Fit:
         self._labels, self._config, self._progress = labels, config, progress
         self._random = np.random.default_rng(seed % 2**64)
         self._windows = make_training_windows(
-            examples, labels, config.model_config.window, merge_repeats=config.merge_repeats
+            [*examples, *(recased(examples) if config.any_case else ())],
+            labels,
+            config.model_config.window,
+            merge_repeats=config.merge_repeats,
         )
         if not len(self._windows.ranges):
             raise InputError("there is nothing to train on: every labelled note is empty")
+        # What `start` has learned depends on its own clusters.
+        self._clusters = start.clusters if start else clusters
+        if self._clusters:
+            self._clusters.mark(self._windows.notes)
+        entities = sum(len(example.spans) for example in examples)
+        self._decoding = Decoding.after(entities) if config.tuned_decoding else Decoding()
         self._start = {name: part.arrays() for name, part in start.parts.items()} if start else {}
         old_names = tag_names(start.labels if start else ())
         # For each tag, its number in `start`, or -1 if it is new.
@@ -101,7 +113,15 @@ class Fit:
 
     def _tagger(self, parts: dict[str, Scorer]) -> CrfTagger:
         trained_on = np.unique(self._windows.fingerprints)
-        return CrfTagger(self._config.model_config, self._labels, parts, self._shares, trained_on)
+        return CrfTagger(
+            self._config.model_config,
+            self._labels,
+            parts,
+            self._shares,
+            trained_on,
+            self._decoding,
+            self._clusters,
+        )
 
     def _advance(self, work: int) -> None:
         self._done += work

@@ -55,12 +55,6 @@ class Prediction:
         tags = (1 - self.marginals.max(axis=1, initial=0)).clip(0).astype(np.float64)
         return np.asarray(tags + (1 - tags) * self.detail_uncertainty) if self.doubts else tags
 
-    @property
-    def expected_f1(self) -> float:
-        """Of `spans`, from 0 to 1, if the tagger's own probabilities are right."""
-        entities = len(self.spans) + float(self.marginals[:, 1::2].sum())
-        return min(2 * sum(self.confidences) / entities, 1.0) if entities else 1.0
-
 
 class Tagger(Protocol):
     """A trained entity tagger."""

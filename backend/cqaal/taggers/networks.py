@@ -37,8 +37,10 @@ def seeded_training(seed: int) -> Iterator[None]:
 
 def gains_from_bfloat16(model_config: ModelConfig, device: torch.device) -> bool:
     """Whether the hardware multiplies bfloat16 itself, and the model's products are large."""
-    if model_config.model not in ("bert-crf", "rdcnn-crf"):
-        return False
+    return model_config.model in ("bert-crf", "rdcnn-crf") and multiplies_bfloat16(device)
+
+
+def multiplies_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(get_host_cpu_features().get("avx512bf16"))

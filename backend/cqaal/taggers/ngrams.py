@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from cqaal.taggers import lattice
-from cqaal.taggers.arrays import Arrays, Floats, Integers, Rows
+from cqaal.taggers.arrays import Arrays, Floats, Integers, Keys, Rows
 from cqaal.taggers.compiled import compiled
 from cqaal.taggers.features import UNKNOWN, Template, Vocabulary, feature_keys, frequent, no_keys
 from cqaal.taggers.tags import OUTSIDE
-from cqaal.taggers.tokenized import TokenFeature, TokenizedNotes
+from cqaal.taggers.tokenized import CLUSTERS, TokenFeature, TokenizedNotes
 from cqaal.taggers.training_windows import BatchSampler, TrainingWindows
 
 EPOCHS = 6
@@ -37,7 +37,14 @@ _TEMPLATES = [
     [(TokenFeature.SHAPE, 0), (TokenFeature.LENGTH, 0)],
     [(TokenFeature.SHAPE, 0), (TokenFeature.LINE, 0)],
     [(TokenFeature.WORD, 0), (TokenFeature.NOTE, 0)],
+    # A saved key depends on its template's position, so new ones go last.
+    *(_run(part, 0) for part in (TokenFeature.STEM, TokenFeature.ENDING, TokenFeature.TAIL)),
 ]
+
+
+def _keys(notes: TokenizedNotes) -> Keys:
+    clusters = [_run(feature, 0) for feature in CLUSTERS if notes.has_clusters]
+    return feature_keys(notes, [*_TEMPLATES, *clusters])
 
 
 class NgramScorer:
@@ -61,7 +68,7 @@ class NgramScorer:
         }
 
     def emissions(self, notes: TokenizedNotes) -> Floats:
-        return self.score(self.vocabulary.rows(feature_keys(notes, _TEMPLATES)))
+        return self.score(self.vocabulary.rows(_keys(notes)))
 
     def score(self, rows: Rows) -> Floats:
         emissions = np.zeros((len(rows), self.weights.shape[1]), dtype=np.float32)
@@ -73,7 +80,7 @@ class NgramTraining:
     """AdaGrad with dropout of features, from all that `start` learned."""
 
     def __init__(self, windows: TrainingWindows, start: Arrays | None, old_tags: Integers) -> None:
-        keys = feature_keys(windows.notes, _TEMPLATES)
+        keys = _keys(windows.notes)
         # A rare feature far from any entity only says O again, and most features are such.
         inside = windows.tags != OUTSIDE
         near = inside | np.roll(inside, 1) | np.roll(inside, -1)

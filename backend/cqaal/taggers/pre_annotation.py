@@ -12,7 +12,9 @@ class Suggestions(NamedTuple):
     confidences: tuple[float, ...]
 
 
-def suggest(text: str, prediction: Prediction | None, dictionary: Dictionary) -> Suggestions:
+def suggest(
+    text: str, prediction: Prediction | Suggestions | None, dictionary: Dictionary
+) -> Suggestions:
     """The entities to pre-mark in a text. Before the first fit there is no `prediction`.
 
     The tagger has weighed each learned term against its context, so with a prediction only the

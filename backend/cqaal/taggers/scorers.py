@@ -20,7 +20,7 @@ from cqaal.taggers.arrays import (
 from cqaal.taggers.configs import ModelConfig
 from cqaal.taggers.features import Vocabulary, feature_keys
 from cqaal.taggers.lattice import joined_transitions
-from cqaal.taggers.tokenized import MIXER, TokenFeature, TokenizedNotes
+from cqaal.taggers.tokenized import CLUSTERS, MIXER, TokenFeature, TokenizedNotes
 
 _BATCH_TOKENS = 2048
 
@@ -45,6 +45,7 @@ def embedded_keys(notes: TokenizedNotes, config: ModelConfig) -> Keys:
         if config.word_parts
         else [TokenFeature.WORD]
     )
+    features += CLUSTERS * notes.has_clusters
     return feature_keys(notes, [[(feature, 0)] for feature in features])
 
 

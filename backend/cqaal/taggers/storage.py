@@ -13,7 +13,8 @@ from cqaal.taggers.arrays import Arrays
 from cqaal.taggers.files import read_versioned, replacing, write_versioned
 
 # Raise this with any change to tokens, features or templates, as saved keys depend on them.
-FORMAT = 1
+# Format 1 lacks `decoding` and the last three templates, and so reads the same.
+FORMAT = 2
 
 
 class Names(NamedTuple):

@@ -16,11 +16,13 @@ from cqaal.taggers import lattice, storage
 from cqaal.taggers.arrays import Arrays, Floats, Integers, Keys
 from cqaal.taggers.configs import NGRAM_MODEL, ModelConfig
 from cqaal.taggers.cores import workers
+from cqaal.taggers.decoding import Decoding
 from cqaal.taggers.interface import LEARNER, Prediction
 from cqaal.taggers.ngrams import NgramScorer
 from cqaal.taggers.scorers import GruScorer, Scorer
-from cqaal.taggers.tags import entity_tokens, tags_to_spans
+from cqaal.taggers.tags import tags_to_spans
 from cqaal.taggers.tokenized import TokenizedNotes
+from cqaal.taggers.word_clusters import WordClusters
 
 Result = TypeVar("Result")
 
@@ -37,6 +39,8 @@ class CrfTagger:
     parts: Mapping[str, Scorer] = field(repr=False)  # "network", "ngrams" or both
     shares: Mapping[str, float]
     trained_on: Keys = field(repr=False)  # the fingerprints of the windows that it was trained on
+    decoding: Decoding = field(default_factory=Decoding)
+    clusters: WordClusters | None = field(default=None, repr=False)
 
     def tag(self, texts: Sequence[str], progress: Progress = unwatched) -> list[Spans]:
         return self._in_chunks(self._tag, texts, progress)
@@ -46,13 +50,17 @@ class CrfTagger:
 
     def save(self, folder: Path) -> None:
         # "studied" and "design" are the stored names of `trained_on` and `model_config`.
-        arrays: Arrays = {"studied": self.trained_on}
+        arrays: Arrays = {
+            "studied": self.trained_on,
+            **(self.clusters.arrays() if self.clusters else {}),
+        }
         for part, scorer in self.parts.items():
             arrays |= {f"{part}/{name}": array for name, array in scorer.arrays().items()}
         description = {
             "design": asdict(self.model_config),
             "labels": self.labels,
             "shares": dict(self.shares),
+            "decoding": asdict(self.decoding),
         }
         storage.write_files(Path(folder), description, arrays)
 
@@ -63,13 +71,15 @@ class CrfTagger:
             config, labels = ModelConfig(**description["design"]), tuple(description["labels"])
             shares = {part: float(share) for part, share in description["shares"].items()}
             parts = {part: _load_scorer(part, config, arrays) for part in shares}
+            decoding = Decoding(**{k: float(v) for k, v in description.get("decoding", {}).items()})
+            clusters = WordClusters.from_arrays(arrays)
             if {len(part.transitions) for part in parts.values()} != {2 * len(labels) + 2}:
                 raise ValueError("the labels do not fit the weights")
         except (AttributeError, KeyError, TypeError, ValueError, RuntimeError) as error:
             raise InputError(
                 f"{folder / storage.TAGGER.description}: does not describe the weights beside it"
             ) from error
-        return cls(config, labels, parts, shares, arrays["studied"])
+        return cls(config, labels, parts, shares, arrays["studied"], decoding, clusters)
 
     def _in_chunks(
         self,
@@ -95,11 +105,11 @@ class CrfTagger:
 
     def _tag(self, notes: TokenizedNotes) -> list[Spans]:
         emissions, transitions = self._scores(notes)
-        return self._spans(notes, _best_tags(notes, emissions, transitions))
+        return self._spans(notes, self.decoding.best_tags(notes, emissions, transitions))
 
     def _predict(self, notes: TokenizedNotes) -> list[Prediction]:
         emissions, transitions = self._scores(notes)
-        tags = _best_tags(notes, emissions, transitions)
+        tags = self.decoding.best_tags(notes, emissions, transitions)
         known = lattice.posterior(emissions, notes.bounds, transitions)
         confidences = iter(lattice.entity_probabilities(tags, known, transitions).tolist())
         found = self._spans(notes, tags)
@@ -116,6 +126,8 @@ class CrfTagger:
         ]
 
     def _scores(self, notes: TokenizedNotes) -> tuple[Floats, Floats]:
+        if self.clusters:
+            self.clusters.mark(notes)
         parts = [(np.float32(self.shares[name]), part) for name, part in self.parts.items()]
         emissions = np.sum([share * part.emissions(notes) for share, part in parts], axis=0)
         transitions = np.sum([share * part.transitions for share, part in parts], axis=0)
@@ -138,17 +150,6 @@ def _load_scorer(part: str, config: ModelConfig, arrays: Arrays) -> Scorer:
     from cqaal.taggers.networks import Network
 
     return Network.from_arrays(config, own)
-
-
-def _best_tags(notes: TokenizedNotes, emissions: Floats, transitions: Floats) -> Integers:
-    """The best legal tags, with any line ends taken off the end of an entity."""
-    tags = lattice.best_paths(emissions, notes.bounds, transitions)
-    while True:
-        _, lasts = entity_tokens(tags)
-        trailing = lasts[notes.line_ends[lasts]]
-        if not len(trailing):
-            return tags
-        tags[trailing] = 0
 
 
 def chunks_of(texts: Sequence[str]) -> Iterator[list[str]]:

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from cqaal.corpus.tokens import CharacterMap, Offsets, tokenize
+from cqaal.corpus.tokens import APOSTROPHES, CharacterMap, Offsets, tokenize
 from cqaal.taggers.arrays import Integers, Keys, bounds_of
 from cqaal.taggers.compiled import compiled
 from cqaal.taggers.windows import cut_windows, pauses_after
@@ -27,12 +27,23 @@ class TokenFeature(IntEnum):
     LENGTH = 4
     LINE = 5  # the first word of its line, which in a form names the field
     NOTE = 6  # the first word of its note, which tells one kind of note from another
+    STEM = 7  # a longer prefix
+    ENDING = 8  # a longer suffix
+    TAIL = 9  # a shorter one
+    # These are there only once `WordClusters` has marked the notes.
+    COARSE = 10
+    MIDDLING = 11
+    FINE = 12
+
+
+CLUSTERS = [TokenFeature.COARSE, TokenFeature.MIDDLING, TokenFeature.FINE]
 
 
 def _fold(character: str) -> int:
     if character.isdecimal():
         return ord("0")
-    return ord(unicodedata.normalize("NFKC", character).lower().replace("\r", "\n")[0])
+    plain = unicodedata.normalize("NFKC", character).translate(APOSTROPHES)
+    return ord(plain.lower().replace("\r", "\n")[0])
 
 
 def _classify(character: str) -> int:
@@ -42,7 +53,7 @@ def _classify(character: str) -> int:
 
 _FOLDED, _CLASSES = CharacterMap(_fold), CharacterMap(_classify)
 _LINE_END = ord("\n")
-_AFFIX = 3
+_AFFIX, _ROOT = 3, 5
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -50,7 +61,7 @@ class TokenizedNotes:
     """The tokens of several texts. Those of text n are the rows `bounds[n]:bounds[n + 1]`."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        self.texts = texts
+        self.texts, self.has_clusters = texts, False
         joined = " ".join(texts)  # one pass over all is much quicker than one over each
         places = tokenize(joined)
         text_starts = bounds_of(np.array([len(text) + 1 for text in texts], dtype=np.int64))
@@ -59,6 +70,7 @@ class TokenizedNotes:
         self.offsets: Offsets = places - shifts[:, None]
         folded = _FOLDED.apply(joined)
         self.line_ends = folded[places[:, 0]] == _LINE_END
+        self.open_brackets = folded[places[:, 0]] == ord("(")
         self.features = np.zeros((len(places), len(TokenFeature)), dtype=np.uint64)
         _fill_features(folded, _CLASSES.apply(joined), places, self.bounds, self.features)
         self._pauses = pauses_after(joined, places)
@@ -70,10 +82,14 @@ class TokenizedNotes:
         """An array with a row for each token, cut into one for each note."""
         return [values[first:stop] for first, stop in pairwise(self.bounds.tolist())]
 
-    def words(self) -> list[str]:
-        """Each token as it is written."""
+    def words(self, *, spaced: bool = False) -> list[str]:
+        """Each token as it is written, and if `spaced` with any space before it."""
         pairs = zip(self.texts, self.by_note(self.offsets), strict=True)
-        return [text[start:end] for text, offsets in pairs for start, end in offsets.tolist()]
+        return [
+            text[start - (spaced and text[start - 1 : start] == " ") : end]
+            for text, offsets in pairs
+            for start, end in offsets.tolist()
+        ]
 
     def windows(self, size: int) -> Integers:
         """(windows, 2): ranges of at most `size` tokens, none of which crosses two notes."""
@@ -86,6 +102,14 @@ class TokenizedNotes:
 
     def note_of(self, tokens: Integers) -> Integers:
         return np.searchsorted(self.bounds, tokens, side="right") - 1
+
+
+@compiled
+def _hash(folded: NDArray[np.uint32], start: int, end: int) -> np.uint64:
+    key = np.uint64(0)
+    for at in range(start, end):
+        key = (key + folded[at]) * MIXER
+    return key
 
 
 @compiled
@@ -102,21 +126,25 @@ def _fill_features(
             start, end = places[token, 0], places[token, 1]
             if folded[start] == _LINE_END:
                 end = start + 1
-            word = prefix = suffix = np.uint64(0)
-            for at in range(start, end):
-                word = (word + folded[at]) * MIXER
-                if end - start > _AFFIX and at < start + _AFFIX:
-                    prefix = word
-                if end - start > _AFFIX and at >= end - _AFFIX:
-                    suffix = (suffix + folded[at]) * MIXER
+            length, word = end - start, _hash(folded, start, end)
+            prefix = suffix = stem = ending = tail = np.uint64(0)
+            if length > _AFFIX:
+                prefix, suffix = (
+                    _hash(folded, start, start + _AFFIX),
+                    _hash(folded, end - _AFFIX, end),
+                )
+                tail = _hash(folded, end - 2, end)
+            if length >= _ROOT:
+                stem, ending = _hash(folded, start, start + _ROOT), _hash(folded, end - _ROOT, end)
             spaced = token > first and places[token - 1, 1] < start
             shape = ((classes[start] + MIXER) * MIXER + classes[end - 1]) * MIXER
             features[token, 0] = word  # the columns are those of `TokenFeature`
             features[token, 1] = shape + np.uint64(spaced)
             features[token, 2] = prefix
             features[token, 3] = suffix
-            features[token, 4] = min(end - start, 12)
+            features[token, 4] = min(length, 12)
             features[token, 5] = features[line, 0]
             features[token, 6] = features[first, 0]
+            features[token, 7], features[token, 8], features[token, 9] = stem, ending, tail
             if folded[start] == _LINE_END:
                 line = token + 1

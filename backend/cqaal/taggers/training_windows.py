@@ -3,7 +3,7 @@
 import math
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -78,6 +78,16 @@ def make_training_windows(
         weights = np.bincount(copies, weights) / np.sqrt(counts)
     weights *= len(weights) / (weights.sum() or 1)
     return TrainingWindows(notes, tags, windows, weights, unasked, fingerprints)
+
+
+def recased(examples: Sequence[Example]) -> Iterator[Example]:
+    """One note in eight in upper case, and another in lower: the same ones in every fit."""
+    for example in examples:
+        text = example.text
+        change = {0: str.upper, 1: str.lower}.get(zlib.crc32(ascii(text).encode()) % 8)
+        has_case = change and 2 * sum(map(str.islower, text.lower())) > len(text)
+        if change and has_case and len(change(text)) == len(text):
+            yield replace(example, text=change(text), weight=example.weight / 2)
 
 
 def _unasked_tags(examples: Sequence[Example], labels: Sequence[str]) -> Flags:

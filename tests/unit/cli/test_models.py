@@ -31,7 +31,7 @@ def corpus(tmp_path_factory):
 def model(corpus):
     result = cqaal("train", corpus, "--out", corpus.parent / "new" / "model")
     assert result.stdout == ""
-    assert "unlabelled notes left out: 1" in result.stderr
+    assert "Unlabelled notes in the pool: 1" in result.stderr
     return corpus.parent / "new" / "model"
 
 

@@ -81,7 +81,7 @@ def test_someone_who_only_presses_submit_is_noticed_benched_and_not_learned_from
         project.work(("ana", "idle")[number % 2], key, shown=shown)
     found = project.assessed()
     assert (found["ana"].accepts_everything, found["idle"].accepts_everything) == (False, True)
-    assert set(labelling(project.plan(max_jobs=10))) == {"ana"}
+    assert set(labelling(project.plan(max_jobs=15))) == {"ana"}
     weights = [e.weight for e in training_examples(project.inputs.notes, project.history)]
     assert max(weights[1::2]) < 0.1 * min(weights[::2])
 

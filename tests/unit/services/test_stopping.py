@@ -70,7 +70,7 @@ def test_the_gate_passes_over_a_handful_of_evaluation_notes(live, monkeypatch, l
 
 def test_a_saved_model_gives_way_only_on_enough_notes(live, tmp_path):
     train([Example("nothing", ())], NGRAM_MODEL, labels=["body"]).save(tmp_path / "poor")
-    live.settings = live.settings.model_copy(update={"model": tmp_path / "poor"})
+    live.settings = live.settings.model_copy(update={"model": str(tmp_path / "poor")})
     live.restart()
     live.add(ungrouped(NOTES[:8]))
     live.add(ungrouped(NOTES[40:44]), evaluation=True)

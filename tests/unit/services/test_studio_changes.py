@@ -297,9 +297,9 @@ def test_tasks_are_written_before_any_note_is_predicted(live, done, monkeypatch)
     live.work(ANA, 10)
     lengths, pre_annotations = [], ModelSet.pre_annotate
 
-    def watched(models, texts):
+    def watched(models, *arguments):
         lengths.append(len(live.queue(ANA)))
-        return pre_annotations(models, texts)
+        return pre_annotations(models, *arguments)
 
     monkeypatch.setattr(ModelSet, "pre_annotate", watched)
     live.assign()

@@ -103,17 +103,3 @@ def test_the_users_terms_fill_the_taggers_gaps_and_replace_its_doubts():
 
     assert spans == ((0, 5, "symptom"), (7, 11, "symptom"), (13, 18, "drug"), (20, 30, "symptom"))
     assert confidences == (0.9, 0.9, 0.99, 0.5)
-
-
-def test_a_drafts_expected_f1_counts_the_entities_that_it_probably_misses():
-    marginals = np.array([[0.1, 0.9, 0], [0.1, 0, 0.9], [0.6, 0.4, 0]])
-    draft = Prediction((Span(0, 2, "drug"),), (0.8,), np.empty((3, 2)), marginals)
-
-    assert draft.expected_f1 == pytest.approx(2 * 0.8 / (1 + 0.9 + 0.4))
-    assert predicted().expected_f1 == 1
-
-
-def test_a_term_that_annotators_keep_removing_is_no_longer_suggested():
-    dictionary = Dictionary({"cold": "disease"}, [marked("cold hands, cold feet")])
-
-    assert suggest("cold", predicted(), dictionary).spans == ()

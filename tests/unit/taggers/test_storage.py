@@ -31,9 +31,10 @@ def test_a_folder_with_no_model_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format": 2}, "upgrade cqaal"),
+        ({"format": 3}, "upgrade cqaal"),
         ({"format": "one"}, "damaged"),
         ({"labels": ["a", "b"]}, "does not describe"),
+        ({"decoding": {"bonus": 1}}, "does not describe"),
         ({"design": None}, "does not describe"),
         ({"shares": {"network": 1}}, "does not describe"),
     ],
@@ -64,4 +65,4 @@ def test_features_keep_the_keys_that_saved_models_know_them_by():
     keys = {name: zlib.crc32(part.arrays()["keys"]) for name, part in tagger.parts.items()}
 
     # If the keys change, the format's number must too.
-    assert (storage.FORMAT, keys) == (1, {"ngrams": 3106988795, "network": 2524539461})
+    assert (storage.FORMAT, keys) == (2, {"ngrams": 866285450, "network": 2524539461})

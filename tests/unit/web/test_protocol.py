@@ -116,7 +116,7 @@ def test_a_drawn_span_brings_its_other_mentions_but_not_on_an_evaluation_note(
     assert marked(caller.predict(text, params=params).json["results"][0]) == []
 
 
-def test_a_draft_under_the_floor_leaves_only_the_users_terms(live, users_model, monkeypatch):
+def test_each_entity_under_the_floor_is_left_out(live, users_model, monkeypatch):
     caller, note = Caller(live), NOTES[40]
     text, term = f"{note.text} zyx", (len(note.text) + 1, len(note.text) + 4, "treatment")
     setup.set_terms(live.context, "test", {"zyx": "treatment"})
@@ -128,7 +128,7 @@ def test_a_draft_under_the_floor_leaves_only_the_users_terms(live, users_model, 
         "push_predictions",
         lambda _, pre_annotations: pushed.update(pre_annotations),
     )
-    for floor, shown in (1, [term]), (0.1, [*note.spans, term]):
+    for floor, shown in (1, []), (0.905, [*note.spans]), (0.5, [*note.spans, term]):
         live.set(draft_floor=floor)
         assert marked(caller.predict(text).json["results"][0]) == shown
         predict_later(live.context, [task])

@@ -38,7 +38,7 @@ def available_capacity(repo: Repository) -> AvailableCapacity:
     """A queue has room once it is down to half its length."""
     options, assignments = repo.project.options, repo.assignments.open()
     held = Counter(assignment.annotator for assignment in assignments)
-    present = [member for member in repo.members().values() if not member.away]
+    present = [member for member in repo.people().values() if not member.away]
     free_slots = {}
     for member in present:
         length = (

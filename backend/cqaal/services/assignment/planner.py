@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from cqaal.domain.project import Project
-from cqaal.planning.jobs import Job, Plan, PlanningInput, WaitReason
+from cqaal.planning.jobs import Job, Plan, PlanningInput, Policy, WaitReason
 from cqaal.planning.pool_features import PoolFeatures, extract_features
 from cqaal.planning.round import plan_round
 from cqaal.planning.team import Team
@@ -29,6 +29,7 @@ class Planner:
     project: Project
     feature_cache: FeatureCache
     progress: Progress
+    policy: Policy | None = None  # in place of the project's
 
     def plan(self, available: AvailableCapacity, unsaved: Sequence[Job]) -> Plan:
         """Plan on the shortlist, and on the next one if nobody may have any note of the first."""
@@ -66,7 +67,7 @@ class Planner:
         return plan_round(
             inputs,
             Team(tuple(team)),
-            self.project.options.policy,
+            self.policy or self.project.options.policy,
             spend=None if spend == math.inf else max(spend, 0.0),
             learner=learner,
             features=features,

@@ -12,6 +12,7 @@ from cqaal.planning.stopping import Stop
 from cqaal.progress import Progress, unwatched
 from cqaal.services.assignment.capacity import AvailableCapacity, available_capacity
 from cqaal.services.assignment.held_out import held_out_jobs
+from cqaal.services.assignment.model_jobs import model_jobs
 from cqaal.services.assignment.planner import FeatureCache, Planner
 from cqaal.services.budget import affordable, read_prices, reprice, trim
 from cqaal.services.context import ProjectContext
@@ -36,10 +37,13 @@ def assign_work(
         project, available = repo.project, available_capacity(repo)
         reason: WaitReason | None = _reason_to_wait(repo, available)
         jobs = [] if reason else held_out_jobs(repo, available)
+    planner = Planner(context, project, feature_cache, progress)
+    may_plan = reason in (None, WaitReason.CAPACITY)
     for people in [] if reason else available.cohorts():
         free = replace(available.less(jobs), team=people)
-        plan = Planner(context, project, feature_cache, progress).plan(free, jobs)
+        plan = planner.plan(free, jobs)
         jobs, reason = [*jobs, *plan.jobs], reason or plan.wait_reason
+    jobs += model_jobs(planner, available.money, jobs) if may_plan else []
     with context.writing() as repo:
         # Whoever changed something has also asked for another round.
         if repo.project.revision == revision:

@@ -53,8 +53,8 @@ def _follow_settings(context: ProjectContext, repo: Repository, overview: Projec
     project = repo.project
     project.title = overview.title
     follow_labels(context, repo, overview.labels, overview.read)
-    if project.schema != overview.schema:
-        project.schema = overview.schema
+    if (project.schema, project.guidelines) != (overview.schema, overview.guidelines):
+        project.schema, project.guidelines = overview.schema, overview.guidelines
         project.revision += 1
     if project.text_key is None:  # upgraded from format 0001, and not synced since
         count_dropped(repo)

@@ -6,6 +6,7 @@ import time
 from dataclasses import replace
 from functools import partial
 
+from cqaal.domain.drafts import preferred
 from cqaal.domain.evaluation import is_held_back, score
 from cqaal.domain.fitting import basis, before_any_label, fit_models
 from cqaal.domain.labels import spans_with
@@ -95,8 +96,9 @@ def _add_version(
         entities=sum(len(example.spans) for example in training_set.examples),
         spent=training_set.spent,
         seconds=time.monotonic() - started,
-        rejected=published is not None and is_held_back(models, published, training_set),
     )
+    if published is not None and project.published not in tainted:
+        version.rejected = is_held_back(models, published, training_set)
     score(version, models, training_set)
     registry.save(project.id, version.name, models)
     if failure:
@@ -108,7 +110,7 @@ def _add_version(
 
 def _pre_annotator_name(models: ModelSet, training_set: TrainingSet) -> str:
     if models.pre_annotator:
-        return training_set.project.options.pre_annotator
+        return models.lineage.pre_annotator.partition(" ")[0]
     return SAVED_MODEL if models.learner and not training_set.examples else LEARNER
 
 
@@ -133,7 +135,8 @@ def _publish(
     despite_a_pin: bool,
 ) -> None:
     with context.reading() as repo:
-        queued = [] if version.rejected else queued_notes(repo)
+        has_drafts = bool(preferred(repo.project.source_reports))  # the other worker adds those
+        queued = [] if version.rejected or has_drafts else queued_notes(repo)
     pre_annotations = models.pre_annotate([note.text for note in queued])
     with context.writing() as repo:
         repo.add(version)

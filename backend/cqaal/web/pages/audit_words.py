@@ -28,6 +28,8 @@ ACTIONS = {
     "export-history": _l("Exported a note's history"),
     "follow-text": _l("Took the notes from another field"),
     "import": _l("Imported notes"),
+    "import-drafts": _l("Imported drafts"),
+    "remove-drafts": _l("Removed drafts"),
     "keep-missing": _l("Kept missing annotations"),
     "leave-withdrawn": _l("Left notes withdrawn"),
     "lose-tasks": _l("Lost tasks, whose notes and labels are kept here"),
@@ -78,6 +80,12 @@ DETAILS = {
     "hourly_rate": _l("Rate per hour"),
     "known": _l("Already here"),
     "label": _l("Label"),
+    "label_map": _l("Their labels"),
+    "model_share": _l("Models' share"),
+    "per_million_tokens": _l("Rate per million tokens"),
+    "source": _l("Source"),
+    "sources": _l("Outside sources"),
+    "teacher": _l("Teacher"),
     "minimum_share": _l("Minimum share"),
     "name": _l("Annotator"),
     "needs_approval": _l("Approval"),
@@ -100,7 +108,7 @@ DETAILS = {
     "was": _l("Before"),
 }
 
-_PERCENTAGES = (*SHARES, "draft_floor")
+_PERCENTAGES = (*SHARES, "draft_floor", "model_share")
 _NAMED_VALUES: Mapping[str, Mapping[Any, object]] = {
     "access": WORDS[Access],
     "objective": WORDS[Objective],
@@ -120,6 +128,8 @@ def details_of(entry: AuditEntry) -> list[str]:
 def _shown(name: str, value: object) -> object:
     if isinstance(value, bool):
         return _("yes") if value else _("no")
+    if isinstance(value, list):
+        return ", ".join(e if isinstance(e, str) else "=".join(e) for e in value) or NOTHING
     if isinstance(value, int | float):
         return f"{100 * value:g}%" if name in _PERCENTAGES else f"{value:.12g}"
     return _NAMED_VALUES[name].get(value, value) if name in _NAMED_VALUES else value or NOTHING

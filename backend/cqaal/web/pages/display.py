@@ -57,6 +57,8 @@ def money(value: float | None) -> str:
 
 
 def rate(terms: Rate) -> str:
+    if terms.per_million_tokens is not None:
+        return _("%(money)s a million tokens", money=money(terms.per_million_tokens))
     if terms.per_task is not None:
         return _("%(money)s a note", money=money(terms.per_task))
     return _("%(money)s an hour", money=money(terms.hourly_rate))

@@ -4,7 +4,7 @@ from cqaal.corpus.metrics import ENOUGH_NOTES
 from cqaal.domain.assignments import Assignment
 from cqaal.domain.measurements import Measurement
 from cqaal.domain.versions import Scoring
-from cqaal.planning.jobs import WaitReason
+from cqaal.planning.jobs import Reason, WaitReason
 from cqaal.planning.stopping import Advice
 from cqaal.quality.pairwise import Confusion
 from cqaal.services.models import pre_annotator_failure
@@ -15,6 +15,8 @@ from cqaal.web.pages.words import model_title
 
 
 def why_assigned(assignment: Assignment) -> str:
+    if assignment.evidence.causes == (Reason.MODEL_CHECK,) and not assignment.assigned_by:
+        return _(Reason.MODEL_CHECK.sentence, name=assignment.annotator)
     if assignment.assigned_by and not assignment.evidence.candidates:
         return _(
             "%(manager)s chose this person. The note is not pre-annotated.",

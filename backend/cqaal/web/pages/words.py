@@ -11,7 +11,7 @@ from wtforms import SelectChoice
 from cqaal.domain.accounts import Access
 from cqaal.domain.activity import Step, WorkerKind
 from cqaal.domain.assignments import State
-from cqaal.domain.measurements import SAVED_MODEL
+from cqaal.domain.measurements import POOLED, SAVED_MODEL, TAUGHT
 from cqaal.domain.notes import ReviewReason
 from cqaal.domain.versions import Scoring
 from cqaal.planning.jobs import Objective, Purpose
@@ -67,6 +67,7 @@ WORDS: Mapping[type[Enum], Mapping[Any, object]] = {
         Step.WRITING_QUEUES: _l("Filling the queues"),
         Step.TRAINING: _l("Training a model"),
         Step.SCORING: _l("Ranking the notes"),
+        Step.ASKING: _l("Asking outside models"),
         Step.PREDICTING: _l("Pre-marking notes"),
     },
 }
@@ -80,6 +81,8 @@ _MODEL_TITLES = {
     "bigru-crf": "BiGRU-CRF",
     "bilstm-crf": "BiLSTM-CRF",
     "rdcnn-crf": "RD-CNN-CRF",
+    POOLED: _l("BiGRU-CRF with the pool"),
+    TAUGHT: _l("BiGRU-CRF with a teacher"),
     SAVED_MODEL: _l("Your saved model"),
 }
 

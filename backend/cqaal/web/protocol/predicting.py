@@ -5,6 +5,8 @@ import threading
 import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
 
 from werkzeug.exceptions import ServiceUnavailable
 
@@ -15,7 +17,7 @@ from cqaal.labelstudio.label_config import LabelConfig
 from cqaal.labelstudio.results import Json, prediction, read_visible
 from cqaal.labelstudio.tasks import task_text
 from cqaal.services.context import Services
-from cqaal.services.pre_annotation import Prepared, predict_later, prepared_for
+from cqaal.services.pre_annotation import Prepared, predict, predict_later, prepared_for
 from cqaal.web.protocol.bodies import ProjectKey
 
 log = logging.getLogger(__name__)
@@ -46,6 +48,8 @@ class Predictor:
         texts = _texts(tasks, config)
         context = self._services.context(key.id)
         ready = prepared_for(context, texts, key.created)
+        titles = {label.name: label.title for label in config.labels}
+        ready = replace(ready, brief=replace(ready.brief, labels=titles))
         made = self._complete(key.id, ready, texts)
         if made is None:
             if not ready.connected:
@@ -77,22 +81,27 @@ class Predictor:
             return pre_annotations
         if ready.connected and len(missing) > MOST_PREDICTED_IN_A_REQUEST:
             return None
-        models = self._wait_for_models(project_id, ready.version)
+        models = self._wait_for_models(project_id, ready)
         deadline = time.monotonic() + PREDICTING_SECONDS
-        for start in range(0, len(missing), _TEXTS_BETWEEN_LOOKS_AT_THE_CLOCK):
+        step = 1 if ready.source else _TEXTS_BETWEEN_LOOKS_AT_THE_CLOCK
+        for start in range(0, len(missing), step):
             if time.monotonic() > deadline:
                 return None
-            some = missing[start : start + _TEXTS_BETWEEN_LOOKS_AT_THE_CLOCK]
-            pre_annotations.update(zip(some, models.pre_annotate(some), strict=True))
+            some = missing[start : start + step]
+            pre_annotations.update(
+                zip(some, predict(self._services, models, ready, some), strict=True)
+            )
         return pre_annotations
 
-    def _wait_for_models(self, project_id: int, version: str) -> ModelSet:
+    def _wait_for_models(self, project_id: int, ready: Prepared) -> ModelSet:
         """Fails rather than answer with nothing: Label Studio would keep an empty prediction."""
         still_loading = ServiceUnavailable("the model is still loading", retry_after=5)
         if not self._waiting.acquire(blocking=False):
             raise still_loading
         try:
-            return self._loader.submit(self._load, project_id, version).result(LOADING_SECONDS)
+            return self._loader.submit(self._load, project_id, ready.model, ready.source).result(
+                LOADING_SECONDS
+            )
         except TimeoutError:
             raise still_loading from None
         except CqaalError as error:
@@ -100,7 +109,10 @@ class Predictor:
         finally:
             self._waiting.release()
 
-    def _load(self, project_id: int, version: str) -> ModelSet:
+    def _load(self, project_id: int, version: str, source: str | None = None) -> ModelSet:
+        if source:
+            with suppress(CqaalError):  # `predict` reports it, and goes on without
+                self._services.sources.open(source)
         try:
             return self._services.models.load(project_id, version)
         except Exception:

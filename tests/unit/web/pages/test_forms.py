@@ -42,8 +42,8 @@ def test_rules_are_saved_and_come_back_as_they_can_be_sent_again(live, manager):
     assert options.policy == Policy(objective=Objective.CORPUS, double_share=0.07)
 
 
-def test_the_draft_floor_is_typed_and_logged_as_an_f1(live, manager):
-    assert value_of(manager.get("/projects/1/models"), "draft_floor") == "85"
+def test_the_draft_floor_is_typed_and_logged_as_a_percentage(live, manager):
+    assert value_of(manager.get("/projects/1/models"), "draft_floor") == "50"
     manager.post("/projects/1/models", pre_annotator="bigru-crf", draft_floor="55")
     assert live.status.project.options.draft_floor == 0.55
     assert "Pre-annotation floor: 55%" in words(manager.get("/projects/1/audit"))

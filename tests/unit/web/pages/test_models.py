@@ -105,7 +105,7 @@ def test_a_score_has_a_lower_bound_only_on_enough_notes(live, manager, status):
 
 def test_a_saved_model_s_score_is_not_called_the_learner_s(live, status, tmp_path):
     train([Example(note.text, note.spans) for note in NOTES[:8]], NGRAM_MODEL).save(tmp_path / "m")
-    live.settings = live.settings.model_copy(update={"model": tmp_path / "m"})
+    live.settings = live.settings.model_copy(update={"model": str(tmp_path / "m")})
     live.restart()
     setup.set_terms(live.context, "test", {"knee": "body"})
     live.add(ungrouped(NOTES[8:12]), evaluation=True)
@@ -130,7 +130,7 @@ def test_a_wrong_bert_is_refused_at_once(live, manager, monkeypatch, tmp_path, n
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     name = str(tmp_path) if name == "empty folder" else name
     page = manager.post(MODELS, pre_annotator="bert-crf", bert=name)
-    assert f"{name}: cannot load this BERT" in (error_beside(page, "bert") or "")
+    assert f"{name}: cannot load this model" in (error_beside(page, "bert") or "")
     assert live.status.project.options.pre_annotator == "bigru-crf"
 
 
@@ -145,7 +145,7 @@ def test_a_bert_that_is_damaged_later_does_not_stop_the_learner(
     live.catch_up()
     assert live.status.published.pre_annotator == "bigru-crf"
     for shown in (words(manager.get(MODELS)), words(manager.get(OVERVIEW)), status()):
-        assert f"{folder}: cannot load this BERT" in shown
+        assert f"{folder}: cannot load this model" in shown
 
 
 def test_a_failed_fit_is_told_until_it_is_tried_again(live, manager, status, instead_of_bilstm):

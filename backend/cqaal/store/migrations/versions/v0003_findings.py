@@ -1,4 +1,4 @@
-"""Whole annotations in place of spans, the label config's schema, and coded terms."""
+"""Whole annotations in place of spans, the label config's schema, coded terms and drafts."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -20,6 +20,8 @@ def upgrade() -> None:
     columns = required(Integer, "project_id", "key"), required(Text, "term", "label", "code")
     create_table("coded_terms", ["key"], *columns)
     add_index("coded_terms", "project_id", "label")
+    _add_sources()
+    _lower_floors()
     # The next sync reads everything, which recovers the details of each annotation.
     op.execute("UPDATE projects SET synced_to = NULL, revision = revision + 1")
 
@@ -30,3 +32,20 @@ def _wrap_spans(name: str) -> None:
     if op.get_bind().dialect.name == "postgresql":
         wrapped = f"CAST({wrapped} AS JSON)"
     op.execute(f"UPDATE {name} SET findings = {wrapped} WHERE findings IS NOT NULL")
+
+
+def _add_sources() -> None:
+    add_columns("projects", required(Text, "guidelines", server_default=""))
+    add_columns("projects", required(JSON, "source_reports", server_default="[]"))
+    add_columns("members", optional(Text, "brief"))
+    columns = required(Integer, "project_id", "key", "note_key"), required(Text, "source")
+    refers, unique = {"note_key": "notes.key"}, ("note_key", "source")
+    create_table("drafts", ["key"], *columns, optional(JSON, "marks"), refers=refers, unique=unique)
+
+
+def _lower_floors() -> None:
+    """The floor was of a note's expected F1, and is now of each entity's confidence."""
+    projects = sa.table("projects", sa.column("id", Integer), sa.column("options", JSON))
+    for project_id, options in op.get_bind().execute(sa.select(projects)).all():
+        lowered = options | {"draft_floor": min(options.get("draft_floor", 1), 0.5)}
+        op.get_bind().execute(projects.update().filter_by(id=project_id).values(options=lowered))

@@ -58,7 +58,7 @@ def split() -> ResponseReturnValue:
 
 def _page(draw_form: DrawForm, split_form: SplitForm) -> ResponseReturnValue:
     present = [
-        name for name, member in context().read(Repository.members).items() if not member.away
+        name for name, member in context().read(Repository.people).items() if not member.away
     ]
     draw_form.first.choices = present
     draw_form.second.choices = present[1:] + present[:1]

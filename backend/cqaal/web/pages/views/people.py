@@ -1,22 +1,27 @@
 """Set-up: who annotates, on what terms, and their links."""
 
+from typing import Any
+
 from flask import Blueprint, abort, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
-from wtforms import BooleanField, SelectField
+from wtforms import BooleanField, SelectField, StringField, ValidationError
 
 from cqaal.domain.options import LONGEST_QUEUE
 from cqaal.planning.team import Annotator
 from cqaal.reports.status import queue_links
 from cqaal.services import setup
+from cqaal.sources.interface import is_model
 from cqaal.store.repository import Repository
-from cqaal.web.pages.context import IN_PROJECT, actor, context, done, render, services
+from cqaal.web.pages.context import IN_PROJECT, actor, context, done, project, render, services
 from cqaal.web.pages.failures import failures_beside, studio_may_be_down
 from cqaal.web.pages.fields import Form, Needed, NumberField
 from cqaal.web.pages.words import choices
 
 views = Blueprint("people", __name__, url_prefix=f"{IN_PROJECT}/setup/team")
+
+_MODEL_BASES = {"task": _l("per note"), "token": _l("per million tokens")}
 
 
 class TermsForm(Form):
@@ -35,11 +40,28 @@ class TermsForm(Form):
         capacity = None if self.capacity.data is None else int(self.capacity.data)
         if self.basis.data == "hour":
             return Annotator(name, hourly_rate=self.rate.data, capacity=capacity)
+        if self.basis.data == "token":
+            return Annotator(name, per_million_tokens=self.rate.data, capacity=capacity)
         return Annotator(name, per_task=self.rate.data, capacity=capacity)
 
 
 class NewMemberForm(TermsForm):
     name = SelectField(_l("Label Studio user"), [Needed()], validate_choice=False)
+
+
+class NewModelForm(TermsForm):
+    name = StringField(_l("Model"), [Needed()], description=_l("As hf:NAME or llm:NAME."))
+    basis = SelectField(_l("Paid"), choices=choices(_MODEL_BASES))
+    share = NumberField(
+        _l("Models' share"),
+        [Needed()],
+        most=90,
+        description=_l("The most of the labelled notes, from 0 to 90, that all models may do."),
+    )
+
+    def validate_name(self, field: StringField) -> None:
+        if not is_model((field.data or "").strip()):
+            raise ValidationError(_("As hf:NAME or llm:NAME."))
 
 
 class MemberForm(TermsForm):
@@ -55,6 +77,26 @@ def index() -> ResponseReturnValue:
         with failures_beside(form.name):
             setup.set_member(context(), actor(), form.annotator(form.name.data))
             return done(_("%(name)s is in the team.", name=form.name.data), "people.index")
+    return _page(form, _model_form(formdata=None))
+
+
+@views.post("/model")
+def model() -> ResponseReturnValue:
+    form = _model_form()
+    if form.validate():
+        name = (form.name.data or "").strip()
+        with failures_beside(form.name):
+            setup.set_member(context(), actor(), form.annotator(name))
+            setup.set_options(context(), actor(), model_share=(form.share.data or 0) / 100)
+            return done(_("%(name)s is in the team.", name=name), "people.index")
+    return _page(NewMemberForm(formdata=None), form)
+
+
+def _model_form(**more: Any) -> NewModelForm:
+    return NewModelForm(prefix="model", share=100 * project().options.model_share, **more)
+
+
+def _page(form: NewMemberForm, model_form: NewModelForm) -> ResponseReturnValue:
     team, links, invitation = context().read(Repository.members), {}, None
     form.name.choices = [form.name.data] if form.name.data else []
     with studio_may_be_down():
@@ -62,20 +104,24 @@ def index() -> ResponseReturnValue:
         emails = {account.email for account in services().label_studio().accounts()}
         form.name.choices = sorted(emails - team.keys())
         invitation = services().label_studio().invitation_link()
-    return render("setup/people", form=form, team=team, links=links, invitation=invitation)
+    values: dict[str, Any] = {
+        "team": team,
+        "links": links,
+        "invitation": invitation,
+        "model_form": model_form,
+    }
+    return render("setup/people", form=form, endpoint=services().sources.endpoint, **values)
 
 
 @views.route("/member", methods=["GET", "POST"])
 def member() -> ResponseReturnValue:
     person = context().read(Repository.members).get(request.args.get("name", "")) or abort(404)
     terms = person.annotator()
-    hourly = terms.per_task is None
-    form = MemberForm(
-        rate=terms.hourly_rate if hourly else terms.per_task,
-        basis="hour" if hourly else "task",
-        capacity=terms.capacity,
-        away=person.away,
-    )
+    prices = {"hour": terms.hourly_rate, "task": terms.per_task, "token": terms.per_million_tokens}
+    basis = next(name for name, price in prices.items() if price is not None)
+    form = MemberForm(rate=prices[basis], basis=basis, capacity=terms.capacity, away=person.away)
+    if person.is_model:
+        form.basis.choices = choices(_MODEL_BASES)
     if form.validate_on_submit():
         with failures_beside(form.rate):
             setup.set_member(context(), actor(), form.annotator(person.name), away=form.away.data)

@@ -5,13 +5,14 @@ from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
 from flask_wtf.file import FileField
-from wtforms import BooleanField, SelectField, StringField, TextAreaField
+from wtforms import BooleanField, SelectField, StringField, TextAreaField, ValidationError
 
 from cqaal.corpus.formats import READ_FORMATS, ReadOptions, Rule, Summary, read_corpus
 from cqaal.domain.conflicts import ConflictError, OnConflict, counted
 from cqaal.planning.term_list import read_terms
 from cqaal.services import setup
 from cqaal.services.importing import import_notes
+from cqaal.services.outside.choosing import import_drafts
 from cqaal.web.pages.context import IN_PROJECT, actor, context, done, project, render
 from cqaal.web.pages.failures import failures_beside, studio_may_be_down
 from cqaal.web.pages.fields import Form, Needed, saved_upload
@@ -48,6 +49,12 @@ class NotesForm(Form):
         _l("Keep these notes for evaluation"),
         description=_l("They only score the model: it never learns from them, or pre-marks them."),
     )
+    drafts = BooleanField(
+        _l("The entities are only drafts"),
+        description=_l(
+            "They pre-mark the notes for people to correct, and are no trusted answers."
+        ),
+    )
     empty_means_none = BooleanField(
         _l("Nothing marked means no entities"),
         description=_l("For brat and doccano, which save the same for a note that nobody opened."),
@@ -70,6 +77,10 @@ class NotesForm(Form):
     )
     encoding = StringField(_l("Encoding"), description=_l("For example gb18030 or latin-1"))
     text_column = StringField(_l("Text column"), description=_l("Its heading, in a table"))
+
+    def validate_drafts(self, field: BooleanField) -> None:
+        if field.data and self.evaluation.data:
+            raise ValidationError(_("Evaluation notes are never pre-marked."))
 
     def read_options(self, name: str) -> ReadOptions:
         return ReadOptions(
@@ -154,6 +165,14 @@ def _import(form: NotesForm) -> None:
     summary = Summary()
     with saved_upload(form.file) as (path, name):
         documents = read_corpus(path, form.read_options(name), summary)
+    if form.drafts.data:
+        result, count = import_drafts(context(), actor(), documents, name)
+        flash(
+            _("New notes: %(added)s. Drafts: %(number)s.", added=result.added, number=count), "good"
+        )
+        for warning in summary.warnings(without=[Rule.MODEL_OUTPUT]):
+            flash(warning, "warn")
+        return
     result = import_notes(
         context(),
         actor(),

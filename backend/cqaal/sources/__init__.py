@@ -1,0 +1,1 @@
+"""Outside models that mark entities. What they say is never a trusted answer."""
