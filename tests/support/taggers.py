@@ -52,5 +52,6 @@ def small(model, preset="default", **changes):
         "learning_rate": 0.03,
         "bert_learning_rate": 0.01,
         "dropout": 0.0,
+        "tuned_decoding": config.tuned_decoding and model != "bert-crf",  # too weak for a penalty
     }
     return replace(config, model_config=model_config, **quick | changes)

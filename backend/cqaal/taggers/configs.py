@@ -108,6 +108,7 @@ _PRESETS: dict[Preset, dict[str, TrainingConfig]] = {
             dropout=0.1,
             merge_repeats=True,
             ngram_share=0.4,
+            tuned_decoding=True,
             bert_learning_rate=1e-4,
             frozen_share=0.5,
         ),
