@@ -4,28 +4,38 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from statistics import fmean
+from math import ceil
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
 from benchmarks.taggers.shared import Data, Seeds, examples_in, f1_of, print_table, spread, timed
 from cqaal.taggers import Example, train
+from cqaal.taggers.pool import Teacher
 
 _FILES = {"ncbi": "dev", "meddocan": "dev", "ccks2017": "test"}
 
 
-def drawn(notes: Sequence[Example], count: int, seed: int) -> tuple[list[Example], list[str]]:
-    """So many labelled notes, and the texts of the others."""
-    shuffled = random.Random(seed).sample(notes, len(notes))
-    return shuffled[:count], [note.text for note in shuffled[count:]]
+def split(
+    notes: Sequence[Example], count: int, seed: int | None
+) -> tuple[list[Example], list[str]]:
+    """So many labelled notes, evenly spaced or drawn by the seed, and the texts of the others."""
+    places = range(len(notes))
+    step = ceil(len(notes) / count)
+    chosen = (
+        places[::step] if seed is None else random.Random(seed).sample(places, len(notes))[:count]
+    )
+    return [notes[i] for i in chosen], [notes[i].text for i in places if i not in chosen]
 
 
 def pool(
     data: Data,
     seeds: Seeds = 3,
     corpus: Annotated[str, typer.Option(help=f"One of {', '.join(_FILES)}.")] = "ncbi",
-    notes: Annotated[int, typer.Option(min=1, help="Drawn anew for each seed.")] = 50,
+    notes: Annotated[int, typer.Option(min=1, help="At most so many, evenly spaced.")] = 50,
+    drawn: Annotated[bool, typer.Option(help="Draw the notes anew for each seed.")] = False,
     teacher: Annotated[list[str] | None, typer.Option(help="Each gets a row.")] = None,
 ) -> None:
     """The default tagger alone, with the other training notes as its pool, and with teachers."""
@@ -36,9 +46,12 @@ def pool(
         *([replace(e, text=f(e.text)) for e in held_out] for f in (str.upper, str.lower)),
     ]
 
+    cache = TemporaryDirectory()  # only the first seed's time includes encoding the notes
+
     def measured(name: str | None, has_pool: bool, seed: int) -> list[float]:
-        labelled, rest = drawn(everything, notes, seed)
-        fit = partial(train, labelled, pool=rest * has_pool, teacher=name, seed=seed)
+        labelled, rest = split(everything, notes, seed if drawn else None)
+        taught_by = Teacher(name, Path(cache.name, name)) if name else None
+        fit = partial(train, labelled, pool=rest * has_pool, teacher=taught_by, seed=seed)
         tagger, seconds = timed(fit)
         return [seconds, *(f1_of(tagger, case) for case in cases)]
 
@@ -50,6 +63,7 @@ def pool(
             seconds, *scores = zip(
                 *(measured(name, has_pool, s) for s in range(seeds)), strict=True
             )
-            yield title, *map(spread, scores), f"{fmean(seconds):.0f}"
+            yield title, *map(spread, scores), f"{max(seconds):.0f}"
 
-    print_table(("Learned from", "F1", "In upper case", "In lower case", "CPU seconds"), rows())
+    with cache:
+        print_table(("Learned from", "F1", "In upper case", "In lower case", "CPU seconds"), rows())

@@ -68,3 +68,22 @@ def test_a_language_model_that_is_too_small_is_dropped(live, tmp_path):
     (report,) = live.status.project.source_reports
     assert report.unanswered < report.notes
     assert report.lead <= 0
+
+
+def test_roberta_gets_the_pieces_that_its_own_tokenizer_makes(tmp_path):
+    import transformers
+
+    from cqaal.taggers.bert import BertEncoder
+    from cqaal.taggers.configs import ModelConfig
+    from cqaal.taggers.tokenized import TokenizedNotes
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained("FacebookAI/roberta-base")
+    tokenizer.save_pretrained(tmp_path)
+    shape = {"hidden_size": 12, "num_hidden_layers": 1, "intermediate_size": 12}
+    transformers.RobertaModel(transformers.RobertaConfig(**shape)).save_pretrained(tmp_path)
+    encoder = BertEncoder.pretrained(ModelConfig("bert-crf", window=16), str(tmp_path))
+    text = "No haemoptysis, but a dry cough (mild)"
+
+    pieces = encoder.inputs(TokenizedNotes([text]))
+
+    assert pieces[pieces >= 0].tolist() == tokenizer(text, add_special_tokens=False).input_ids
