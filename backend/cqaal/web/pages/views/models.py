@@ -48,7 +48,7 @@ class PreAnnotatorForm(Form):
         _l("Teacher"),
         description=_l(
             "Optional: a BERT that labels the pool for the fast model. A name, or a folder. "
-            "For English, intfloat/e5-small-v2; for Chinese, google-bert/bert-base-chinese."
+            "For English, FacebookAI/roberta-base; for Chinese, google-bert/bert-base-chinese."
         ),
     )
     draft_floor = NumberField(
