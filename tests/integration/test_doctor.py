@@ -220,10 +220,10 @@ def test_a_backend_that_label_studio_cannot_use_is_named(patient):
 
 def test_a_model_with_other_labels_or_no_files_is_named(patient, tmp_path):
     train([marked("takes [aspirin|drug]")], NGRAM_MODEL).save(tmp_path / "model")
-    assert "marks drug" in patient.complaints(model=tmp_path / "model")["labels"]
+    assert "marks drug" in patient.complaints(model=str(tmp_path / "model"))["labels"]
     for path in tmp_path.glob("model/*.safetensors"):
         path.unlink()
-    assert "does not load" in patient.complaints(model=tmp_path / "model")["model"]
+    assert "does not load" in patient.complaints(model=str(tmp_path / "model"))["model"]
 
 
 def test_a_silent_or_failing_worker_is_named(patient):

@@ -65,7 +65,10 @@ def test_no_hidden_answer_reaches_the_router_or_the_learner_and_all_work_is_paid
     assert 0 < stage.checking < stage.spent == pytest.approx(10, rel=0.4)
 
 
-def test_other_hidden_answers_change_neither_the_plans_nor_the_denoising():
+def test_other_hidden_answers_change_neither_the_plans_nor_the_denoising(monkeypatch):
+    # Right marks would shorten the time, which the planner may see.
+    monkeypatch.setattr("cqaal.simulated_annotators._TIME_SAVED", 0)
+
     def bought(notes):
         simulated = blind_project(notes)
         return [simulated.advance(total) for total in (5, 10)], simulated.stage.corrections
@@ -85,15 +88,22 @@ def test_other_hidden_answers_change_neither_the_plans_nor_the_denoising():
     assert bought(others) == (rounds, corrections)
 
 
-@pytest.mark.parametrize(("strategy", "marked"), [("value", False), ("random", True)])
-def test_only_the_default_strategy_withholds_unsure_pre_annotations(strategy, marked):
+@pytest.mark.parametrize(("strategy", "withholds"), [("value", True), ("random", False)])
+def test_only_the_default_strategy_withholds_unsure_entities(strategy, withholds, monkeypatch):
+    shown, confidences = simulated_project.Display.shown, []
+
+    def recorded(*arguments):
+        made = shown(*arguments)
+        confidences.extend(made.confidences)
+        return made
+
+    monkeypatch.setattr(simulated_project.Display, "shown", recorded)
     toss = random.Random(0).random
     erratic = [replace(n, spans=tuple(s for s in n.spans if toss() < 0.6)) for n in answers(60)]
-    work = simulated_project.SimulatedProject(
-        erratic, [person("ana")], strategy, "ngram-crf", 0
-    ).advance(10)
-    assert work
-    assert any(done.shown for done in work) == marked
+    simulated_project.SimulatedProject(erratic, [person("ana")], strategy, "ngram-crf", 0).advance(
+        10
+    )
+    assert (min(confidences) >= simulated_project.DRAFT_FLOOR) == withholds
 
 
 def test_a_project_resumed_from_the_cache_ends_as_one_run_straight_through(tmp_path, monkeypatch):

@@ -51,7 +51,8 @@ class NewMemberForm(TermsForm):
 
 class NewModelForm(TermsForm):
     name = StringField(_l("Model"), [Needed()], description=_l("As hf:NAME or llm:NAME."))
-    basis = SelectField(_l("Paid"), choices=choices(_MODEL_BASES))
+    rate = NumberField(_l("Price"), [Needed()], most=1e9)
+    basis = SelectField(_l("Charged"), choices=choices(_MODEL_BASES))
     share = NumberField(
         _l("Models' share"),
         [Needed()],
