@@ -57,8 +57,9 @@ def has_outside_models(services: Services, repo: Repository) -> bool:
 
 def _shown_version(services: Services, project: Project) -> str:
     """Label Studio asks again for a task's prediction only under another name."""
-    reports = {each.name: each.brief for each in reports_of(services, project)}
-    shown = [(name, reports[name]) for name in preferred(reports_of(services, project))]
+    reports = reports_of(services, project)
+    briefs = {each.name: each.brief for each in reports}
+    shown = [(name, briefs[name]) for name in preferred(reports)]
     return _named(version_of(services, project), shown)
 
 
@@ -132,10 +133,12 @@ def predict(
     services: Services, models: ModelSet, ready: Prepared, texts: Sequence[str]
 ) -> list[PreAnnotation]:
     """A source that fails costs its marks, and nothing else."""
+    if not ready.source:
+        return models.pre_annotate(texts, ready.drafts)
     drafts = dict(ready.drafts)
     try:
-        for text in [text for text in texts if text not in drafts] if ready.source else ():
-            marks = services.sources.open(ready.source or "").mark(text, ready.brief)
+        for text in [text for text in texts if text not in drafts]:
+            marks = services.sources.open(ready.source).mark(text, ready.brief)
             if not marks.failure:
                 drafts[text] = PreAnnotation(marks.spans, marks.confidences)
     except Exception:
