@@ -9,16 +9,23 @@ from typing import NamedTuple
 from cqaal.corpus import Document, Entity, Findings, Span, Spans
 from cqaal.corpus.schema import Schema
 from cqaal.corpus.spans import disputes, without_overlaps
-from cqaal.corpus.tokens import tokenize
+from cqaal.corpus.tokens import count_tokens, tokenize
 from cqaal.planning.team import Annotator
 
-SECONDS_PER_TASK, SECONDS_PER_CHARACTER, SECONDS_PER_ENTITY = 10.0, 0.3, 3.0
-_TIME_SAVED = 0.14  # by right marks: the least that Lingren et al. (2014) measured
+SECONDS_PER_TASK, SECONDS_PER_TOKEN, SECONDS_PER_ENTITY = 10.0, 0.3, 3.0
+# Saved by a right mark, and lost to a wrong one. Lingren et al. (2014) measured 14 to 21% of a
+# note's time, which on real corpora is about this much for each entity.
+SECONDS_PER_MARK = 1.5
 _TIME_SPREAD = 0.2  # of the logarithm of one task's time
 
 
-def usual_seconds(characters: int, entities: int) -> float:
-    return SECONDS_PER_TASK + SECONDS_PER_CHARACTER * characters + SECONDS_PER_ENTITY * entities
+def usual_seconds(note: Document, shown: Spans = ()) -> float:
+    """For a note whose `spans` are the truth."""
+    right = len(set(shown).intersection(note.spans or ()))
+    unaided = SECONDS_PER_TOKEN * count_tokens(note.text) + SECONDS_PER_ENTITY * len(
+        note.spans or ()
+    )
+    return SECONDS_PER_TASK + unaided + SECONDS_PER_MARK * (len(shown) - 2 * right)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +60,7 @@ class SimulatedAnnotator:
     errors: Errors = Errors()
     habitual: float = 0.5
     pace: float = 1.0
-    acceptance: float = 0.2
+    acceptance: float = 0.1
     specialties: frozenset[str] = frozenset()
     home_ground: frozenset[str] = field(default=frozenset(), repr=False)
     specialty_errors: float = 0.2
@@ -68,11 +75,8 @@ class SimulatedAnnotator:
     def annotate(self, note: Document, shown: Spans = (), tasks_done: int = 0) -> SimulatedWork:
         """Label a note whose `spans` are the truth. The same inputs give the same answer."""
         luck = random.Random(f"{self.seed} {self.name} {note.id}")
-        entities = len(note.spans or ())
         noise = luck.lognormvariate(-(_TIME_SPREAD**2) / 2, _TIME_SPREAD)
-        pre_marked = len(set(shown).intersection(note.spans or ())) / max(entities, 1)
-        seconds = self.pace * usual_seconds(len(note.text), entities) * noise
-        seconds *= 1 - _TIME_SAVED * pre_marked
+        seconds = self.pace * usual_seconds(note, shown) * noise
         tired = self.declines_after is not None and tasks_done >= self.declines_after
         opinion = without_overlaps(self._opinion(note, set(shown), luck, tired))
         unaided = not shown and self.acceptance < 1
@@ -103,7 +107,7 @@ class SimulatedAnnotator:
         tokens = [(start, end) for start, end in tokenize(note.text).tolist()]
         for span in note.spans or ():
             scale = self.decline if tired else 1.0
-            if span.label in self.specialties or note.id in self.home_ground:
+            if span.label in self.specialties or (note.parent or note.id) in self.home_ground:
                 scale *= self.specialty_errors
             habit = random.Random(f"{self.seed} {self.name} {note.text[span.start : span.end]}")
             if habit.random() < self.habitual:
@@ -161,6 +165,6 @@ def ready_team(
             terms=Annotator(careless, 30),
             errors=Errors(0.15, 0.06, 0.06, 0.1),
             pace=0.8,
-            acceptance=0.4,
+            acceptance=0.2,
         ),
     )

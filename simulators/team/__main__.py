@@ -7,18 +7,18 @@ from typing import Annotated
 
 import typer
 
-from cqaal.console import run
+from cqaal.console import run, warn
 from cqaal.corpus.invented import invented_notes
 from cqaal.errors import InputError
 from cqaal.planning.jobs import DEFAULT_STRATEGY
-from cqaal.planning.strategies import STRATEGIES
 from cqaal.taggers import LEARNER, MODEL_NAMES, NGRAM_MODEL
 from simulators.shared.options import Out, Scheduler, Seeds, Workers, new_app
 from simulators.shared.report import Report
 from simulators.shared.runner import Runner
 from simulators.team.corpus import held_out, read_parts
-from simulators.team.experiment import BEST_SINGLE, CRFSUITE, RAW, Experiment
+from simulators.team.experiment import CRFSUITE, RAW, SHARES, Experiment
 from simulators.team.findings import Findings
+from simulators.team.methods import BEST_SINGLE, METHODS
 from simulators.team.scenario import read_scenario, shipped_teams
 
 _STRATEGIES = (DEFAULT_STRATEGY, "cqaal", BEST_SINGLE)
@@ -63,10 +63,20 @@ def main(
         list[str] | None,
         _names(
             "NAME",
-            f"A tagger, or {CRFSUITE}, to train on the labels. Add {RAW} to skip proofreading.",
+            f"A tagger, or {CRFSUITE}, to train on the labels. Add {RAW} to skip denoising.",
             "none",
         ),
     ] = None,
+    acceptance: Annotated[
+        float | None,
+        typer.Option(min=0, max=1, help="Everyone's chance of leaving a wrong mark in."),
+    ] = None,
+    up_to: Annotated[
+        float,
+        typer.Option(
+            min=SHARES[0], max=1, help="The share of the budget to stop the strategies at."
+        ),
+    ] = 1.0,
     seeds: Seeds = 3,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -76,18 +86,24 @@ def main(
     learner = learner or (LEARNER if data else NGRAM_MODEL)
     judges = judge or []
     models = [name.removesuffix(RAW) for name in judges]
-    _check("--strategy", strategies, (*STRATEGIES, BEST_SINGLE))
+    _check("--strategy", strategies, (*METHODS, BEST_SINGLE))
     _check("--learner", [learner], (*MODEL_NAMES, NGRAM_MODEL))
     _check("--judge", models, (*MODEL_NAMES, NGRAM_MODEL, CRFSUITE))
     if CRFSUITE in models and not find_spec("pycrfsuite"):
         raise InputError(f"--judge {CRFSUITE} needs it installed: pip install python-crfsuite")
     teams = {name: read_scenario(name) for name in team or shipped_teams()}
+    if acceptance is not None:
+        teams = {name: each.accepting(acceptance) for name, each in teams.items()}
+    for name, scenario in teams.items():
+        for assumption in scenario.assumptions():
+            warn(f"{name}: {assumption}")
     notes, test = read_parts(data) if data else held_out(invented_notes(_INVENTED_NOTES))
-    experiment = Experiment(notes, test, strategies, learner, judges)
+    experiment = Experiment(notes, test, strategies, learner, judges, up_to)
     settings = {
         "Notes": f"{len(notes):,} to label and {len(test):,} to test on",
         "Learner in the loop": learner,
         "Seeds": seeds,
+        "Acceptance of wrong marks": "each person's" if acceptance is None else acceptance,
         **{f"Team {name}": scenario.description or "" for name, scenario in teams.items()},
     }
     title = "Routing strategies with simulated annotators"

@@ -34,6 +34,9 @@ class _Errors(_Strict):
     misbounded: Chance = 0
 
 
+_USUAL_ERRORS = _Errors(missed=0.06, spurious=0.03, mistyped=0.02, misbounded=0.04)
+
+
 class Person(_Strict):
     """`specialties` are labels, by name or by rank from the commonest. `topics` are note kinds."""
 
@@ -42,9 +45,10 @@ class Person(_Strict):
     per_task: Positive | None = None
     capacity: int | None = Field(None, ge=1)
     pace: Positive = 1
-    errors: _Errors = _Errors()
+    reviewer: bool = False
+    errors: _Errors | None = None
     habitual: Chance = 0.5
-    acceptance: Chance = 0.2
+    acceptance: Chance = 0.1
     specialties: tuple[Annotated[int, Field(ge=1)] | str, ...] = ()
     topics: tuple[Annotated[int, Field(ge=1, le=TOPICS)], ...] = ()
     specialty_errors: Chance = 0.2
@@ -61,20 +65,34 @@ class Person(_Strict):
 class Scenario(_Strict):
     description: str = ""
     annotator: tuple[Person, ...] = Field(min_length=1)
-    # A real team's file may be the starting point. The simulation sets its own budget.
     currency: str = ""
-    budget: float | None = None
+    budget: Positive | None = None
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
         if len({person.name for person in self.annotator}) < len(self.annotator):
             raise ValueError("two annotators have the same name")
+        if all(person.reviewer for person in self.annotator):
+            raise ValueError("everyone is a reviewer, so nobody would label")
         return self
 
-    @property
-    def differs(self) -> bool:
-        """Whether there is anything to choose between its people."""
-        return len({person.model_copy(update={"name": ""}) for person in self.annotator}) > 1
+    def assumptions(self) -> list[str]:
+        """What the reader of a result must know that the file does not say."""
+        rates = ", ".join(f"{kind} {rate:.0%}" for kind, rate in _USUAL_ERRORS)
+        usual = [each.name for each in self.annotator if each.errors is None and not each.reviewer]
+        reviewers = [each.name for each in self.annotator if each.reviewer]
+        return [
+            *[f"With no `errors`, {', '.join(usual)} make these faults: {rates}."] * bool(usual),
+            *[f"Review is not simulated, so {', '.join(reviewers)} do no work."] * bool(reviewers),
+        ]
+
+    def accepting(self, chance: float) -> Self:
+        """With one `acceptance` for all but those who only press Submit."""
+        people = tuple(
+            each if each.acceptance == 1 else each.model_copy(update={"acceptance": chance})
+            for each in self.annotator
+        )
+        return self.model_copy(update={"annotator": people})
 
     def people(self, notes: Sequence[Document], seed: int) -> tuple[SimulatedAnnotator, ...]:
         """The team, set to work on this corpus. The seed picks their habits."""
@@ -85,7 +103,7 @@ class Scenario(_Strict):
             SimulatedAnnotator(
                 Annotator(person.name, person.hourly_rate, person.per_task, person.capacity),
                 labels,
-                Errors(**person.errors.model_dump()),
+                Errors(**(person.errors or _USUAL_ERRORS).model_dump()),
                 habitual=person.habitual,
                 pace=person.pace,
                 acceptance=person.acceptance,
@@ -99,6 +117,7 @@ class Scenario(_Strict):
                 seed=seed,
             )
             for person in self.annotator
+            if not person.reviewer
         )
 
 

@@ -19,6 +19,6 @@ def test_routing_among_real_workers_beats_a_random_one(data, crowd, lead):
 
 
 def test_a_simulated_cheap_expert_is_found_and_saves_half_of_the_money(data):
-    experiment = Experiment(*read_parts(data / "ccks2017"), ["value"], NGRAM_MODEL)
-    outcome = experiment.run((read_scenario("cheap-expert"), 0))
-    assert outcome.reach[NGRAM_MODEL, "value"] < 0.5
+    experiment = Experiment(*read_parts(data / "ccks2017"), ["value"], NGRAM_MODEL, up_to=0.5)
+    curves = experiment.run((read_scenario("cheap-expert"), 0)).curves
+    assert curves[NGRAM_MODEL, "value"][-1] > curves[NGRAM_MODEL, "random"][-1]

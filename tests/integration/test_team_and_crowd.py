@@ -1,7 +1,6 @@
 """The team and crowd simulators from end to end."""
 
 import csv
-import math
 import random
 from dataclasses import replace
 
@@ -11,14 +10,18 @@ from typer.testing import CliRunner
 from cqaal.corpus import Span
 from cqaal.corpus.formats import write_corpus
 from cqaal.errors import InputError
+from cqaal.planning.jobs import DRAFT_FLOOR
 from cqaal.simulated_annotators import Errors
 from simulators.crfsuite import CrfSuite
 from simulators.crowd import __main__ as crowd
 from simulators.crowd import replay
 from simulators.team import __main__ as team
+from simulators.team import experiment, models
 from simulators.team import project as simulated_project
-from simulators.team.experiment import Experiment, Trial
+from simulators.team.experiment import Experiment
+from simulators.team.methods import METHODS
 from simulators.team.scenario import read_scenario
+from tests.support.long_notes import long_notes
 from tests.support.planning import CARELESS, answers, person
 
 
@@ -44,34 +47,29 @@ def spy(monkeypatch, module, name):
 def blind_project(notes):
     """Its people mark nothing, so their work gives no answer away."""
     blind = [person(name, errors=Errors(missed=1), acceptance=0, habitual=1) for name in "ab"]
-    return simulated_project.SimulatedProject(notes, blind, "value", "ngram-crf", 0)
+    return simulated_project.SimulatedProject(notes, blind, METHODS["value"], "ngram-crf", 40, 0)
 
 
 def test_no_hidden_answer_reaches_the_router_or_the_learner_and_all_work_is_paid(monkeypatch):
-    inputs, fits = (
-        spy(monkeypatch, simulated_project, "plan_round"),
-        spy(monkeypatch, simulated_project, "train"),
-    )
-    monkeypatch.setattr(
-        simulated_project, "denoise", list
-    )  # it would guess entities from trusted notes
-    simulated = blind_project(answers(60))
-    simulated.advance(10)
-    stage = simulated.stage
+    inputs, fits = spy(monkeypatch, simulated_project, "top_up"), spy(monkeypatch, models, "train")
+    # It would guess entities from trusted notes.
+    monkeypatch.setattr(simulated_project, "denoise", list)
+    stage = blind_project(answers(60)).advance(10)
     trusted = {note.text for note in inputs[0].notes if note.spans is not None}
     assert len(trusted) == simulated_project.TRUSTED_NOTES
     assert {example.text for fit in fits for example in fit if example.spans} <= trusted
     assert any(not trusted <= {example.text for example in fit} for fit in fits)  # a fold model
-    assert 0 < stage.checking < stage.spent == pytest.approx(10, rel=0.4)
+    assert 0 < stage.checking < stage.spent == pytest.approx(10, rel=0.2)
 
 
 def test_other_hidden_answers_change_neither_the_plans_nor_the_denoising(monkeypatch):
     # Right marks would shorten the time, which the planner may see.
-    monkeypatch.setattr("cqaal.simulated_annotators._TIME_SAVED", 0)
+    monkeypatch.setattr("cqaal.simulated_annotators.SECONDS_PER_MARK", 0)
 
     def bought(notes):
         simulated = blind_project(notes)
-        return [simulated.advance(total) for total in (5, 10)], simulated.stage.corrections
+        corrections = [simulated.advance(total).corrections for total in (5, 10)]
+        return simulated.history, corrections[-1]
 
     notes = answers(60)
     hidden = {note.id for note in simulated_project.starting_point(notes, 0) if note.spans is None}
@@ -82,63 +80,62 @@ def test_other_hidden_answers_change_neither_the_plans_nor_the_denoising(monkeyp
         else n
         for n in notes
     ]
-    rounds, corrections = bought(notes)
-    assert all(rounds)
+    history, corrections = bought(notes)
+    assert history
     assert corrections
-    assert bought(others) == (rounds, corrections)
+    assert bought(others) == (history, corrections)
 
 
-@pytest.mark.parametrize(("strategy", "withholds"), [("value", True), ("random", False)])
-def test_only_the_default_strategy_withholds_unsure_entities(strategy, withholds, monkeypatch):
-    shown, confidences = simulated_project.Display.shown, []
+@pytest.mark.parametrize("method", ["value", "random"])
+def test_every_method_withholds_unsure_entities_as_the_server_does(method, monkeypatch):
+    shown, offered, kept = models.Display.shown, [], []
 
-    def recorded(*arguments):
-        made = shown(*arguments)
-        confidences.extend(made.confidences)
+    def recorded(display, text, made):
+        offered.extend(made.confidences)
+        kept.extend((made := shown(display, text, made)).confidences)
         return made
 
-    monkeypatch.setattr(simulated_project.Display, "shown", recorded)
+    monkeypatch.setattr(models.Display, "shown", recorded)
     toss = random.Random(0).random
     erratic = [replace(n, spans=tuple(s for s in n.spans if toss() < 0.6)) for n in answers(60)]
-    simulated_project.SimulatedProject(erratic, [person("ana")], strategy, "ngram-crf", 0).advance(
-        10
-    )
-    assert (min(confidences) >= simulated_project.DRAFT_FLOOR) == withholds
+    people = [person("ana")]
+    simulated_project.SimulatedProject(
+        erratic, people, METHODS[method], "ngram-crf", 40, 0
+    ).advance(10)
+    assert min(offered) < DRAFT_FLOOR <= min(kept)
 
 
-def test_a_project_resumed_from_the_cache_ends_as_one_run_straight_through(tmp_path, monkeypatch):
-    setting = Experiment(answers(), answers(30), ["value"], "ngram-crf")
-    trial = Trial(setting, read_scenario("cheap-careless"), 0)
-    monkeypatch.setenv("CQAAL_HOME", str(tmp_path / "straight"))
-    straight = trial.run_of("value").round(4)
-    monkeypatch.setenv("CQAAL_HOME", str(tmp_path / "resumed"))
-    trial.run_of("value").round(2)
-    plans = spy(monkeypatch, simulated_project, "plan_round")
-    assert trial.run_of("value").round(4) == straight
-    assert len(plans) == 2
+def test_a_teams_budget_is_honoured_and_a_finished_project_is_not_run_again(monkeypatch):
+    scenario = read_scenario("cheap-careless").model_copy(update={"budget": 12})
+    setting = Experiment(answers(80), answers(30), ["value"], "ngram-crf")
+    outcome = setting.run((scenario, 0))
+    for points in outcome.points.values():
+        assert points[-1].spent == pytest.approx(12, rel=0.1)
+    plans = spy(monkeypatch, simulated_project, "top_up")
+    assert (setting.run((scenario, 0)), plans) == (outcome, [])
 
 
-@pytest.mark.parametrize(("strategy", "spends_on"), [("value", True), ("random", False)])
-def test_only_the_default_strategy_spends_on_to_reach_the_goal(monkeypatch, strategy, spends_on):
-    plans = spy(monkeypatch, simulated_project, "plan_round")
-    setting = Experiment(answers(80), answers(30), [strategy], "ngram-crf")
-    bought = Trial(setting, read_scenario("solo"), 0).run_of(strategy)
-    assert bought.reach("ngram-crf", bought.final("ngram-crf")) < math.inf
-    within_budget = len(plans)
-    assert bought.reach("ngram-crf", 101) == math.inf
-    assert (len(plans) > within_budget) == spends_on
+def test_only_the_default_buys_long_notes_by_the_passage():
+    notes, people = long_notes(48, parts=10), [person("ana")]
+    for method, is_cut in (("value", True), ("random", False)):
+        project = simulated_project.SimulatedProject(
+            notes, people, METHODS[method], "ngram-crf", 99, 0
+        )
+        assert project.advance(10).label_f1 > 90
+        assert {"#" in work.note_id for work in project.history} == {is_cut}
 
 
 def test_only_a_raw_judge_gets_the_default_strategys_labels_as_they_were_submitted(monkeypatch):
+    monkeypatch.setattr(experiment, "SHARES", (1.0,))
     fits = spy(monkeypatch, CrfSuite, "train")
-    setting = Experiment(answers(), answers(30), ["value"], "ngram-crf")
-    bought = Trial(setting, read_scenario("equals"), 1).run_of("value")
-    for judge in ("crfsuite+raw", "crfsuite"):
-        bought.final(judge)
-    last = bought.round(len(bought.shares) - 1)
-    changed = sum(raw.spans != corrected.spans for raw, corrected in zip(*fits, strict=True))
-    assert changed == len(last.corrections) > 0
-    assert [list(map(list, e.spans)) for e in fits[0]] == [spans for _, spans, _ in last.labels]
+    setting = Experiment(
+        answers(), answers(30), ["value"], "ngram-crf", ["crfsuite+raw", "crfsuite"]
+    )
+    (last,) = setting.run((read_scenario("equals"), 1)).points["value"]
+    raw, _baseline, corrected = fits
+    changed = sum(one.spans != other.spans for one, other in zip(raw, corrected, strict=True))
+    assert changed == sum(label[-1] is not None for label in last.labels) > 0
+    assert [list(map(list, each.spans)) for each in raw] == [label[1] for label in last.labels]
 
 
 def test_a_manager_compares_strategies_on_their_own_corpus_and_team(tmp_path):
@@ -150,6 +147,7 @@ def test_a_manager_compares_strategies_on_their_own_corpus_and_team(tmp_path):
     assert {row["strategy"] for row in rows} == {"value", "random"}
     assert "annotators are simulated" in page
     assert "judged by crfsuite" in page
+    assert "With no `errors`" in page
     assert "<b>" not in page
 
 

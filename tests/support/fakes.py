@@ -71,7 +71,7 @@ class FakeLabelStudio:
         number = len(self.ls_projects) + 1
         config = parse_label_config(label_config)
         self.ls_projects[number] = FakeProject(
-            self, title, self.clock(), config.labels, config.schema
+            self, title, self.clock(), config.labels, config.schema, config.shows_context
         )
         return number
 
@@ -95,6 +95,7 @@ class FakeProject:
     created: datetime
     labels: tuple[Label, ...]
     schema: Schema = field(default_factory=Schema)
+    shows_context: bool = False
     text_key: str = "text"
     guidelines: str = ""
     tasks: dict[int, TaskState] = field(default_factory=dict)
@@ -114,6 +115,7 @@ class FakeProject:
             len(self.tasks),
             sum(task.submissions + task.skips for task in self.tasks.values()),
             self.schema,
+            self.shows_context,
         )
 
     # What the project calls.
@@ -162,6 +164,9 @@ class FakeProject:
 
     def attach_backend(self):
         pass
+
+    def show_context(self):
+        self.shows_context = True
 
     def set_guidelines(self, text):
         self.guidelines = text

@@ -128,7 +128,7 @@ def page_paths(live):
     paths |= {"overview": project, "missing": f"{project}/assignments/0"}
     for name in ("assignments", "review", "team", "models", "export", "audit", "decisions"):
         paths[name] = f"{project}/{name}"
-    for name in ("rules", "team", "notes", "gold", "labels", "guidelines", "erase"):
+    for name in ("rules", "team", "notes", "forecast", "gold", "labels", "guidelines", "erase"):
         paths[f"setup-{name}"] = f"{project}/setup/{name}"
     if assignments := live.open_assignments():
         paths["assignment"] = f"{project}/assignments/{assignments[-1].key}"

@@ -50,7 +50,7 @@ def test_a_note_with_no_marks_is_labelled_unaided_or_submitted_empty():
 
 def test_time_follows_length_entities_and_pace():
     taken = sum(person("ana", pace=2).annotate(note).seconds for note in answers())
-    usual = sum(usual_seconds(len(note.text), len(note.spans)) for note in answers())
+    usual = sum(usual_seconds(note) for note in answers())
     assert taken == pytest.approx(2 * usual, rel=0.05)
 
 
@@ -59,3 +59,10 @@ def test_the_ready_team_differs_and_anyone_can_decline():
     assert score(expert).f1 > score(specialist).f1 > score(careless).f1
     tiring = replace(expert, declines_after=5, decline=8)
     assert score(tiring, tasks_done=4).f1 > score(tiring, tasks_done=5).f1 + 10
+
+
+def test_a_right_mark_saves_time_and_a_wrong_one_costs_it():
+    note, ana = Document("1", "fever and cough", (Span(0, 5, "symptom"),)), person("ana")
+    wrong = (Span(6, 9, "symptom"),)
+    right, unaided, misled = (ana.annotate(note, each).seconds for each in (note.spans, (), wrong))
+    assert right < unaided < misled

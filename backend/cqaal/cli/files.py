@@ -11,9 +11,11 @@ from typing import Annotated, TextIO
 import typer
 
 from cqaal.cli.options import Corpus, amount, model_name, takes_corpus, write
-from cqaal.console import warn
+from cqaal.console import messages, warn
 from cqaal.corpus import Document
+from cqaal.corpus.cutting import Cutter
 from cqaal.corpus.formats import WRITE_FORMATS
+from cqaal.corpus.holdout import with_relatives_set_aside
 from cqaal.deidentification import redaction
 from cqaal.errors import InputError
 from cqaal.taggers import load_tagger
@@ -33,6 +35,30 @@ Out = Annotated[
 def convert(corpus: Corpus, to: To, out: Out = None) -> None:
     """Write a corpus in another format, saying what that format cannot hold."""
     write(corpus.stream(), to, out)
+
+
+@app.command()
+@takes_corpus
+def split(
+    corpus: Corpus,
+    size: Annotated[
+        int | None,
+        typer.Option(
+            min=1, metavar="TOKENS", help="The least in a passage.", show_default="from the notes"
+        ),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="A file in place of standard output.")] = None,
+) -> None:
+    """Cut long notes into passages, with their labels. Prints one JSON line for each."""
+    notes = with_relatives_set_aside(corpus.read())
+    cutter = Cutter.for_notes(notes, size)
+    parts = [cutter.cut(note) for note in notes]
+    write((each for passages in parts for each in passages), out=out)
+    cut = [passages for note, passages in zip(notes, parts, strict=True) if passages != [note]]
+    messages.print(
+        f"Cut {len(cut):,} notes into {sum(map(len, cut)):,} passages. "
+        f"Left whole, for being short, dense or held out: {len(notes) - len(cut):,}."
+    )
 
 
 @app.command()

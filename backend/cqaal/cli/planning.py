@@ -10,6 +10,7 @@ import typer
 from cqaal.cli.options import Corpus, amount, takes_corpus, write
 from cqaal.console import messages, progress_bar, warn
 from cqaal.corpus.holdout import with_relatives_set_aside
+from cqaal.corpus.passages import labelled_parts, with_parts
 from cqaal.errors import InputError
 from cqaal.planning.jobs import DEFAULT_STRATEGY, Objective, PlanningInput, Policy
 from cqaal.planning.strategies import STRATEGIES
@@ -66,7 +67,7 @@ def plan(
     team = read_team(team_file)
     if minimum_share * len(team.annotators) > 1 + 1e-9:
         raise InputError(f"{len(team.annotators)} people cannot each have {minimum_share:.0%}")
-    everything = spelled_as_in(team, corpus.read())
+    everything = spelled_as_in(team, labelled_parts(corpus.read()))
     team, notes = without_held_out(team, everything)
     if held_out := len(everything) - len(notes):
         warn(f"{corpus.path}: evaluation, gold and set-aside notes left out: {held_out}")
@@ -114,7 +115,9 @@ def merge(
     from cqaal.quality.denoising import denoise_notes
 
     # Relatives are marked first, since their held-out note may be unlabelled and so not printed.
-    notes = [note for note in with_relatives_set_aside(corpus.read()) if note.is_labelled]
+    notes = [n for n in with_relatives_set_aside(corpus.read()) if n.is_labelled or n.passages]
     if not notes:
         warn(f"{corpus.path}: no note has spans or annotations")
-    write(marked_unsettled(notes, (denoise_notes if proofread else merge_annotations)(notes)))
+    parts = labelled_parts(notes)
+    merged = (denoise_notes if proofread else merge_annotations)(parts)
+    write(with_parts(notes, marked_unsettled(parts, merged)))

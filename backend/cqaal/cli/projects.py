@@ -50,6 +50,15 @@ def connect(
         typer.Option(metavar="MODEL", help="hf:NAME or llm:NAME, to pre-annotate; or `none`."),
     ] = None,
     label_map: LabelMapOption = None,
+    passages: Annotated[
+        bool | None,
+        typer.Option(
+            help="Cut long notes. It adds two lines for their context to the label config."
+        ),
+    ] = None,
+    gold_notes: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Set money aside for so many, or for 0.")
+    ] = None,
 ) -> None:
     """Make or attach a Label Studio project, and print each annotator's link.
 
@@ -71,6 +80,10 @@ def connect(
         project = setup.find_or_create_project(services, title, read_label_config(label_config))
     context = setup.connect(services, project, ACTOR)
     _set_models(context, teacher, source, label_map)
+    if passages is not None:
+        setup.set_passages(context, ACTOR, passages=passages)
+    if gold_notes is not None:
+        setup.set_options(context, ACTOR, gold_notes=gold_notes)
     if people:
         setup.set_team(context, ACTOR, people)
     if listed:
@@ -84,6 +97,8 @@ def connect(
             warn(f"{error}. The worker will keep trying.")
     messages.print(f"Project {project} is connected.")
     _print_schema(ls_project.overview.schema)
+    if not context.read(lambda repo: repo.project.options.passages):
+        messages.print("Long notes are handed out whole. With --passages, they are cut.")
     for name, link in queue_links(context).items():
         results.print(f"{name}  {link}")
 

@@ -52,6 +52,7 @@ def status_figures(context: ProjectContext, status: Status) -> dict[str, Any]:
         "title": project.title,
         "round": project.round,
         "notes": asdict(status.notes),
+        "passages": status.passages._asdict(),
         "waiting_reason": project.waiting_reason,
         "to_decide": dict(status.to_decide),
         **asdict(status.money),
@@ -80,6 +81,8 @@ def status_figures(context: ProjectContext, status: Status) -> dict[str, Any]:
 def _notes(status: Status) -> Iterator[str]:
     counts = {kind.replace("_", " "): n for kind, n in asdict(status.notes).items() if n}
     yield f"Notes: {', '.join(f'{n} {kind}' for kind, n in counts.items()) or 'none'}"
+    if (cut := status.passages).passages:
+        yield f"Passages: {cut.labelled} labelled, of {cut.passages} in {cut.cut_notes} notes"
     if status.notes.waiting:
         reason = WaitReason(status.project.waiting_reason or WaitReason.POOL)
         why = "No round has seen them yet." if reason is WaitReason.POOL else reason.sentence
@@ -90,6 +93,7 @@ def _money(status: Status) -> str:
     money, currency = status.money, status.project.options.currency
     left = "no budget" if money.left is None else f"{money.left:.2f} left of {money.budget:.2f}"
     unit = f" ({currency})" if currency else ""
+    left += f", of which {money.set_aside:.2f} for gold and review" if money.set_aside else ""
     return f"Money{unit}: {money.spent:.2f} spent, {money.committed:.2f} committed, {left}"
 
 
@@ -163,6 +167,8 @@ def _worker(status: Status) -> Iterator[str]:
 def _remark(person: Person) -> str:
     if person.member is None:
         return " (not in the team)"
+    if person.member.reviewer:
+        return " (reviewer)"
     return " (away)" if person.member.away else " (inactive)" if person.member.inactive else ""
 
 

@@ -23,6 +23,7 @@ from cqaal.corpus import Document, Findings, Holdout, Score, Scores, score_spans
 from cqaal.corpus.facts import Kind, PartScores, score_findings
 from cqaal.corpus.holdout import for_scoring, with_relatives_set_aside
 from cqaal.corpus.metrics import MATCHING_RULE
+from cqaal.corpus.passages import labelled_parts
 from cqaal.errors import InputError
 from cqaal.taggers import use_every_core
 
@@ -126,7 +127,7 @@ def evaluate(
 
 
 def _answered(corpus: CorpusFile) -> list[Document]:
-    everything = corpus.read()
+    everything = labelled_parts(corpus.read())
     documents = for_scoring(everything)
     kind = "note" if len(documents) == len(everything) else f"{documents[0].role} note"
     notes = [note for note in documents if note.best_spans is not None]

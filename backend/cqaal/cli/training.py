@@ -14,6 +14,7 @@ from cqaal.cli.options import Corpus, CorpusFile, corpus_file, takes_corpus
 from cqaal.console import messages, progress_bar, warn
 from cqaal.corpus import Document
 from cqaal.corpus.holdout import for_scoring, with_relatives_set_aside
+from cqaal.corpus.passages import labelled_parts
 from cqaal.corpus.terms import under_labels
 from cqaal.errors import InputError
 from cqaal.taggers import LEARNER, MODEL_NAMES, Checkpoint, use_every_core
@@ -122,8 +123,9 @@ def _for_training(corpus: CorpusFile, others: Sequence[Document]) -> list[Docume
 def _examples(corpus: CorpusFile, documents: Sequence[Document]) -> list["Labelling"]:
     from cqaal.quality.aggregation import training_examples
 
+    parts = labelled_parts(documents)
     # A merge is learned as it stands, which is how a user opts out of denoising.
-    labelled = [replace(note, spans=note.best_spans) for note in documents if note.is_labelled]
+    labelled = [replace(note, spans=note.best_spans) for note in parts if note.is_labelled]
     if not any(note.text.strip() for note in labelled):
         raise InputError(
             f"{corpus.path}: no note is labelled: none has text with `spans` or `annotations`"

@@ -33,6 +33,9 @@ class Document:
     Those three are flat views. Where there is more to say, `findings` has the whole of `spans` or
     `untrusted`, and `findings_by` that of each annotation. Read them through `answer`, `marked`
     and `opinions`, which pass over any whose flat view has since been replaced.
+
+    A passage is a note with a `parent`, the id of the note in which it starts at `offset`. Labels
+    that cover only a part of a note are never its own: it holds them in `passages`.
     """
 
     id: str
@@ -48,6 +51,9 @@ class Document:
     predicted_by: str | None = None
     findings: Findings | None = None
     findings_by: Mapping[str, Findings] = field(default_factory=dict)
+    parent: str | None = None
+    offset: int = 0
+    passages: tuple["Document", ...] = ()
 
     @property
     def answer(self) -> Findings | None:
@@ -85,7 +91,8 @@ class Document:
     def with_untrusted(self, found: Findings | None, by: str | None = None) -> "Document":
         """With a merge, or the output of the model `by`, in place of any answer."""
         spans, findings = found.spans if found else None, _if_detailed(found)
-        return replace(self, spans=None, untrusted=spans, predicted_by=by, findings=findings)
+        note = replace(self, passages=()) if found else self
+        return replace(note, spans=None, untrusted=spans, predicted_by=by, findings=findings)
 
     def with_opinions(self, opinions: Mapping[str, Findings]) -> "Document":
         return replace(

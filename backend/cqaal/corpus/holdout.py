@@ -17,9 +17,10 @@ def with_relatives_set_aside(
     """
     held_out = [note for note in (*notes, *others) if note.role in _SCORED]
     texts, groups = {note.text for note in held_out}, {note.group for note in held_out} - {None}
+    ids = {note.id for note in held_out}
     return [
         replace(note, role=Holdout.SET_ASIDE)
-        if note.role is None and (note.text in texts or note.group in groups)
+        if note.role is None and (note.text in texts or note.group in groups or note.parent in ids)
         else note
         for note in notes
     ]

@@ -13,11 +13,14 @@ def split_by_group(
 ) -> list[list[Document]]:
     """Deal the groups at random into one part for each share, keeping the notes' order.
 
-    Shares are relative and count groups. A note with no group is a group of its own.
+    Shares are relative and count groups. A note with no group is a group of its own, with
+    any passages of it.
+
     """
     members: defaultdict[str | int, list[int]] = defaultdict(list)
     for index, document in enumerate(documents):
-        members[index if document.group is None else document.group].append(index)
+        group = document.parent if document.group is None else document.group
+        members[index if group is None else group].append(index)
     groups = list(members.values())
     random.Random(seed).shuffle(groups)
     cuts = [round(len(groups) * share / sum(shares)) for share in accumulate(shares, initial=0.0)]

@@ -69,3 +69,7 @@ def tokenize(text: str) -> Offsets:
     visible = kinds != _Kind.SPACE.value
     starts, ends = np.flatnonzero(edges & visible[1:]), np.flatnonzero(edges & visible[:-1])
     return np.stack([starts, ends], axis=1).astype(np.int32)
+
+
+def count_tokens(text: str) -> int:
+    return len(tokenize(text))

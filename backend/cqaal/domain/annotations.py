@@ -15,6 +15,7 @@ class Outcome(StrEnum):
     SKIPPED = "skipped"
     DELETED = "deleted"  # a manager discarded or erased its labels; the time stays paid
     UNPLANNED = "unplanned"  # neither paid nor learned, unless a manager accepts it
+    REVIEWED = "reviewed"  # a paid reviewer's time; the labels are the note's trusted answer
 
 
 class Presence(StrEnum):

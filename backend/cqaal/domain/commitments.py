@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from cqaal.domain.assignments import Assignment, State
-from cqaal.domain.people import Member
+from cqaal.planning.team import Annotator
 
+PILOT_SHARE = 0.25  # of the budget: the most that is committed until more than that is spent
+ROUNDING = 1e-9
 _SLOWEST = 2.0  # money is kept free for hourly work to take this many times its estimate
 
 
@@ -14,10 +16,10 @@ class Commitments:
     """The open assignments, against the money that is left."""
 
     def __init__(
-        self, left: float, members: Iterable[Member], assignments: Sequence[Assignment]
+        self, left: float, team: Iterable[Annotator], assignments: Sequence[Assignment]
     ) -> None:
         self._left = left
-        self._hourly = {each.name for each in members if each.annotator().hourly_rate is not None}
+        self._hourly = {each.name for each in team if each.hourly_rate is not None}
         self._lengths = Counter(each.annotator for each in assignments)
         self._estimated = math.fsum(each.estimated_cost for each in assignments)
         self._at_worst = math.fsum(map(self._worst, assignments))
@@ -50,3 +52,20 @@ class Commitments:
 
     def _worst(self, assignment: Assignment) -> float:
         return assignment.estimated_cost * (_SLOWEST if assignment.annotator in self._hourly else 1)
+
+
+def within_budget(
+    planned: Sequence[Assignment],
+    queued: Sequence[Assignment],
+    team: Sequence[Annotator],
+    budget: float,
+    spent: float,
+) -> list[Assignment]:
+    """Those of the planned that may be added to the queues, in their order."""
+    left, most = budget - spent + ROUNDING, max(PILOT_SHARE * budget, spent)
+    taken = Commitments(left, team, queued).take(planned, most, is_pilot=not spent)
+    if planned and not (taken or queued):  # one note costs more than a whole pilot
+        cheapest = min(planned, key=lambda each: each.estimated_cost)
+        taken = Commitments(left, team, ()).take([cheapest], math.inf)
+    covered = set(taken)
+    return [each for each in planned if each in covered]

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
-from cqaal.corpus import Findings, Scores, Spans, score_spans
+from cqaal.corpus import Findings, Scores, Span, Spans, score_spans
 from cqaal.corpus.facts import score_findings
 from cqaal.corpus.metrics import ENOUGH_NOTES, f1_lower_bound
 from cqaal.domain.labels import spans_with
 from cqaal.domain.model_set import ModelSet
+from cqaal.domain.notes import Note
 from cqaal.domain.training_set import TrainingSet
 from cqaal.domain.versions import ModelVersion, Scoring
 from cqaal.taggers import LEARNER, Comparison, Example, Tagger, compare_models
@@ -27,8 +28,11 @@ def score(version: ModelVersion, models: ModelSet, training_set: TrainingSet) ->
         found = (models.out_of_fold[note.digest].findings for note in training_set.notes)
     else:
         return
-    version.scores, version.scored_notes = _scores(examples, guesses), len(examples)
-    version.f1_lower_bound = f1_lower_bound(_answers(examples), guesses)
+    by_note = _answers(examples), guesses
+    if version.scoring is Scoring.CROSS_VALIDATION:
+        by_note = _by_note(training_set.notes, by_note[0]), _by_note(training_set.notes, guesses)
+    version.scores, version.scored_notes = _scores(examples, guesses), len(by_note[0])
+    version.f1_lower_bound = f1_lower_bound(*by_note)
     if not all(each.findings.is_flat for each in examples):
         pairs = zip(examples, found, strict=True)
         asked = (findings.with_labels(example.labels) for example, findings in pairs)
@@ -84,6 +88,15 @@ def _beats(new: ModelSet, users_own: Tagger, training_set: TrainingSet) -> bool:
         return False
     comparison = compare_models(_answers(examples), _tagged(users_own, examples), guesses)
     return comparison.candidate_f1 > comparison.published_f1
+
+
+def _by_note(notes: Sequence[Note], spans: Sequence[Spans]) -> list[Spans]:
+    """A note's passages are alike, so they are one piece of evidence."""
+    wholes: dict[int, list[Span]] = {}
+    for note, own in zip(notes, spans, strict=True):
+        moved = (Span(start + note.start, end + note.start, label) for start, end, label in own)
+        wholes.setdefault(note.parent_key or note.key, []).extend(moved)
+    return list(map(tuple, wholes.values()))
 
 
 def _are_enough(examples: Sequence[Example]) -> bool:

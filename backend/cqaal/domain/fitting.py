@@ -1,10 +1,9 @@
 """Fitting a project's models, warm where that is safe."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from cqaal.domain.model_set import Lineage, ModelSet
-from cqaal.domain.notes import Note
 from cqaal.domain.pre_annotation import PreAnnotation
 from cqaal.domain.training_set import TrainingSet
 from cqaal.findings.components import Components
@@ -78,7 +77,7 @@ def _out_of_fold(training_set: TrainingSet) -> dict[str, PreAnnotation]:
 
     The labels are not denoised, which would carry a trusted answer into the other folds.
     """
-    fold_of = _folds(training_set.notes)
+    fold_of = folds_of((note.digest, note.group or note.parent_key) for note in training_set.notes)
     pairs = list(zip(training_set.notes, training_set.examples, strict=True))
     pre_annotations: dict[str, PreAnnotation] = {}
     for fold in set(fold_of.values()):
@@ -92,11 +91,11 @@ def _out_of_fold(training_set: TrainingSet) -> dict[str, PreAnnotation]:
     return pre_annotations
 
 
-def _folds(notes: Sequence[Note]) -> Mapping[str, int]:
-    """By digest, so that twins share a fold. So do the notes of a patient, twins allowing."""
-    by_group: dict[str, int] = {}
+def folds_of(notes: Iterable[tuple[str, Hashable]]) -> Mapping[str, int]:
+    """From each note's digest and patient. Twins share a fold, and mostly so do a patient's."""
+    by_group: dict[Hashable, int] = {}
     by_digest: dict[str, int] = {}
-    for note in notes:
-        next_fold = by_digest.get(note.digest, len(by_group) % FOLDS)
-        by_digest.setdefault(note.digest, by_group.setdefault(note.group or note.digest, next_fold))
+    for digest, group in notes:
+        next_fold = by_digest.get(digest, len(by_group) % FOLDS)
+        by_digest.setdefault(digest, by_group.setdefault(group or digest, next_fold))
     return by_digest

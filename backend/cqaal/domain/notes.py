@@ -26,6 +26,7 @@ class Source(StrEnum):
     IMPORT = "import"
     REVIEW = "review"
     GROUND_TRUTH = "ground-truth"  # a starred annotation, which the answer then follows
+    PARENT = "parent"  # a passage's part of its note's answer
     RENAME = "rename"  # only in the history: the same answer under a label's new name
     UNKNOWN = "unknown"  # from before sources were recorded
 
@@ -49,7 +50,7 @@ class ReviewReason(StrEnum):
 
 @dataclass(eq=False, kw_only=True)
 class Note(KeyedRecord):
-    """A text. `id` is the user's name for it, and `key` is ours."""
+    """A text. `id` is the user's name for it, and `key` is ours. A passage has a parent."""
 
     id: str
     text: str = field(repr=False)
@@ -74,6 +75,10 @@ class Note(KeyedRecord):
     scored_by: str | None = None  # the stage of the project at which that was worked out
     pre_annotation: PreAnnotation | None = None
     pre_annotated_by: str | None = None
+    parent_key: int | None = None
+    start: int = 0  # in its parent
+    passages: int | None = None  # how many it is cut into; `None` until that has been considered
+    passed_on: datetime | None = None  # the `trusted_at` of the answer that its passages have
 
     def __post_init__(self) -> None:
         self.digest = digest_of(self.text)
@@ -85,6 +90,11 @@ class Note(KeyedRecord):
     @property
     def is_labelled(self) -> bool:
         return self.spans is not None or self.opinions > 0
+
+    @property
+    def speaks_for_itself(self) -> bool:
+        """Its passages do, once they have its trusted answer."""
+        return self.passed_on is None or self.passed_on != self.trusted_at
 
     def allows(self, annotator: str) -> bool:
         return self.eligible is None or annotator in self.eligible

@@ -4,17 +4,19 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from cqaal.errors import InputError
-from cqaal.planning.jobs import DRAFT_FLOOR, Policy
+from cqaal.planning.jobs import DRAFT_FLOOR, Objective, Policy
 from cqaal.planning.strategies import STRATEGIES
 from cqaal.sources.interface import LabelMap
 from cqaal.taggers import LEARNER, MODEL_NAMES
 
 LONGEST_QUEUE = 1000
+LARGEST_GOLD_SET = 500
 _CHOICES = {"strategy": STRATEGIES, "pre_annotator": MODEL_NAMES}
 _RANGES = {
     "budget": (0, 1e12),
     "queue_length": (1, LONGEST_QUEUE),
     "abandon_after_hours": (0.001, 24 * 3650),
+    "gold_notes": (0, LARGEST_GOLD_SET),
     "target_f1": (0, 100),
     "draft_floor": (0, 1),
     "model_share": (0, 0.9),
@@ -42,6 +44,13 @@ class Options:
     model_share: float = 0.2  # the most of the labelled notes that may be a model's work
     target_f1: float | None = None
     stop_on_plateau: bool = False
+    passages: bool = False  # long notes are cut
+    gold_notes: int = 0  # money for so many is set aside, until there are gold or evaluation notes
+
+    @property
+    def cuts_notes(self) -> bool:
+        """A corpus needs its notes whole."""
+        return self.passages and self.policy.objective is Objective.MODEL
 
     def flat(self) -> dict[str, Any]:
         """By name, with the policy's fields among the others."""

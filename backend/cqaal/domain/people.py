@@ -59,6 +59,7 @@ class Member(Record):
     away: bool = False
     inactive: bool = False  # left a queue alone for too long, and has done nothing since
     view_id: int | None = None
+    reviewer: bool = False  # paid for the time in Review, under their account's name here
     brief: str | None = None  # for a model, the digest of what its record was earned with
 
     @property

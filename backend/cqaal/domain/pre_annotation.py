@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from cqaal.corpus import Findings
+from cqaal.corpus.passages import within
 from cqaal.corpus.spans import Span, Spans, without_overlaps
 from cqaal.domain.labels import renamed
 from cqaal.domain.text import digest_of
@@ -87,6 +88,14 @@ def follow_up(
         span for span in confidence if not any(span.overlaps(old) for old in (*drawn, *offered))
     )
     return _only(pre_annotation, fresh, confidence)
+
+
+def part_of(made: PreAnnotation, start: int, end: int) -> PreAnnotation:
+    """What lies in this range, counted from its start."""
+    pairs = zip(made.spans, made.confidences, strict=True)
+    confidences = tuple(each for span, each in pairs if start <= span.start and span.end <= end)
+    spans = within(Findings(made.spans), start, end).spans
+    return PreAnnotation(spans, confidences, made.details and within(made.details, start, end))
 
 
 def _only(made: PreAnnotation, spans: Spans, confidence: Mapping[Span, float]) -> PreAnnotation:

@@ -8,6 +8,7 @@ from cqaal.corpus.schema import Schema
 from cqaal.domain.drafts import SourceReport
 from cqaal.domain.labels import Label, Rename
 from cqaal.domain.options import Options
+from cqaal.planning.reserve import Reserve
 
 
 @dataclass(eq=False, kw_only=True)
@@ -30,6 +31,7 @@ class Project:
     planned_revision: int = 0
     trained_revision: int = 0
     round: int = 0
+    reserve: Reserve = field(default_factory=Reserve)  # still set aside, as of the last round
     waiting_reason: str | None = None  # a WaitReason
     published: str | None = None  # the name of the model version that pre-annotates
     pinned: bool = False  # after a roll-back, newer versions are not published

@@ -20,6 +20,7 @@ from cqaal.labelstudio.controls import attribute, listed_in, read_schema, tags
 READY_CONFIGS = ("clinical", "findings", "findings-zh", "deidentification")
 ASSIGNEE_KEY = "cqaal_assignee"
 RANK_KEY = "cqaal_rank"
+BEFORE_KEY, AFTER_KEY = "cqaal_before", "cqaal_after"
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,10 @@ class LabelConfig:
     labels: tuple[Label, ...]
     schema: Schema
     shown_keys: Mapping[str, str]  # each with its tag; Label Studio refuses a task that lacks one
+
+    @property
+    def shows_context(self) -> bool:
+        return BEFORE_KEY in self.shown_keys
 
     def resolve(self, name: object) -> str | None:
         """The label with this alias or value. Label Studio stores either, depending on who drew."""

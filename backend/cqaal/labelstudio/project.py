@@ -13,6 +13,7 @@ from cqaal.domain.pre_annotation import PreAnnotation
 from cqaal.errors import InputError, LabelStudioError, NotFoundError
 from cqaal.labelstudio import attachment, views
 from cqaal.labelstudio.api import Api, RefusedError, TaskRefusedError
+from cqaal.labelstudio.context_fields import with_context
 from cqaal.labelstudio.guidelines import read_guidelines, with_guidelines
 from cqaal.labelstudio.label_config import parse_label_config
 from cqaal.labelstudio.results import Json, prediction
@@ -33,7 +34,8 @@ class LabelStudioProject:
         try:
             response = api.request("GET", f"api/projects/{project_id}/")
             project = response.json()
-            self._config = parse_label_config(project["label_config"] or "<View/>")
+            self._xml: str = project["label_config"] or "<View/>"
+            self._config = parse_label_config(self._xml)
         except RefusedError as error:
             if error.status == httpx.codes.NOT_FOUND:
                 raise NotFoundError(f"Label Studio has no project {project_id}") from None
@@ -48,6 +50,7 @@ class LabelStudioProject:
             read=parsedate_to_datetime(date) if date else datetime.now(UTC),
             labels=self._config.labels,
             schema=self._config.schema,
+            shows_context=self._config.shows_context,
             text_key=self._config.data_key,
             guidelines=read_guidelines(self._instructions),
             tasks=project["task_number"],
@@ -125,6 +128,10 @@ class LabelStudioProject:
     def attach_backend(self) -> None:
         """Make Label Studio ask us for predictions and tell us of changes."""
         attachment.attach(self._api, self._id, self._backend)
+
+    def show_context(self) -> None:
+        if not self._config.shows_context:
+            self._api.patch(f"api/projects/{self._id}/", {"label_config": with_context(self._xml)})
 
     def set_guidelines(self, text: str) -> None:
         instructions = with_guidelines(self._instructions, text)

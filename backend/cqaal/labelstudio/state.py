@@ -9,6 +9,7 @@ from typing import Any
 from cqaal.corpus import Findings, Spans
 from cqaal.corpus.schema import Schema
 from cqaal.domain.labels import Label
+from cqaal.domain.notes import Note
 from cqaal.domain.text import digest_of
 
 
@@ -66,6 +67,7 @@ class TaskSpec:
 
     assignee: str = ""
     rank: int | None = None
+    parent: Note | None = field(default=None, compare=False)  # the note, if the task is a passage
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,3 +83,4 @@ class ProjectState:
     tasks: int = 0
     annotations: int = 0  # skips included
     schema: Schema = field(default_factory=Schema)
+    shows_context: bool = False  # its label config has room for the text around a passage

@@ -8,7 +8,14 @@ from cqaal.corpus import Findings
 from cqaal.corpus.facts import differences
 from cqaal.corpus.formats.headings import column_role
 from cqaal.domain.notes import Note
-from cqaal.labelstudio.label_config import ASSIGNEE_KEY, RANK_KEY, LabelConfig
+from cqaal.labelstudio.context_fields import surroundings
+from cqaal.labelstudio.label_config import (
+    AFTER_KEY,
+    ASSIGNEE_KEY,
+    BEFORE_KEY,
+    RANK_KEY,
+    LabelConfig,
+)
 from cqaal.labelstudio.results import Json, is_flagged, read_findings, read_visible
 from cqaal.labelstudio.state import Submission, TaskSpec, TaskState
 
@@ -30,7 +37,8 @@ def task_text(task: object, config: LabelConfig) -> str | None:
 def read_task(task: Json, config: LabelConfig) -> TaskState:
     text = task_text(task, config)
     data = dict(task["data"]) if isinstance(task["data"], dict) else {}
-    data.pop(config.data_key, None)
+    for key in (config.data_key, BEFORE_KEY, AFTER_KEY):
+        data.pop(key, None)
     assignee, rank = data.pop(ASSIGNEE_KEY, ""), data.pop(RANK_KEY, None)
     is_placed = isinstance(rank, str) and len(rank) == _RANK_DIGITS and rank.isdecimal()
     note_key = task["meta"].get(_NOTE_KEY) if isinstance(task.get("meta"), dict) else None
@@ -60,7 +68,11 @@ def queue_keys(spec: TaskSpec) -> Json:
 
 def new_task(note: Note, spec: TaskSpec, config: LabelConfig) -> Json:
     """Of the note's other keys, only those that the label config shows leave our store."""
-    shown = {key: _fit_for(tag, _field(note, key)) for key, tag in config.shown_keys.items()}
+    whole = spec.parent or note
+    shown = {key: _fit_for(tag, _field(whole, key)) for key, tag in config.shown_keys.items()}
+    if spec.parent and config.shows_context:
+        around = surroundings(whole.text, note.start, note.start + len(note.text))
+        shown |= zip((BEFORE_KEY, AFTER_KEY), around, strict=True)
     data = shown | {config.data_key: note.text} | queue_keys(spec)
     return {"data": data, "meta": {_NOTE_KEY: note.key}}
 

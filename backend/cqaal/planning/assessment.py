@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
 from cqaal.corpus import Document
+from cqaal.corpus.tokens import count_tokens
 from cqaal.planning.jobs import PlanningInput
 from cqaal.planning.team import Annotator, Team
 from cqaal.quality.time_model import LEFT_OPEN
@@ -55,20 +57,30 @@ class Prices:
         self._history = WorkHistory(inputs.notes, inputs.history)
 
     def of(self, text: str, annotator: Annotator) -> float:
-        history = self._history
-        person = history.people.get(annotator.name)
-        pace = 1.0 if person is None else float(history.time_model.pace[person])
-        length = np.array([len(text)])
-        seconds = history.time_model.seconds(length, length * history.entities_per_character)
-        return annotator.price(float(seconds[0]) * pace)
+        return annotator.price(self.seconds(text) * self.pace(annotator.name))
+
+    def seconds(self, text: str) -> float:
+        """At a pace of 1."""
+        history, length = self._history, np.array([count_tokens(text)])
+        return float(history.time_model.seconds(length, length * history.entities_per_token)[0])
+
+    def usual_seconds(self, texts: Sequence[str]) -> float:
+        """For one of these, at the team's usual pace."""
+        paces = self._history.time_model.pace
+        pace = float(np.median(paces)) if len(paces) else 1.0
+        return pace * fmean(map(self.seconds, texts)) if texts else 0.0
+
+    def pace(self, name: str) -> float:
+        person = self._history.people.get(name)
+        return 1.0 if person is None else float(self._history.time_model.pace[person])
 
 
 def money_spent(notes: Sequence[Document], team: Team) -> float:
     """What the team's annotations cost. A missing time, or a tab left open, counts as usual."""
     history = WorkHistory(notes, (), (annotator.name for annotator in team.annotators))
     tasks = [task for task in history.tasks if task.person < len(team.annotators)]
-    characters, entities, seconds, details = history.timings(tasks)
+    tokens, entities, seconds, details = history.timings(tasks)
     pace = history.time_model.pace[[task.person for task in tasks]]
-    usual = history.time_model.seconds(characters, entities, details) * pace
+    usual = history.time_model.seconds(tokens, entities, details) * pace
     paid = np.where(seconds < LEFT_OPEN * usual, seconds, usual).tolist()
     return sum(team.annotators[t.person].price(s) for t, s in zip(tasks, paid, strict=True))

@@ -1,6 +1,7 @@
-"""The jobs that buy certainty instead of new notes: calibration, spot checks, second opinions."""
+"""The jobs that buy certainty instead of new notes: calibration and second opinions."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -11,15 +12,11 @@ from cqaal.planning import paper
 from cqaal.planning.context import PlanningContext
 from cqaal.planning.estimates import QUALITY_EXPONENT
 from cqaal.planning.jobs import Objective, Purpose, Reason
-from cqaal.planning.knowledge_gradient import worth_of_checks
 from cqaal.planning.round_budget import RoundBudget
-from cqaal.quality.arrays import FREE, Flags, Integers
+from cqaal.quality.arrays import FREE, Integers
 from cqaal.quality.skill import task_precision
 
-SPOT_CHECK_EVERY = 32  # of a person's tasks
-_HORIZON, _HORIZON_GROWTH = 20, 0.3  # notes that a check will help to route, and more for each done
 _OPENING_SHARE = {Objective.MODEL: 0.5, Objective.CORPUS: 0.15}  # of a round's money
-_CHECKS_EACH = 2  # close calls stop at so many a person, plus the spot checks' share of all tasks
 _BENCHED_FOR = 50  # of the team's tasks
 _VARIED = 12
 _CHOICES = 200  # notes looked at for one check
@@ -39,15 +36,9 @@ class Checks:
 
     def __init__(self, context: PlanningContext, budget: RoundBudget) -> None:
         self._context, self._budget = context, budget
-        self._tasks, self._checks, self._since_check = np.zeros((3, len(context.names)))
-        self._calibrations = np.zeros(len(context.names))
-        self._pending = np.zeros(len(context.names))  # the precision that queued checks will add
-        for task in context.history.tasks:
-            if task.person < len(context.names):
-                self._count(task.note, task.person, done=True)
-        for job in context.queued:
-            if job.annotator in context.members:
-                self._count(context.index[job.note_id], context.members[job.annotator])
+        checked = (context.holders.get(note, ()) for note in context.history.trusted)
+        counts = Counter(name for names in checked for name in names)
+        self._calibrations = np.array([counts[name] for name in context.names])
         held = [note for note in context.holders if context.notes[note].spans is None]
         self._singles = [note for note in held if len(context.holders[note]) == 1]
         self._singles.sort(key=lambda note: (context.existing[note] == 0, context.existing[note]))
@@ -62,21 +53,30 @@ class Checks:
             if note in context.holders or context.notes[note].spans is not None:
                 yield from self._second_opinion([note], Reason.REQUESTED)
 
-    def opening(self, *, all_trusted: bool, close_calls: bool) -> Iterator[Check]:
-        """Calibration, in at most half of the round: for newcomers, and where it will repay.
+    def passed_on(self) -> Iterator[Check]:
+        """The notes that somebody skipped, each for a colleague who has not."""
+        context = self._context
+        skipped = [context.index[key] for key in context.inputs.skipped if key in context.index]
+        for note in np.intersect1d(skipped, context.pool).astype(int).tolist():
+            yield from self._second_opinion([note], Reason.SKIPPED)
+
+    def opening(self, *, all_trusted: bool) -> Iterator[Check]:
+        """Calibration for newcomers, in at most half of the round.
 
         The paper's rule needs everyone to label `all_trusted` notes.
         """
         budget = self._budget
         keep_money = budget.money * (1 - _OPENING_SHARE[self._context.policy.objective])
         keep_jobs, keep_slots = np.floor(budget.jobs / 2), np.floor(budget.free_slots / 2)
-        hopeful = np.ones(len(self._tasks), dtype=bool)
+        wanted = paper.NEIGHBOURS if all_trusted else 1
+        cause = Reason.PAPER_CHECK if all_trusted else Reason.FIRST_CHECK
+        hopeful = np.ones(len(self._calibrations), dtype=bool)
         while budget.jobs > keep_jobs or math.isinf(keep_jobs):
             hopeful &= (budget.free_slots > keep_slots) | np.isinf(keep_slots)
-            wanted = self._next_to_calibrate(hopeful, all_trusted, close_calls)
-            if wanted is None:
+            due = np.flatnonzero(hopeful & (self._calibrations < wanted)).tolist()
+            if not due:
                 return
-            person, cause = wanted
+            person = min(due, key=lambda p: (self._calibrations[p], self._context.price[p]))
             money = math.inf if math.isinf(keep_money) else budget.money - keep_money
             check = self._take(self._trusted, person, cause, money)
             if check is None:
@@ -84,15 +84,9 @@ class Checks:
             else:
                 yield check
 
-    def after_label(self, note: int, person: int, *, spot_checks: bool) -> Iterator[Check]:
+    def after_label(self, note: int, person: int) -> Iterator[Check]:
         """What falls due once this person is given this note."""
         self._hold(note, person)
-        if spot_checks and self._needs_spot_check(person):
-            check = self._take(self._trusted, person, Reason.SPOT_CHECK)
-            if check is None and self._context.policy.objective is Objective.MODEL:
-                check = self._take(self._well_labelled, person, Reason.SPOT_CHECK)
-            if check is not None:
-                yield check
         yield from self.doubles()
 
     def doubles(self) -> Iterator[Check]:
@@ -106,21 +100,21 @@ class Checks:
                 return
             yield from checks
 
-    def _needs_spot_check(self, person: int) -> bool:
-        # A file does not say which work came last, so the total has a ceiling as well.
-        ceiling = 4 * _CHECKS_EACH + self._tasks[person] / SPOT_CHECK_EVERY
-        due = self._since_check[person] + 1 >= SPOT_CHECK_EVERY
-        return bool(due and self._checks[person] < ceiling)
-
     def second_chances(self) -> Iterator[Check]:
-        """Now and then a check for someone who was benched for accepting everything."""
+        """A check for whoever has long had no work, so that no rating is final.
+
+        The waits double, so that someone who really is poor value costs little.
+        """
         context = self._context
         history = context.inputs.history
-        active = {work.annotator for work in history[-_BENCHED_FOR:]}
-        for person in np.flatnonzero(context.rubber_stamps & (context.in_queue == 0)).tolist():
-            rested = len(history) > _BENCHED_FOR and context.names[person] not in active
-            if rested and (check := self._take(self._trusted, person, Reason.SPOT_CHECK)):
-                yield check
+        wait = max(_BENCHED_FOR, len(history) // 2)
+        active = {work.annotator for work in history[-wait:]}
+        for person in np.flatnonzero(context.in_queue == 0).tolist():
+            if len(history) > wait and context.names[person] not in active:
+                for notes in (self._trusted, self._well_labelled):
+                    if check := self._take(notes, person, Reason.SECOND_CHANCE):
+                        yield check
+                        break
 
     def blanks(self) -> Iterator[Check]:
         """Notes that went out unmarked and came back so, from someone who accepts everything.
@@ -136,35 +130,6 @@ class Checks:
                 and task.note in self._singles
             ):
                 yield from self._second_opinion([task.note], Reason.DOUBTFUL)
-
-    def _next_to_calibrate(
-        self, hopeful: Flags, all_trusted: bool, close_calls: bool
-    ) -> tuple[int, Reason] | None:
-        context = self._context
-        due = np.flatnonzero(
-            hopeful & (self._calibrations < (paper.NEIGHBOURS if all_trusted else 1))
-        )
-        if len(due):
-            person = min(due.tolist(), key=lambda p: (self._calibrations[p], context.price[p]))
-            return person, Reason.PAPER_CHECK if all_trusted else Reason.FIRST_CHECK
-        # Half of the trusted notes are kept for spot checks.
-        hopeful = hopeful & (self._calibrations < len(context.history.trusted) / 2)
-        quota = _CHECKS_EACH * len(hopeful) + self._tasks.sum() / SPOT_CHECK_EVERY
-        if not close_calls or not hopeful.any() or self._checks.sum() >= quota:
-            return None
-        price = context.price.clip(FREE)
-        one_more = task_precision(np.array(context.entities.mean()), context.skill.mean)
-        now, then = (
-            worth_of_checks(context.skill, price, QUALITY_EXPONENT, self._pending + extra)
-            for extra in (0, one_more)
-        )
-        going_rate = price[(context.skill.mean**QUALITY_EXPONENT / price).argmax()]
-        payback = (
-            (then - now) * (_HORIZON + _HORIZON_GROWTH * self._tasks.sum()) * going_rate / price
-        )
-        person = int(np.where(hopeful & ~context.rubber_stamps, payback, 0).argmax())
-        worthwhile = hopeful[person] and not context.rubber_stamps[person] and payback[person] > 1
-        return (person, Reason.CLOSE_CALL) if worthwhile else None
 
     @cached_property
     def _trusted(self) -> Integers:
@@ -228,19 +193,9 @@ class Checks:
     def _hold(self, note: int, person: int) -> None:
         holders = self._context.holders[note]
         holders.add(self._context.names[person])
-        self._count(note, person)
+        self._calibrations[person] += self._context.notes[note].spans is not None
         if len(holders) == 1 and self._context.notes[note].spans is None:
             self._singles.append(note)
         elif note in self._singles:
             self._singles.remove(note)
             self._doubles += 1
-
-    def _count(self, note: int, person: int, *, done: bool = False) -> None:
-        trusted = self._context.notes[note].spans is not None
-        self._tasks[person] += 1
-        self._since_check[person] += 1
-        if trusted or len(self._context.holders[note]) > 1:
-            self._checks[person] += 1
-            self._since_check[person] = 0
-            self._calibrations[person] += trusted
-            self._pending[person] += 0 if done else task_precision(self._context.entities[note])

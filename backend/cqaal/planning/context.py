@@ -1,10 +1,12 @@
 """One round's view of the notes and the team: who may have what, how well, and at what cost."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
+from cqaal.corpus import Document
 from cqaal.planning.coverage import Coverage
 from cqaal.planning.estimates import Estimates
 from cqaal.planning.jobs import PlanningInput, Policy
@@ -37,7 +39,7 @@ class PlanningContext:
             self.holders[self.index[job.note_id]].add(job.annotator)
         taken = np.zeros(len(self.notes), dtype=bool)
         taken[[*self.holders, *self.history.trusted]] = True
-        self.pool = np.flatnonzero(~taken)
+        self.pool = _without_repeats(self.notes, taken)
         self._per_task = np.array([annotator.price(0) for annotator in team.annotators])
         per_second = (
             np.array([annotator.price(1) for annotator in team.annotators]) - self._per_task
@@ -70,7 +72,7 @@ class PlanningContext:
     def entities(self) -> Floats:
         """(notes,): how many to expect."""
         if self.features.labels is None:
-            entities = self._characters * self.history.entities_per_character
+            entities = self.features.tokens * self.history.entities_per_token
         else:
             entities = self.features.entities.sum(axis=1)
         trusted = self.history.trusted
@@ -80,7 +82,7 @@ class PlanningContext:
     @cached_property
     def seconds(self) -> Floats:
         """(notes,), at a pace of 1."""
-        return self.history.time_model.seconds(self._characters, self.entities)
+        return self.history.time_model.seconds(self.features.tokens.astype(float), self.entities)
 
     def cost(self, notes: Integers) -> Floats:
         """(notes, people)"""
@@ -137,14 +139,7 @@ class PlanningContext:
         exempt = ~self.tested & (not self.history.trusted)
         allowed = self.open_to(notes) & ((quality >= self.policy.quality_floor) | exempt)
         ease = mix @ skill.label_ease
-        existing = self.existing[notes]
-        return Estimates(
-            quality, spread, self.cost(notes), allowed, self.rubber_stamps, ease, existing
-        )
-
-    @cached_property
-    def _characters(self) -> Floats:
-        return np.array([len(note.text) for note in self.notes], dtype=float)
+        return Estimates(quality, spread, self.cost(notes), allowed, self.rubber_stamps, ease)
 
     @cached_property
     def topics(self) -> Topics:
@@ -162,3 +157,16 @@ class PlanningContext:
             if label in self.history.labels:
                 found[:, self.history.labels[label]] = self.features.entities[notes, column]
         return ratio(found, found.sum(axis=1, keepdims=True) + 1)
+
+
+def _without_repeats(notes: Sequence[Document], taken: Flags) -> Integers:
+    """The other notes, with one of each passage that is not yet taken: its labels are reused."""
+    seen = {notes[index].text for index in np.flatnonzero(taken) if notes[index].parent}
+    pool = []
+    for index in np.flatnonzero(~taken).tolist():
+        note = notes[index]
+        if note.parent is None or note.text not in seen:
+            pool.append(index)
+        if note.parent and note.eligible is None:
+            seen.add(note.text)
+    return np.array(pool, dtype=int)

@@ -21,7 +21,6 @@ class Estimates:
     allowed: Flags
     rubber_stamps: Flags  # (people,): they hand back what they are shown, which teaches nothing
     ease: Floats  # (notes,): the part of `quality` that is the same for everyone
-    existing: Floats  # (notes,): the quality of the labels that a note has, 0 for none
 
     @property
     def own_part(self) -> Floats:

@@ -69,8 +69,8 @@ def _candidates(
 
 def _purpose(context: PlanningContext, pick: Choice | Check) -> Purpose:
     note = context.notes[pick.note]
-    if isinstance(pick, Choice):
-        return Purpose.SECOND_OPINION if note.annotations else Purpose.LABEL
+    if isinstance(pick, Choice) or pick.cause is Reason.SKIPPED:
+        return Purpose.LABEL
     if note.spans is None or pick.cause is Reason.REQUESTED:
         return Purpose.SECOND_OPINION
     return Purpose.CALIBRATION

@@ -55,13 +55,16 @@ class Reason(Explained):
     MINIMUM_SHARE = "minimum-share", N_("%(name)s is below the minimum share of the work.")
     # Why this check
     FIRST_CHECK = "first-check", N_("%(name)s has not yet been measured against a trusted answer.")
-    CLOSE_CALL = "close-call", N_("One more check could change whether %(name)s is the best value.")
     MODEL_CHECK = "model-check", N_("%(name)s must first prove itself on trusted notes.")
     PAPER_CHECK = (
         "paper-check",
         N_("This strategy has everyone label the trusted notes, %(name)s too."),
     )
-    SPOT_CHECK = "spot-check", N_("A spot check keeps the estimate of %(name)s's skill current.")
+    SKIPPED = "skipped", N_("A colleague passed this note on, so it goes to %(name)s.")
+    SECOND_CHANCE = (
+        "second-chance",
+        N_("%(name)s has had no work for a while, and is measured again."),
+    )
     REQUESTED = (
         "requested",
         N_("A manager asked for a second opinion. %(name)s's expected F1 is %(f1)s."),
@@ -70,6 +73,9 @@ class Reason(Explained):
         "double",
         N_("A share of the notes is labelled twice. %(name)s's expected F1 is %(f1)s."),
     )
+    # Only in stored assignments
+    CLOSE_CALL = "close-call", N_("One more check could change whether %(name)s is the best value.")
+    SPOT_CHECK = "spot-check", N_("A spot check keeps the estimate of %(name)s's skill current.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,6 +161,13 @@ class WaitReason(Explained):
     APPROVAL = "approval", N_("A round waits for your approval.")
     TARGET = "target", N_("Planning has stopped, because the model has reached your target F1.")
     PLATEAU = "plateau", N_("Planning has stopped, because more labelling has stopped paying.")
+    SET_ASIDE = (
+        "set-aside",
+        N_(
+            "The money that is left is set aside for the gold set and for review. "
+            "You can free it in Set-up."
+        ),
+    )
     RESERVE = (
         "reserve",
         N_("Queues are kept short until the work in them shows what it really costs."),

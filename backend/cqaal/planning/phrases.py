@@ -123,7 +123,8 @@ class Topics:
         axes = rng.standard_normal((_DIMENSIONS, _TOPICS), dtype=np.float32)
         for _ in range(3):  # subspace iteration
             axes = np.linalg.qr(sample.T @ (sample @ axes))[0]
-        self._axes = axes
+        # A direction weighs by its variance, or the minor ones would drown the kinds of note.
+        self._axes = axes @ (axes.T @ sample.T @ (sample @ axes)) / max(len(sample), 1)
 
     def of(self, notes: Integers) -> Floats:
         """(notes, topics): unit vectors."""
@@ -131,7 +132,7 @@ class Topics:
 
 
 def _unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9))
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-20))
 
 
 def _mixed(values: Integers) -> Integers:

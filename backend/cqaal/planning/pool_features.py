@@ -31,7 +31,7 @@ class PoolFeatures:
     entities: Floats  # (notes, labels): how many the learner found
 
     def of(
-        self, notes: Sequence[Document], learner: Tagger | None, progress: Progress
+        self, notes: Sequence[Document], learner: Tagger | None, progress: Progress = unwatched
     ) -> "PoolFeatures":
         """The features of exactly these notes, in order, reading only those that are new."""
         ids = tuple(note.id for note in notes)

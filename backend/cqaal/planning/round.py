@@ -71,7 +71,9 @@ def plan_round(
     strategy, checks = strategy_named(policy.strategy), Checks(context, budget)
     money_in_all = money if team.budget is None else unspent
     round_ = Round(context, budget, checks, np.random.default_rng(seed), money_in_all, short_queues)
-    picks = [*checks.requested(), *strategy.plan(round_)]
+    first = [*checks.requested(), *checks.passed_on()]
+    context.pool = np.setdiff1d(context.pool, [pick.note for pick in first])
+    picks = [*first, *strategy.plan(round_)]
     left = np.setdiff1d(context.pool, [pick.note for pick in picks])
     return Plan(tuple(explain(context, picks)), len(left), _wait_reason(context, budget, left))
 

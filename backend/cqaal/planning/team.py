@@ -33,3 +33,4 @@ class Team:
     annotators: tuple[Annotator, ...]
     budget: float | None = None
     currency: str = ""
+    reviewers: tuple[Annotator, ...] = ()  # paid to settle notes, and given none to label

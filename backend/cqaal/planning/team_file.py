@@ -27,6 +27,7 @@ _MESSAGES = {  # by pydantic's type of error
     "model_type": "must be an [[annotator]] table",
     "string_type": "must be text in quotes",
     "string_too_short": "is empty",
+    "bool_parsing": "must be true or false",
     "int_from_float": "must be a whole number",
 }
 
@@ -63,6 +64,7 @@ class _Person(_Table, coerce_numbers_to_str=True):
     per_task: Annotated[float | None, BeforeValidator(_amount)] = None
     per_million_tokens: Annotated[float | None, BeforeValidator(_amount)] = None
     capacity: Annotated[int | None, BeforeValidator(_amount)] = None
+    reviewer: bool = False
 
     @model_validator(mode="after")
     def _has_one_price(self) -> Self:
@@ -83,6 +85,8 @@ class _TeamFile(_Table):
     def _has_distinct_people(self) -> Self:
         if not self.annotator:
             raise ValueError("there is no [[annotator]]")
+        if all(person.reviewer for person in self.annotator):
+            raise ValueError("everyone is a reviewer, so nobody would label")
         people: dict[str, _Person] = {}
         for number, person in enumerate(self.annotator, 1):
             if people.setdefault(person.name.casefold(), person) is not person:
@@ -101,8 +105,15 @@ def read_team(path: Path, name: str | None = None) -> Team:
         place = "".join(f" {p + 1}" if isinstance(p, int) else f", {p}" for p in first["loc"])
         cause = _MESSAGES.get(first["type"], first["msg"].removeprefix("Value error, "))
         raise InputError(f"{source.name}{place}: {cause}") from None
-    people = tuple(Annotator(**person.model_dump()) for person in team.annotator)
-    return Team(people, team.budget, team.currency)
+    people, reviewers = (
+        tuple(
+            Annotator(**p.model_dump(exclude={"reviewer"}))
+            for p in team.annotator
+            if p.reviewer is reviews
+        )
+        for reviews in (False, True)
+    )
+    return Team(people, team.budget, team.currency, reviewers)
 
 
 def _parse_toml(source: Source) -> dict[str, Any]:

@@ -13,8 +13,7 @@ from cqaal.quality.work import Work
 from cqaal.quality.work_history import WorkHistory
 from cqaal.taggers.interface import Example
 
-WEIGHT_POWER = 6.0
-_LEAST_WEIGHT = 0.01
+_UNREAD_WEIGHT = 0.01
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +44,7 @@ def marked_unsettled(notes: Sequence[Document], merged: Sequence[Document]) -> l
 
 
 def training_examples(notes: Sequence[Document], history: Sequence[Work] = ()) -> list[Labelling]:
-    """One example for each note that `is_labelled`, in order. Doubtful labels weigh less."""
+    """One example for each note that `is_labelled`, in order. An unread one hardly counts."""
     return [best for _, best in _best_labels(notes, history)]
 
 
@@ -56,14 +55,13 @@ def _best_labels(
     tasks_of: defaultdict[int, list[int]] = defaultdict(list)
     for index in np.flatnonzero(~past.checked).tolist():
         tasks_of[past.tasks[index].note].append(index)
-    best = float(np.quantile(past.quality[~past.checked], 0.9)) if tasks_of else 1.0
     for index, note in enumerate(notes):
         if note.spans is not None:
             yield note, Labelling(note.text, note.spans, details=note.answer)
         elif tasks := tasks_of.get(index):
             task = max(tasks, key=lambda task: past.quality[task])
             author, quality = past.names[past.person[task]], float(past.quality[task])
-            weight = max(min(quality / best, 1.0) ** WEIGHT_POWER, _LEAST_WEIGHT)
+            weight = _UNREAD_WEIGHT if past.is_unread(task) else 1.0
             voted = _voted(past, tasks)
             yield note, Labelling(note.text, voted.spans, weight, None, author, quality, voted)
 

@@ -72,7 +72,7 @@ def _folds(examples: Sequence[Labelling]) -> Iterator[list[int]]:
 def _teachers(examples: Sequence[Labelling], left_out: set[int]) -> list[Labelling]:
     others = [example for index, example in enumerate(examples) if index not in left_out]
     weighed = [replace(e, weight=_TRUSTED_WEIGHT) if e.author is None else e for e in others]
-    return sorted(weighed, key=lambda example: -example.weight)[:_MOST_TEACHERS]
+    return sorted(weighed, key=lambda example: -example.quality)[:_MOST_TEACHERS]
 
 
 def _corrected(example: Labelling, prediction: Prediction, labels: Sequence[str]) -> Spans:

@@ -8,7 +8,7 @@ from scipy.optimize import nnls
 
 from cqaal.quality.arrays import Floats, Integers
 
-# For a task, a character, an entity and a detail, until times are known.
+# For a task, a token, an entity and a detail, until times are known.
 USUAL_SECONDS = (10.0, 0.3, 3.0, 2.0)
 LEFT_OPEN = 15.0  # a task that took this many times the usual was not being worked on
 _STRAY = np.log(2.5)
@@ -16,7 +16,7 @@ _STRAY = np.log(2.5)
 
 @dataclass(frozen=True, slots=True)
 class TimeModel:
-    seconds_per: Floats  # a task, a character, an entity and a detail
+    seconds_per: Floats  # a task, a token, an entity and a detail
     pace: Floats  # (people,): 2 takes twice as long
     details_per_entity: float
 
@@ -25,13 +25,13 @@ class TimeModel:
         cls,
         people: int,
         person: Integers,
-        characters: Floats,
+        tokens: Floats,
         entities: Floats,
         seconds: Floats,
         details: Floats | float = 0,
     ) -> Self:
         """Learn from finished tasks, whose `seconds` may be NaN, zero or hours too long."""
-        work = _work(characters, entities, details)
+        work = _work(tokens, entities, details)
         details_per_entity = float(work[:, 3].sum() / max(entities.sum(), 1))
         seconds_per = np.array(USUAL_SECONDS)
         timed = (seconds > 0) & (seconds < LEFT_OPEN * (work @ seconds_per))
@@ -44,16 +44,14 @@ class TimeModel:
         slowness = np.log(seconds / (work @ seconds_per))
         return cls(seconds_per, np.exp(_log_paces(people, person, slowness)), details_per_entity)
 
-    def seconds(
-        self, characters: Floats, entities: Floats, details: Floats | None = None
-    ) -> Floats:
+    def seconds(self, tokens: Floats, entities: Floats, details: Floats | None = None) -> Floats:
         """(notes,), at a pace of 1. Where the details are not known, entities have the usual."""
         details = entities * self.details_per_entity if details is None else details
-        return _work(characters, entities, details) @ self.seconds_per
+        return _work(tokens, entities, details) @ self.seconds_per
 
 
-def _work(characters: Floats, entities: Floats, details: Floats | float) -> Floats:
-    return np.column_stack(np.broadcast_arrays(1.0, characters, entities, details))
+def _work(tokens: Floats, entities: Floats, details: Floats | float) -> Floats:
+    return np.column_stack(np.broadcast_arrays(1.0, tokens, entities, details))
 
 
 def _log_paces(people: int, person: Integers, slowness: Floats) -> Floats:

@@ -10,6 +10,7 @@ import numpy as np
 
 from cqaal.corpus import Document, Findings, Spans
 from cqaal.corpus.facts import count_details, differences
+from cqaal.corpus.tokens import count_tokens
 from cqaal.quality.agreement import TRUSTED
 from cqaal.quality.arrays import Flags, Floats, Integers
 from cqaal.quality.rubber_stamping import rubber_stamping_probability
@@ -136,10 +137,12 @@ class WorkHistory:
         for person in np.unique(self.person):
             own, known = np.flatnonzero(self.person == person), self.person[studied] == person
             quality[own] = np.interp(own, studied[known], self.skill.at_the_time[known])
-        for index in np.flatnonzero(self.rubber_stamps[self.person]):
-            if not self.tasks[index].edited:
-                quality[index] = _STAMPED_QUALITY
+        quality[[*filter(self.is_unread, range(len(self.tasks)))]] = _STAMPED_QUALITY
         return quality
+
+    def is_unread(self, task: int) -> bool:
+        """Whether it came back as it went out, from someone who accepts everything."""
+        return bool(self.rubber_stamps[self.person[task]]) and not self.tasks[task].edited
 
     @cached_property
     def time_model(self) -> TimeModel:
@@ -147,24 +150,25 @@ class WorkHistory:
         return TimeModel.fit(len(self.people), self.person[self._studied], *self.timings(tasks))
 
     def timings(self, tasks: Sequence[PastTask]) -> tuple[Floats, Floats, Floats, Floats]:
-        """The tasks' characters, entities, seconds (NaN where unknown) and details."""
+        """The tasks' tokens, entities, seconds (NaN where unknown) and details."""
         rows = []
         for task in tasks:
             note = self.notes[task.note]
             taken = note.seconds.get(self.names[task.person], math.nan)
-            rows.append((len(note.text), len(task.spans), taken, count_details(task.findings)))
-        characters, entities, seconds, details = np.array(rows, dtype=float).reshape(-1, 4).T
-        return characters, entities, seconds, details
+            counts = count_tokens(note.text), len(task.spans)
+            rows.append((*counts, taken, count_details(task.findings)))
+        tokens, entities, seconds, details = np.array(rows, dtype=float).reshape(-1, 4).T
+        return tokens, entities, seconds, details
 
     @cached_property
-    def entities_per_character(self) -> float:
+    def entities_per_token(self) -> float:
         labelled = [(self.notes[index], self.notes[index].spans or ()) for index in self.trusted]
         labelled += [
             (self.notes[t.note], t.spans) for t in self.tasks if not self.rubber_stamps[t.person]
         ]
-        characters = sum(len(note.text) for note, _ in labelled)
-        # Until notes are labelled: three entities in a hundred characters.
-        return (sum(len(spans) for _, spans in labelled) + 3) / (characters + 100)
+        tokens = sum(count_tokens(note.text) for note, _ in labelled)
+        # Until notes are labelled: five entities in a hundred tokens.
+        return (sum(len(spans) for _, spans in labelled) + 5) / (tokens + 100)
 
     @cached_property
     def _studied(self) -> Integers:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from cqaal.domain.assignments import OPEN_STATES, Assignment, State
 from cqaal.domain.notes import Note
 from cqaal.services.context import ProjectContext
-from cqaal.services.overrides import find_assignment, obstacles, takes_second_opinion
+from cqaal.services.overrides import find_assignment, offers, takes_second_opinion
 from cqaal.store.paging import Page
 from cqaal.store.reports import AssignmentFilter, Load
 
@@ -25,7 +25,7 @@ class AssignmentDetail:
     note: Note
     neighbours: Sequence[tuple[Note, float]]
     others: Sequence[Assignment]  # of the same note
-    takers: Sequence[str]  # who could be given it
+    takers: Mapping[str, float]  # who could be given it, and at what price
 
     @property
     def is_open(self) -> bool:
@@ -55,11 +55,12 @@ def assignment_detail(context: ProjectContext, key: int) -> AssignmentDetail:
     with context.reading() as repo:
         assignment, note = find_assignment(repo, key)
         cosines = dict(assignment.evidence.neighbours)
+        planned = {each.annotator: each.cost for each in assignment.evidence.candidates}
         similar = repo.notes.by_ids(cosines)
         return AssignmentDetail(
             assignment,
             note,
             [(similar[id_], cosine) for id_, cosine in cosines.items() if id_ in similar],
             [each for each in repo.assignments.of_notes([note.key]) if each.key != key],
-            [name for name, obstacle in obstacles(repo, note).items() if obstacle is None],
+            {name: planned.get(name, price) for name, price in offers(repo, note).items()},
         )

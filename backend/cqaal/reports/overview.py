@@ -12,7 +12,9 @@ from cqaal.planning.stopping import Advice
 from cqaal.reports.status import Money
 from cqaal.services.context import ProjectContext
 from cqaal.services.stopping import learning_curve, stopping_advice
-from cqaal.store.queries import NoteCounts, Tally
+from cqaal.store.notes import NoteCounts
+from cqaal.store.passages import PassageCounts
+from cqaal.store.queries import Tally
 from cqaal.store.reports import Load, RecentWork
 
 PACE_OVER = timedelta(days=14)
@@ -32,6 +34,7 @@ class Finish:
 class Overview:
     money: Money
     notes: NoteCounts
+    passages: PassageCounts
     has_team: bool
     versions: Sequence[ModelVersion]  # the learning curve's
     advice: Advice
@@ -60,17 +63,22 @@ def read_overview(context: ProjectContext) -> Overview:
             spent=sum(tally.amount for tally in tallies.values()),
             committed=sum(load.cost for load in (*queues.values(), *proposals.values())),
             budget=repo.project.options.budget,
+            set_aside=repo.project.reserve.total,
         )
         notes, activities = repo.notes.counts(), repo.activities()
+        passages = repo.passages.counts()
         last_active = {name: tallies.get(name, Tally()).last_active for name in members}
         heard = max([repo.project.connected, *(each.updated for each in activities.values())])
         return Overview(
             money=money,
             notes=notes,
+            passages=passages,
             has_team=bool(members),
             versions=learning_curve(repo),
             advice=stopping_advice(repo),
-            finish=_finish(notes, money, repo.reports.work_since(now - PACE_OVER), now),
+            finish=_finish(
+                _tasks_left(notes, passages), money, repo.reports.work_since(now - PACE_OVER), now
+            ),
             inactive={
                 name: moment
                 for name, moment in last_active.items()
@@ -90,9 +98,15 @@ def _is_inactive(
     return not member.away and (member.inactive or left_alone)
 
 
-def _finish(notes: NoteCounts, money: Money, recent: RecentWork, now: datetime) -> Finish | None:
+def _tasks_left(notes: NoteCounts, passages: PassageCounts) -> float:
+    """The notes that are not yet cut are taken to be like those that are."""
+    each = passages.passages / passages.cut_notes if passages.cut_notes else 1
+    begun = notes.annotated * each - passages.labelled if passages.cut_notes else 0
+    return (notes.waiting + notes.queued) * each + max(begun, 0)
+
+
+def _finish(to_do: float, money: Money, recent: RecentWork, now: datetime) -> Finish | None:
     """At the recent pace. A first busy hour counts as a whole day: nobody labels all night."""
-    to_do: float = notes.waiting + notes.queued
     if recent.began is None or not to_do:
         return None
     notes_a_day = recent.jobs / max((now - recent.began) / timedelta(days=1), 1)

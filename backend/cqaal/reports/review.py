@@ -12,9 +12,10 @@ from cqaal.domain.disputes import Dispute, Place, align, disputed_details
 from cqaal.domain.notes import Note, ReviewReason
 from cqaal.domain.review import stamp_of
 from cqaal.errors import NotFoundError
+from cqaal.labelstudio.context_fields import surroundings
 from cqaal.quality.detail_vote import Voter, vote_on_details
 from cqaal.services.context import ProjectContext
-from cqaal.services.overrides import find_note, takes_second_opinion
+from cqaal.services.overrides import find_note, offers, takes_second_opinion
 from cqaal.store.paging import Page
 
 
@@ -40,6 +41,8 @@ class Case:
     stamp: str
     awaited: bool  # one more annotation is asked for, or on its way
     next_key: int | None
+    takers: Mapping[str, float]  # who could give a second opinion, and at what price
+    around: tuple[str, str]  # the text before and after, if it is a passage
 
     @property
     def first_answer(self) -> Findings:
@@ -99,7 +102,11 @@ def review_case(
         annotations = repo.annotations.of_notes([note_key])
         queued = any(each.state in OPEN_STATES for each in repo.assignments.of_notes([note_key]))
         next_key = repo.reports.next_to_review(review_reason, note)
-        labels = repo.project.label_names
+        labels, takers = repo.project.label_names, offers(repo, note)
+        around = ("", "")
+        if note.parent_key:
+            whole = find_note(repo, note.parent_key).text
+            around = surroundings(whole, note.start, note.start + len(note.text))
     if not annotations:
         raise NotFoundError(f"nobody has annotated note {note_key}")
 
@@ -117,4 +124,5 @@ def review_case(
         opinions.append(Opinion(Voice.MODEL, current(note.pre_annotation.findings)))
     places = align([opinion.findings for opinion in opinions])
     awaited = queued or note.wants_second_opinion
-    return Case(note, opinions, places, stamp_of(note, annotations), awaited, next_key)
+    stamp = stamp_of(note, annotations)
+    return Case(note, opinions, places, stamp, awaited, next_key, takers, around)

@@ -14,7 +14,9 @@ from cqaal.planning.stopping import Advice
 from cqaal.reports.decisions import count_decisions
 from cqaal.services.context import ProjectContext
 from cqaal.services.stopping import stopping_advice
-from cqaal.store.queries import NoteCounts, Tally
+from cqaal.store.notes import NoteCounts
+from cqaal.store.passages import PassageCounts
+from cqaal.store.queries import Tally
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +24,7 @@ class Money:
     spent: float
     committed: float  # the estimated cost of the open assignments
     budget: float | None
+    set_aside: float  # of what is left: for the gold set and for review
 
     @property
     def left(self) -> float | None:
@@ -43,6 +46,7 @@ class Status:
     project: Project
     money: Money
     notes: NoteCounts
+    passages: PassageCounts
     people: tuple[Person, ...]
     proposed: int
     published: ModelVersion | None
@@ -65,8 +69,10 @@ def read_status(context: ProjectContext) -> Status:
                 spent=math.fsum(tally.amount for tally in tallies.values()),
                 committed=math.fsum(each.estimated_cost for each in assignments),
                 budget=project.options.budget,
+                set_aside=project.reserve.total,
             ),
             notes=repo.notes.counts(),
+            passages=repo.passages.counts(),
             people=tuple(
                 Person(name, members.get(name), lengths[name], tallies.get(name, Tally()))
                 for name in sorted({*members, *tallies})
@@ -86,6 +92,6 @@ def read_status(context: ProjectContext) -> Status:
 def queue_links(context: ProjectContext) -> dict[str, str]:
     """Each annotator's link, once their view exists."""
     with context.reading() as repo:
-        views = {name: each.view_id for name, each in repo.members().items() if each.view_id}
+        views = {name: each.view_id for name, each in repo.people().items() if each.view_id}
     link = context.services.label_studio().queue_link
     return {name: link(context.project_id, view_id) for name, view_id in views.items()}

@@ -2,23 +2,52 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
+from statistics import median
 
 from cqaal.domain.assignments import Assignment, State
-from cqaal.domain.commitments import Commitments
+from cqaal.domain.commitments import ROUNDING, Commitments, within_budget
+from cqaal.domain.notes import Note
 from cqaal.planning.assessment import Prices
+from cqaal.planning.jobs import PlanningInput
+from cqaal.planning.reserve import Reserve, reserve_for
+from cqaal.planning.team import Team
 from cqaal.services.context import ProjectContext
 from cqaal.services.planning_input import read_planning_input
 from cqaal.store.repository import Repository
 
-PILOT_SHARE = 0.25  # of the budget: the most that is committed until more than that is spent
-_ROUNDING = 1e-9
+_PRICED_NOTES = 100
 
 
 def money_left(repo: Repository) -> float:
     """The budget, less what is spent."""
     budget = repo.project.options.budget
-    return math.inf if budget is None else budget - repo.annotations.spent() + _ROUNDING
+    return math.inf if budget is None else budget - repo.annotations.spent() + ROUNDING
+
+
+def paid_team(repo: Repository) -> Team:
+    """The people who are not away. A model's work is a small share, and nearly free."""
+    present = [each for each in repo.members().values() if not (each.away or each.is_model)]
+    people, reviewers = (
+        tuple(each.annotator() for each in present if each.reviewer is reviews)
+        for reviews in (False, True)
+    )
+    return Team(people, repo.project.options.budget, repo.project.options.currency, reviewers)
+
+
+def read_reserve(repo: Repository, prices: Prices, team: Team) -> Reserve:
+    """What is still set aside: nothing for gold once it is drawn, and less for each review."""
+    wanted = repo.project.options.gold_notes
+    if team.budget is None or not (wanted or team.reviewers):
+        return Reserve()
+    counts, tallies = repo.notes.counts(), repo.annotations.tallies()
+    seconds = prices.usual_seconds([note.text for note in repo.notes.sample(_PRICED_NOTES)])
+    reserve = reserve_for(team, wanted, counts.waiting + counts.queued + counts.annotated, seconds)
+    if counts.gold or counts.evaluation:
+        reserve = Reserve(review=reserve.review)
+    paid = sum(tallies[each.name].amount for each in team.reviewers if each.name in tallies)
+    return replace(reserve, review=max(reserve.review - paid, 0))
 
 
 def review_queues(context: ProjectContext) -> None:
@@ -33,6 +62,21 @@ def review_queues(context: ProjectContext) -> None:
 
 def read_prices(repo: Repository) -> Prices:
     return Prices(read_planning_input(repo))
+
+
+def rough_prices(repo: Repository, note: Note) -> dict[str, float]:
+    """What the note would cost each person, for a page, which has no time for `read_prices`."""
+    taken = [
+        each.paid_seconds for each in repo.annotations.of_notes([note.key]) if each.paid_seconds
+    ]
+    seconds = median(taken) if taken else Prices(PlanningInput(())).seconds(note.text)
+    return {name: each.annotator().price(seconds) for name, each in repo.people().items()}
+
+
+def usual_prices(repo: Repository) -> list[float]:
+    """The same for a note of the usual length, if there are any."""
+    notes = sorted(repo.notes.sample(_PRICED_NOTES), key=lambda note: len(note.text))
+    return [*rough_prices(repo, notes[len(notes) // 2]).values()] if notes else []
 
 
 def reprice(repo: Repository, prices: Prices) -> None:
@@ -52,7 +96,8 @@ def reprice(repo: Repository, prices: Prices) -> None:
 def trim(repo: Repository, now: datetime) -> None:
     """Take back the ends of the queues, and at the budget's end their first tasks too."""
     assignments = repo.assignments.open()
-    covered = set(_commitments(repo, ()).take(assignments, most=math.inf))
+    team = [member.annotator() for member in repo.members().values()]
+    covered = set(Commitments(money_left(repo), team, ()).take(assignments, most=math.inf))
     for assignment in assignments:
         if assignment not in covered:
             assignment.close(State.RELEASED, now)
@@ -62,15 +107,8 @@ def affordable(repo: Repository, planned: Sequence[Assignment]) -> list[Assignme
     """Those that may be added to the queues, in their order."""
     if (budget := repo.project.options.budget) is None:
         return list(planned)
-    spent, assignments = repo.annotations.spent(), repo.assignments.open()
-    most = max(PILOT_SHARE * budget, spent)
-    taken = _commitments(repo, assignments).take(planned, most, is_pilot=not spent)
-    if planned and not (taken or assignments):  # one note costs more than a whole pilot
-        cheapest = min(planned, key=lambda each: each.estimated_cost)
-        taken = _commitments(repo, ()).take([cheapest], math.inf)
-    covered = set(taken)
-    return [each for each in planned if each in covered]
-
-
-def _commitments(repo: Repository, assignments: Sequence[Assignment]) -> Commitments:
-    return Commitments(money_left(repo), repo.members().values(), assignments)
+    spent, members = repo.annotations.spent(), repo.members().values()
+    team = [member.annotator() for member in members]
+    return within_budget(
+        planned, repo.assignments.open(), team, budget - repo.project.reserve.total, spent
+    )

@@ -1,9 +1,11 @@
 """The two halves of a live round. Each can run again at any time, or be killed half-way."""
 
 from cqaal.domain.activity import Step, WorkerKind
+from cqaal.planning.top_up import SHORTLIST
 from cqaal.services.activity import reporting
 from cqaal.services.assignment import FeatureCache, assign_work
 from cqaal.services.context import ProjectContext
+from cqaal.services.cutting import MOST_PASSAGES, cut_notes
 from cqaal.services.erasing import delete_erased_models, delete_erased_tasks
 from cqaal.services.outside.drafting import make_drafts, measure_sources
 from cqaal.services.outside.model_work import do_model_work
@@ -29,6 +31,7 @@ def run_assignment_cycle(context: ProjectContext, feature_cache: FeatureCache) -
         if not reconcile(context, ls_project, reporter.begin(Step.SYNCING)):
             return
         delete_erased_tasks(context, ls_project)
+        cut_notes(context, SHORTLIST)
         with context.reading() as repo:
             project = repo.project
         if project.trained_revision != project.revision or project.retrain_requested:
@@ -49,6 +52,7 @@ def run_assignment_cycle(context: ProjectContext, feature_cache: FeatureCache) -
 def run_training_cycle(context: ProjectContext) -> None:
     """The slow work: fitting, scoring the pool, and predictions in bulk."""
     with reporting(context, WorkerKind.TRAINING) as reporter:
+        cut_notes(context, SHORTLIST)
         make_drafts(context, reporter.begin(Step.ASKING))
         trouble = do_model_work(context, reporter.begin(Step.ASKING))
         if retrain(context, reporter.begin(Step.TRAINING)):
@@ -56,6 +60,7 @@ def run_training_cycle(context: ProjectContext) -> None:
             context.enqueue(WorkerKind.QUEUES)
             refresh_team_report(context)
         measure_sources(context)
+        cut_notes(context, MOST_PASSAGES)
         score_pool(context, reporter.begin(Step.SCORING))
         push_wanted_predictions(context, reporter.begin(Step.PREDICTING))
         if trouble:  # last, so that it holds up nothing

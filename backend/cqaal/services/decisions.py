@@ -1,6 +1,7 @@
 """What a sync may not decide by itself. Until a manager does, nothing is lost or paid."""
 
 from collections.abc import Collection, Iterable
+from itertools import chain
 
 from cqaal.domain.annotations import Annotation, Outcome, Presence
 from cqaal.domain.assignments import State
@@ -89,13 +90,16 @@ def follow_text_field(context: ProjectContext, actor: str, key: str) -> None:
         if key != project.new_text_key:
             raise RefusalError(Obstacle.NOT_ASKED)
         new = {}
-        for note in [note for batch in repo.notes.batches() for note in batch]:
+        for note in [n for batch in repo.notes.batches() for n in batch if not n.parent_key]:
             text = note.task_data.get(key, note.extra.get(key))
             if text != note.text:
                 if is_usable(text) and not note.trouble:
                     new[note] = successor(note, text)
                     new[note].held = note.held
                 withdraw_rewritten(note)
+        replaced = [note.key for batch in repo.notes.batches() for note in batch if note.trouble]
+        for passage in chain.from_iterable(repo.passages.of_notes(replaced).values()):
+            passage.held = True
         known = repo.notes.by_ids([note.id for note in new.values()])
         repo.add(*(note for note in new.values() if note.id not in known))
         repo.notes.set_relatives_aside()

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import chain
 
 from cqaal.domain.activity import WorkerKind
 from cqaal.domain.notes import Erasure, Note
@@ -23,14 +24,14 @@ class Traces:
 
 def traces_of(context: ProjectContext, ids: Collection[str]) -> Traces:
     with context.reading() as repo:
-        notes = find_notes(repo, ids)
+        notes = _with_their_passages(repo, ids)
         keys, digests = [note.key for note in notes], {note.digest for note in notes}
         twins = [note for note in repo.notes.by_digests(digests) if note.key not in keys]
         return Traces(
             annotations=sum(note.opinions for note in notes),
             tasks=len(repo.tasks.of_notes(keys)),
             models=len(_learners(context, repo, digests - _learned(twins))),
-            twins=tuple(note.id for note in twins),
+            twins=tuple(note.id for note in twins if note.parent_key is None),
         )
 
 
@@ -38,7 +39,7 @@ def erase_notes(context: ProjectContext, actor: str, ids: Collection[str]) -> bo
     """Returns whether Label Studio has deleted their tasks. If not, the worker keeps trying."""
     with context.in_place_of_the_worker(WorkerKind.QUEUES):  # or it might be writing one of them
         with context.changing() as repo:
-            notes = find_notes(repo, ids)
+            notes = _with_their_passages(repo, ids)
             keys = [note.key for note in notes]
             for task in repo.tasks.of_notes(keys):
                 task.erased = True
@@ -46,7 +47,8 @@ def erase_notes(context: ProjectContext, actor: str, ids: Collection[str]) -> bo
                 annotation.delete()
             for note in notes:
                 repo.add(Erasure(note_key=note.key, digest=note.digest, origin=note.origin))
-                context.audit(repo, actor, "erase", note=note.id)
+                if note.parent_key is None:
+                    context.audit(repo, actor, "erase", note=note.id)
             repo.notes.erase(keys)
             repo.notes.set_relatives_aside()
         context.services.models.clear_teacher_cache(context.project_id)
@@ -91,6 +93,12 @@ def find_notes(repo: Repository, ids: Collection[str]) -> list[Note]:
     if unknown := [note_id for note_id in ids if note_id not in notes]:
         raise NotFoundError(f"this project has no note {unknown[0]!r}")
     return list(notes.values())
+
+
+def _with_their_passages(repo: Repository, ids: Collection[str]) -> list[Note]:
+    """A passage's text is in its note, so erasing one erases that."""
+    wholes = repo.notes.by_keys({note.parent_key or note.key for note in find_notes(repo, ids)})
+    return [*wholes.values(), *chain.from_iterable(repo.passages.of_notes(wholes).values())]
 
 
 def _learned(notes: Collection[Note]) -> set[str]:

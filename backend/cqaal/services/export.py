@@ -1,9 +1,13 @@
 """A project's notes and labels as a corpus."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 from cqaal.corpus import Document
+from cqaal.corpus.passages import labelled_parts, replaced, with_parts
 from cqaal.domain.holdout import holdout_of
+from cqaal.domain.notes import Note
 from cqaal.quality.aggregation import marked_unsettled, merge_annotations
 from cqaal.services.context import ProjectContext
 from cqaal.services.planning_input import AnnotatedNotes
@@ -19,16 +23,49 @@ def export_documents(
 
     `spans` are the trusted answers. With `merged`, the other notes get their annotations combined,
     marked as unsettled. Held-out notes carry their role, to keep them out of training elsewhere.
+    A note that was cut holds its labelled passages.
     """
     with context.reading() as repo:
-        notes = [
-            note
-            for batch in repo.notes.batches()
-            for note in batch
-            if unlabelled or note.is_labelled
-        ]
-        annotated = AnnotatedNotes.of(repo, notes)
-    documents = [replace(annotated.document(note), role=holdout_of(note)) for note in notes]
+        everything = [note for batch in repo.notes.batches() for note in batch]
+        annotated = AnnotatedNotes.of(repo, [note for note in everything if note.is_labelled])
+    passages = _labelled_passages(everything, annotated)
+    documents = [
+        _with_passages(note, annotated, passages[note.key])
+        for note in everything
+        if note.parent_key is None and (unlabelled or note.is_labelled or passages[note.key])
+    ]
     if not merged:
         return documents
-    return marked_unsettled(documents, merge_annotations(documents, annotated.history()))
+    parts = labelled_parts(documents)
+    best = merge_annotations(parts, annotated.history())
+    return with_parts(documents, marked_unsettled(parts, best))
+
+
+def _labelled_passages(
+    notes: Sequence[Note], annotated: AnnotatedNotes
+) -> defaultdict[int | None, list[tuple[Note, Document]]]:
+    """By their note's key. One that nobody labelled has its twin's labels, but not its time."""
+    twins = {note.digest: note for note in reversed(annotated.notes) if note.parent_key}
+    found = defaultdict(list)
+    for note in sorted((note for note in notes if note.parent_key), key=lambda note: note.start):
+        if note.is_labelled:
+            found[note.parent_key].append((note, annotated.document(note)))
+        elif twin := twins.get(note.digest):
+            labels = annotated.document(twin)
+            own = annotated.document(note).with_answer(labels.answer)
+            found[note.parent_key].append((note, own.with_opinions(labels.opinions)))
+    return found
+
+
+def _with_passages(
+    note: Note, annotated: AnnotatedNotes, passages: Sequence[tuple[Note, Document]]
+) -> Document:
+    document = replace(annotated.document(note), role=holdout_of(note))
+    if not note.is_labelled:
+        return replace(document, passages=tuple(replace(e, extra=note.extra) for _, e in passages))
+    for passage, _ in passages:
+        is_later = note.trusted_at and passage.trusted_at and passage.trusted_at > note.trusted_at
+        if is_later and passage.findings and (answer := document.answer):
+            end = passage.start + len(passage.text)
+            document = document.with_answer(replaced(answer, passage.start, end, passage.findings))
+    return replace(document, passages=tuple(each for note, each in passages if note.opinions))

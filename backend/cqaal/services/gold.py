@@ -10,15 +10,15 @@ from cqaal.domain.notes import Note, Role
 from cqaal.domain.people import Member
 from cqaal.domain.refusals import Obstacle, RefusalError
 from cqaal.planning.jobs import PlanningInput, Policy
+from cqaal.planning.reserve import REVIEW_TIME
 from cqaal.planning.round import plan_round
 from cqaal.planning.team import Annotator, Team
-from cqaal.services.budget import read_prices
+from cqaal.services.budget import paid_team, read_prices
 from cqaal.services.context import ProjectContext
 from cqaal.services.overrides import check_budget
 from cqaal.services.releasing import release_unwanted
 from cqaal.store.repository import Repository
 
-LARGEST_DRAW = 500
 _SHORTLIST = 2000
 
 
@@ -71,6 +71,21 @@ def draw_gold(context: ProjectContext, actor: str, count: int, first: str, secon
         check_budget(repo, sum(job.estimated_cost for job in jobs))
         repo.add(*jobs)
         context.audit(repo, actor, "draw-gold", count=count, first=first, second=second)
+
+
+def gold_price(context: ProjectContext, count: int, first: str, second: str) -> tuple[float, float]:
+    """What `draw_gold` would commit, and what a paid reviewer would add."""
+    if first == second:
+        raise RefusalError(Obstacle.SAME_PERSON)
+    with context.reading() as repo:
+        prices, people = read_prices(repo), [_present(repo, name) for name in (first, second)]
+        texts, reviewers = (
+            [note.text for note in _sample(repo, count, people)],
+            paid_team(repo).reviewers,
+        )
+    labelling = sum(prices.of(text, member.annotator()) for text in texts for member in people)
+    seconds = REVIEW_TIME * prices.usual_seconds(texts)
+    return labelling, count * max((each.price(seconds) for each in reviewers), default=0)
 
 
 def split_gold(context: ProjectContext, actor: str, evaluation_share: float) -> tuple[int, int]:

@@ -19,6 +19,7 @@ from cqaal.domain.trust import set_answer
 from cqaal.errors import InputError
 from cqaal.messages import N_
 from cqaal.services.context import ProjectContext
+from cqaal.services.cutting import import_passages
 from cqaal.store.repository import Repository
 
 
@@ -68,7 +69,13 @@ def import_notes(
         notes, new_ids = _find_or_add(repo, documents)
         result.added, result.known = len(new_ids), len(documents) - len(new_ids)
         result.set_aside = _set_roles(repo, documents, notes, new_ids, conflicts)
-        _add_answers(repo, actor, documents, notes, context.now(), result, conflicts)
+        parts = [
+            *zip(documents, notes, strict=True),
+            *import_passages(context, repo, documents, notes),
+        ]
+        _add_answers(repo, actor, parts, context.now(), result, conflicts)
+        if any(each.passages for each in documents):
+            repo.notes.set_relatives_aside()
         conflicts.check()
         if conflicts.file_wins:
             result.answers_replaced = len(conflicts.answers)
@@ -135,7 +142,12 @@ def _describe(note: Note, document: Document) -> None:
             f"note {document.id!r} is already in the project with another text; give it a new id"
         )
     note.id, note.imported = document.id, True
-    note.extra = {**note.extra, **document.extra}
+    place = {"parent": document.parent, "offset": document.offset}
+    note.extra = {
+        **note.extra,
+        **document.extra,
+        **(place if document.parent and not note.parent_key else {}),
+    }
     if document.group is not None and (note.group is None or note.role is Role.POOL):
         note.group = document.group
     if document.eligible is not None:
@@ -175,15 +187,13 @@ def _set_roles(
 def _add_answers(
     repo: Repository,
     actor: str,
-    documents: list[Document],
-    notes: list[Note],
+    pairs: list[tuple[Document, Note]],
     now: datetime,
     result: ImportResult,
     conflicts: Conflicts,
 ) -> None:
     project = repo.project
     # A change of role can put a note up for review, or take it off.
-    pairs = zip(documents, notes, strict=True)
     answered = [(each, note) for each, note in pairs if each.is_labelled or note.opinions]
     known = repo.annotations.by_note([note.key for _, note in answered])
     added: list[Annotation] = []

@@ -10,7 +10,7 @@ from cqaal.domain.notes import Note, Role
 from cqaal.domain.people import Member
 from cqaal.domain.refusals import Obstacle, RefusalError
 from cqaal.errors import NotFoundError
-from cqaal.services.budget import money_left, read_prices, trim
+from cqaal.services.budget import money_left, read_prices, rough_prices, trim
 from cqaal.services.context import ProjectContext
 from cqaal.store.repository import Repository
 
@@ -124,6 +124,12 @@ def obstacles(repo: Repository, note: Note) -> dict[str, Obstacle | None]:
         return Obstacle.HAD_IT if member.name in had_it else None
 
     return {name: obstacle(member) for name, member in repo.people().items()}
+
+
+def offers(repo: Repository, note: Note) -> dict[str, float]:
+    """Who could be given the note, and at about what price."""
+    prices = rough_prices(repo, note)
+    return {name: prices[name] for name, obstacle in obstacles(repo, note).items() if not obstacle}
 
 
 def check_budget(repo: Repository, more: float) -> None:

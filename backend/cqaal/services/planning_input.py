@@ -34,7 +34,8 @@ class AnnotatedNotes:
         return cls(repo.project, notes, repo.annotations.by_note([note.key for note in notes]))
 
     def submitted(self, note: Note) -> list[Annotation]:
-        return [each for each in self.annotations[note.key] if each.outcome is Outcome.SUBMITTED]
+        theirs = self.annotations.get(note.key, ())
+        return [each for each in theirs if each.outcome is Outcome.SUBMITTED]
 
     def document(self, note: Note) -> Document:
         """Everything, labels that have since left the project included."""
@@ -46,6 +47,8 @@ class AnnotatedNotes:
             group=note.group,
             eligible=note.eligible,
             extra=note.extra,
+            parent=note.id.rpartition("#")[0] if note.parent_key else None,
+            offset=note.start,
         )
         opinions = {each.annotator: each.findings for each in submitted}
         return document.with_answer(note.findings).with_opinions(opinions)
@@ -95,7 +98,12 @@ def barred(repo: Repository, annotated: AnnotatedNotes) -> dict[int, set[str]]:
     if all(member.inactive or member.away for member in members.values()):
         inactive = set()  # there is nobody better to give it to
     everyone = repo.members()
-    names: dict[int, set[str]] = {note.key: set(everyone) for note in annotated.notes if note.held}
+    names = {note.key: set(everyone) for note in annotated.notes if note.held}
+    for note in annotated.notes:
+        if note.passages and note.role is Role.POOL and not note.wants_second_opinion:
+            names[note.key] = set(everyone)
+        elif whole := annotated.annotations.get(note.parent_key or 0):
+            names.setdefault(note.key, set()).update(each.annotator for each in whole)
     for key, annotations in annotated.annotations.items():
         for annotation in annotations:
             if annotation.outcome in (Outcome.SKIPPED, Outcome.UNPLANNED):
@@ -114,7 +122,7 @@ def only_labels(document: Document, labels: Collection[str]) -> Document:
 
 
 def read_training_set(repo: Repository) -> TrainingSet:
-    notes = repo.notes.labelled()
+    notes = [note for note in repo.notes.labelled() if note.speaks_for_itself]
     held_out = [n for n in repo.notes.with_role(Role.EVALUATION) if n.spans is not None]
     labels = repo.project.label_names
     terms = {term: label for term, label in repo.terms.all().items() if label in labels}

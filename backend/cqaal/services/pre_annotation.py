@@ -52,7 +52,7 @@ def reports_of(services: Services, project: Project) -> list[SourceReport]:
 
 
 def has_outside_models(services: Services, repo: Repository) -> bool:
-    return bool(reports_of(services, repo.project)) or len(repo.members()) > len(repo.people())
+    return bool(reports_of(services, repo.project)) or any(map(is_model, repo.members()))
 
 
 def _shown_version(services: Services, project: Project) -> str:

@@ -79,6 +79,7 @@ def _differences(repo: Repository) -> tuple[list[tuple[Note, TaskSpec]], dict[Ta
     queued = [each for each in repo.assignments.open() if each.needs_a_task]
     keys = {each.note_key for each in queued}
     notes = repo.notes.by_keys(keys)
+    parents = repo.notes.by_keys({note.parent_key for note in notes.values() if note.parent_key})
     copies = defaultdict(list)
     for task in repo.tasks.of_notes(keys):
         copies[task.note_key].append(task)
@@ -103,9 +104,10 @@ def _differences(repo: Repository) -> tuple[list[tuple[Note, TaskSpec]], dict[Ta
             if not (task.submissions or task in in_use or (task.id, assignment.annotator) in seen)
         )
         chosen = own.get(assignment.key) or next(spare, None)
-        spec = TaskSpec(assignment.annotator, assignment.key)
+        note = notes[assignment.note_key]
+        spec = TaskSpec(assignment.annotator, assignment.key, parents.get(note.parent_key or 0))
         if chosen is None:
-            new.append((notes[assignment.note_key], spec))
+            new.append((note, spec))
             continue
         in_use.add(chosen)
         if assignment.key not in own or TaskSpec(chosen.assignee, chosen.rank) != spec:

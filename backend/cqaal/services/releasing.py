@@ -15,12 +15,14 @@ def release_unwanted(repo: Repository, now: datetime) -> None:
     """Take back the notes that were set aside, withdrawn or answered after being queued."""
     assignments = repo.assignments.open()
     notes = repo.notes.by_keys({each.note_key for each in assignments})
+    parents = repo.notes.by_keys({note.parent_key for note in notes.values() if note.parent_key})
     for assignment in assignments:
         note = notes[assignment.note_key]
         is_a_check = note.role is Role.POOL and assignment.purpose is Purpose.CALIBRATION
         is_answered = note.spans is not None and not is_a_check
         if (
             note.held
+            or parents.get(note.parent_key or 0, note).held
             or note.role is Role.RELATED
             or is_answered
             or (note.role is not Role.POOL and is_model(assignment.annotator))
@@ -62,5 +64,5 @@ def _stranded(repo: Repository, now: datetime) -> dict[int, State]:
     return {each.key: State.ABANDONED for each in old if each.annotator not in active} | {
         each.key: State.RELEASED
         for each in assignments
-        if each.annotator not in members or members[each.annotator].away
+        if (member := members.get(each.annotator)) is None or member.away or member.reviewer
     }

@@ -7,10 +7,12 @@ from typing import Any
 
 from cqaal.corpus.terms import Term, under_labels
 from cqaal.domain.activity import WorkerKind
+from cqaal.domain.options import Options
 from cqaal.domain.people import Member, Rate
 from cqaal.domain.project import Project
 from cqaal.errors import InputError, NotFoundError
 from cqaal.labelstudio.state import LabelStudioUser
+from cqaal.planning.reserve import GOLD_NOTES
 from cqaal.planning.team import Annotator, Team
 from cqaal.services.briefs import check_models
 from cqaal.services.budget import review_queues, trim
@@ -62,6 +64,7 @@ def connect(services: Services, project_id: int, actor: str) -> ProjectContext:
                 schema=overview.schema,
                 guidelines=overview.guidelines,
                 text_key=overview.text_key,
+                options=Options(passages=overview.shows_context, gold_notes=GOLD_NOTES),
             )
         )
         with context.changing() as repo:
@@ -98,11 +101,14 @@ def set_team(context: ProjectContext, actor: str, team: Team) -> None:
     with context.changing() as repo:
         annotators = _as_known(context, repo, accounts, team.annotators)
         members = repo.members()
-        for name in members.keys() - {annotator.name for annotator in annotators}:
+        reviewers = [_as_reviewer(each) for each in team.reviewers]
+        for name in members.keys() - {each.name for each in (*annotators, *reviewers)}:
             repo.remove([members[name]])
             context.audit(repo, actor, "remove-member", name=name)
         for annotator in annotators:
-            _put_member(context, repo, actor, annotator, away=None)
+            _put_member(context, repo, actor, annotator, away=None, reviewer=False)
+        for reviewer in reviewers:
+            _put_member(context, repo, actor, reviewer, away=None, reviewer=True)
         given = {"budget": team.budget, "currency": team.currency or None}
         _put_options(context, repo, actor, {k: v for k, v in given.items() if v is not None})
     review_queues(context)
@@ -141,6 +147,19 @@ def set_options(context: ProjectContext, actor: str, **changes: Any) -> None:
         trim(repo, context.now())
 
 
+def set_passages(context: ProjectContext, actor: str, *, passages: bool) -> None:
+    """To switch them on, this adds the text around a passage to the label config."""
+    if passages:
+        context.ls_project().show_context()
+    set_options(context, actor, passages=passages)
+
+
+def set_reviewer(context: ProjectContext, actor: str, reviewer: Annotator) -> None:
+    """Pay the account of this name for its time in Review. It gets no notes to label."""
+    with context.changing() as repo:
+        _put_member(context, repo, actor, _as_reviewer(reviewer), away=None, reviewer=True)
+
+
 def set_terms(
     context: ProjectContext, actor: str, labels: Mapping[str, str], coded: Sequence[Term] = ()
 ) -> None:
@@ -171,6 +190,12 @@ def _as_known(
     return [replace(each, name=names.get(each.name.lower(), each.name)) for each in annotators]
 
 
+def _as_reviewer(terms: Annotator) -> Annotator:
+    if is_model(terms.name):
+        raise InputError(f"{terms.name} is a model, and only a person can review")
+    return replace(terms, name=terms.name.lower(), capacity=None)
+
+
 def _spelled(name: str) -> str:
     return name if is_model(name) else name.lower()
 
@@ -184,20 +209,32 @@ def _require_known(names: Sequence[str], emails: Collection[str]) -> None:
 
 
 def _put_member(
-    context: ProjectContext, repo: Repository, actor: str, annotator: Annotator, away: bool | None
+    context: ProjectContext,
+    repo: Repository,
+    actor: str,
+    annotator: Annotator,
+    away: bool | None,
+    reviewer: bool | None = None,
 ) -> None:
+    """What is `None` stays as it was."""
     rate = Rate.of(annotator, context.now())
     member = repo.members().get(annotator.name)
     if member is None:
         member = Member(name=annotator.name, rates=(rate,))
         repo.add(member)
-    elif member.annotator() == annotator and away in (None, member.away):
+    elif (
+        member.annotator() == annotator
+        and away in (None, member.away)
+        and reviewer in (None, member.reviewer)
+    ):
         return
     if replace(member.rates[-1], since=rate.since) != rate:
         member.rates = (*member.rates, rate)
     member.capacity = annotator.capacity
     member.away = member.away if away is None else away
-    context.audit(repo, actor, "set-member", **asdict(annotator), away=member.away)
+    member.reviewer = member.reviewer if reviewer is None else reviewer
+    roles = {"away": member.away, "reviewer": member.reviewer or None}
+    context.audit(repo, actor, "set-member", **asdict(annotator), **roles)
 
 
 def _put_options(
@@ -207,6 +244,8 @@ def _put_options(
     after = replace(before, **changes)
     after.check()
     repo.project.options = after
+    if before.cuts_notes and not after.cuts_notes:
+        repo.passages.join_untouched()
     old, new = before.flat(), after.flat()
     if changed := {name: value for name, value in new.items() if value != old[name]}:
         context.audit(repo, actor, "set-options", **changed)

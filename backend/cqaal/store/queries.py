@@ -1,6 +1,6 @@
 """The repository's queries, each confined to one project."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, ClassVar, Generic, TypeVar
@@ -10,8 +10,6 @@ from sqlalchemy import (
     Select,
     Table,
     and_,
-    bindparam,
-    case,
     delete,
     func,
     or_,
@@ -25,7 +23,7 @@ from cqaal.domain.annotations import Annotation, Outcome, Presence, RawSubmissio
 from cqaal.domain.assignments import OPEN_STATES, Assignment
 from cqaal.domain.drafts import Draft
 from cqaal.domain.ledger import Payment
-from cqaal.domain.notes import Answer, Erasure, Note, Role, Task, Trouble
+from cqaal.domain.notes import Task
 from cqaal.domain.versions import ModelVersion
 from cqaal.store import tables
 from cqaal.store.tables import annotations, assignments, model_versions, notes, tasks
@@ -42,19 +40,6 @@ _BATCH = 2000  # well under the parameters that either database takes in one sta
 
 
 @dataclass(frozen=True, slots=True)
-class NoteCounts:
-    """Every note is counted once."""
-
-    waiting: int = 0  # in the pool, unlabelled, and in nobody's queue
-    queued: int = 0
-    annotated: int = 0
-    trusted: int = 0
-    gold: int = 0
-    evaluation: int = 0
-    set_aside: int = 0  # withdrawn by a manager, or related to a held-out note
-
-
-@dataclass(frozen=True, slots=True)
 class Tally:
     """One person's work so far."""
 
@@ -64,12 +49,12 @@ class Tally:
     last_active: datetime | None = None
 
 
-def _batched(values: Collection[V]) -> Iterator[list[V]]:
+def batched(values: Collection[V]) -> Iterator[list[V]]:
     listed = list(values)
     return (listed[start : start + _BATCH] for start in range(0, len(listed), _BATCH))
 
 
-class _Queries(Generic[R]):
+class Queries(Generic[R]):
     record: type[R]
     table: ClassVar[Table]
 
@@ -90,151 +75,12 @@ class _Queries(Generic[R]):
         in_project = ours if column.name in ("key", "note_key") else self._ours
         return [
             record
-            for batch in _batched(values)
+            for batch in batched(values)
             for record in self._list(select(self.record).where(in_project, column.in_(batch)))
         ]
 
 
-class NoteQueries(_Queries[Note]):
-    record = Note
-    table = tables.notes
-
-    _in_pool = notes.c.role == Role.POOL
-    _unlabelled = and_(notes.c.opinions == 0, notes.c.trusted_at.is_(None))
-
-    def by_keys(self, keys: Collection[int]) -> dict[int, Note]:
-        return {note.key: note for note in self._among(notes.c.key, keys)}
-
-    def by_ids(self, ids: Collection[str]) -> dict[str, Note]:
-        return {note.id: note for note in self._among(notes.c.id, ids)}
-
-    def by_digests(self, digests: Collection[str]) -> list[Note]:
-        return sorted(self._among(notes.c.digest, digests), key=lambda note: note.key)
-
-    def with_role(self, role: Role) -> list[Note]:
-        return self._list(self._query(notes.c.role == role).order_by(notes.c.key))
-
-    def labelled(self, recent: int | None = None) -> list[Note]:
-        """The pool's notes that have a trusted answer or a submitted annotation.
-
-        `recent` leaves out the untrusted notes that none of so many last annotations is about,
-        unless a second opinion is wanted.
-        """
-        query = self._query(self._in_pool, ~self._unlabelled).order_by(notes.c.key)
-        if recent is not None:
-            ours = select(annotations.c.note_key).filter_by(project_id=self._project_id)
-            last = ours.order_by(annotations.c.key.desc()).limit(recent)
-            needed = or_(notes.c.trusted_at.is_not(None), notes.c.wants_second_opinion)
-            query = query.where(needed | notes.c.key.in_(last))
-        return self._list(query)
-
-    def waiting(self, limit: int, offset: int = 0) -> list[Note]:
-        """The pool's notes that could be given out, the highest priority first."""
-        query = self._query(self._in_pool, self._unlabelled, ~notes.c.held, ~self._queued())
-        # Before any scoring, digests make the shortlist a sample rather than the file's top.
-        ranked = query.order_by(notes.c.priority.desc(), notes.c.digest, notes.c.key)
-        return self._list(ranked.limit(limit).offset(offset))
-
-    def unlabelled_texts(self, limit: int) -> list[str]:
-        """A sample of the pool that changes little as notes come and go."""
-        query = select(notes.c.text).where(
-            self._ours, self._in_pool, self._unlabelled, ~notes.c.held
-        )
-        return list(self._session.scalars(query.order_by(notes.c.digest).limit(limit)))
-
-    def unscored(self, stage: str) -> list[int]:
-        """The keys of the unlabelled pool notes whose priority is not from this stage."""
-        stale = notes.c.scored_by.is_distinct_from(stage)
-        query = select(notes.c.key).where(self._ours, self._in_pool, self._unlabelled, stale)
-        return sorted(self._session.scalars(query))
-
-    def set_priorities(self, stage: str, priorities: Mapping[int, float]) -> None:
-        if priorities:
-            change = update(notes).where(self._ours, notes.c.key == bindparam("note"))
-            rows = [{"note": key, "priority": value} for key, value in priorities.items()]
-            self._session.execute(change.values(scored_by=stage), rows)
-
-    def answers(self, key: int) -> list[Answer]:
-        """Every trusted answer that the note has had, oldest first."""
-        query = select(Answer).filter_by(project_id=self._project_id, note_key=key)
-        return list(self._session.scalars(query.order_by(tables.answers.c.key)))
-
-    def trusted(self) -> list[Note]:
-        """Those with a trusted answer, whatever their role."""
-        return self._list(self._query(notes.c.trusted_at.is_not(None)).order_by(notes.c.key))
-
-    def first_trusted(self, limit: int) -> list[Note]:
-        """Of the pool's, those that have had their answer the longest."""
-        query = self._query(self._in_pool, notes.c.trusted_at.is_not(None), ~notes.c.held)
-        return self._list(query.order_by(notes.c.trusted_at, notes.c.key).limit(limit))
-
-    def troubled(self) -> list[Note]:
-        return self._list(self._query(notes.c.trouble.is_not(None)).order_by(notes.c.key))
-
-    def trouble_counts(self) -> dict[Trouble, int]:
-        query = select(notes.c.trouble, func.count()).where(notes.c.trouble.is_not(None))
-        return dict(self._session.execute(query.where(self._ours).group_by(notes.c.trouble)).all())
-
-    def erasures(self) -> list[Erasure]:
-        return list(self._session.scalars(select(Erasure).filter_by(project_id=self._project_id)))
-
-    def batches(self) -> Iterator[list[Note]]:
-        """All notes, in the order in which they came."""
-        query = select(notes.c.key).where(self._ours).order_by(notes.c.key)
-        for keys in _batched(self._session.scalars(query).all()):
-            found = self.by_keys(keys)
-            yield [found[key] for key in keys]
-
-    def counts(self) -> NoteCounts:
-        kind = case(
-            (notes.c.role == Role.EVALUATION, "evaluation"),
-            (notes.c.role == Role.GOLD, "gold"),
-            (notes.c.role == Role.RELATED, "set_aside"),
-            (notes.c.trusted_at.is_not(None), "trusted"),
-            (notes.c.opinions > 0, "annotated"),
-            (self._queued(), "queued"),
-            (notes.c.held, "set_aside"),
-            else_="waiting",
-        ).label("kind")
-        rows = self._session.execute(select(kind, func.count()).where(self._ours).group_by(kind))
-        return NoteCounts(**{kind: count for kind, count in rows})  # noqa: C416
-
-    def set_relatives_aside(self) -> None:
-        """Give `Role.RELATED` to exactly those notes that would leak a held-out one."""
-        other = notes.alias()
-        held_out = and_(
-            other.c.project_id == self._project_id, other.c.role.in_([Role.GOLD, Role.EVALUATION])
-        )
-        related = or_(
-            notes.c.digest.in_(select(other.c.digest).where(held_out)),
-            notes.c.group.in_(select(other.c.group).where(held_out)),
-        )
-        # `related` is NULL, not false, for a note with no group.
-        is_related = func.coalesce(related, False)
-        for was, becomes, condition in (
-            (Role.POOL, Role.RELATED, is_related),
-            (Role.RELATED, Role.POOL, ~is_related & ~notes.c.held),
-        ):
-            moved = update(Note).where(self._ours, notes.c.role == was, condition)
-            self._session.execute(
-                moved.values(role=becomes), execution_options={"synchronize_session": "fetch"}
-            )
-
-    def erase(self, keys: Collection[int]) -> None:
-        """Delete these notes with all their history. What was paid for them stays on record."""
-        self._session.flush()
-        self._session.info[ERASED] = True
-        for batch in _batched(keys):
-            self._session.execute(delete(notes).where(self._ours, notes.c.key.in_(batch)))
-
-    def _queued(self) -> ColumnElement[bool]:
-        is_open = and_(
-            assignments.c.project_id == self._project_id, assignments.c.state.in_(OPEN_STATES)
-        )
-        return notes.c.key.in_(select(assignments.c.note_key).where(is_open))
-
-
-class TaskQueries(_Queries[Task]):
+class TaskQueries(Queries[Task]):
     record = Task
     table = tables.tasks
 
@@ -276,7 +122,7 @@ class TaskQueries(_Queries[Task]):
         return self._list(self._query(tasks.c.rank.is_not(None), tasks.c.submissions == 0))
 
     def want_predictions(self, ids: Collection[int]) -> None:
-        for batch in _batched(ids):
+        for batch in batched(ids):
             wanted = update(tasks).where(self._ours, tasks.c.id.in_(batch))
             self._session.execute(wanted.values(wants_prediction=True))
 
@@ -284,7 +130,7 @@ class TaskQueries(_Queries[Task]):
         return self._list(self._query(tasks.c.wants_prediction).order_by(tasks.c.id))
 
 
-class AnnotationQueries(_Queries[Annotation]):
+class AnnotationQueries(Queries[Annotation]):
     record = Annotation
     table = tables.annotations
 
@@ -319,7 +165,7 @@ class AnnotationQueries(_Queries[Annotation]):
         query = select(RawSubmission).order_by(columns.key)
         return [
             each
-            for batch in _batched(note_keys)
+            for batch in batched(note_keys)
             for each in self._session.scalars(query.where(columns.note_key.in_(batch)))
             if each.project_id == self._project_id
         ]
@@ -364,7 +210,7 @@ class AnnotationQueries(_Queries[Annotation]):
     def tallies(self) -> dict[str, Tally]:
         query = select(
             annotations.c.annotator,
-            func.count().filter(annotations.c.outcome == Outcome.SUBMITTED),
+            func.count().filter(annotations.c.outcome.in_([Outcome.SUBMITTED, Outcome.REVIEWED])),
             func.count().filter(annotations.c.outcome == Outcome.SKIPPED),
             func.sum(annotations.c.amount),
             func.max(annotations.c.updated),
@@ -376,7 +222,7 @@ class AnnotationQueries(_Queries[Annotation]):
         return self._session.scalar(select(func.sum(annotations.c.amount)).where(self._ours)) or 0.0
 
 
-class AssignmentQueries(_Queries[Assignment]):
+class AssignmentQueries(Queries[Assignment]):
     record = Assignment
     table = tables.assignments
 
@@ -396,7 +242,7 @@ class AssignmentQueries(_Queries[Assignment]):
         return self._list(self._query(assignments.c.annotator == name))
 
 
-class DraftQueries(_Queries[Draft]):
+class DraftQueries(Queries[Draft]):
     record = Draft
     table = tables.drafts
 
@@ -408,7 +254,7 @@ class DraftQueries(_Queries[Draft]):
         self._session.execute(delete(self.table).where(self._ours, self.table.c.source == source))
 
 
-class VersionQueries(_Queries[ModelVersion]):
+class VersionQueries(Queries[ModelVersion]):
     record = ModelVersion
     table = tables.model_versions
 

@@ -90,7 +90,9 @@ class ReportQueries:
             conditions.append(columns.state.in_(wanted.states))
         our_notes = select(notes.c.key).where(self._ours(notes))
         if wanted.note_id is not None:
-            conditions.append(columns.note_key.in_(our_notes.where(notes.c.id == wanted.note_id)))
+            named = our_notes.where(notes.c.id == wanted.note_id)
+            passages = our_notes.where(notes.c.parent_key.in_(named.correlate(None)))
+            conditions.append(columns.note_key.in_(named.union(passages)))
         if wanted.withdrawn:
             conditions.append(columns.note_key.in_(our_notes.where(notes.c.held)))
         if wanted.note_id is None and not wanted.withdrawn:
@@ -144,7 +146,7 @@ class ReportQueries:
         return key
 
     def untouched(self, limit: int, *, touched_patients: bool) -> list[Note]:
-        """A sample of the pool's notes that were never given out, nor labelled.
+        """A sample of the pool's whole notes that were never given out, nor labelled.
 
         `touched_patients` says whether another note of their patient was.
         """
@@ -153,9 +155,12 @@ class ReportQueries:
             notes.c.opinions > 0, notes.c.trusted_at.is_not(None), notes.c.key.in_(given_out)
         )
         touched_groups = select(notes.c.group).where(self._ours(notes), touched).correlate(None)
+        parents = select(notes.c.parent_key).where(self._ours(notes), touched).correlate(None)
+        begun = func.coalesce(notes.c.key.in_(parents), False)
         keys = (
             select(notes.c.key)
             .where(self._ours(notes), notes.c.role == Role.POOL, ~notes.c.held, ~touched)
+            .where(notes.c.parent_key.is_(None), ~begun)
             .where(func.coalesce(notes.c.group.in_(touched_groups), False) == touched_patients)
             .order_by(notes.c.digest)
             .limit(limit)

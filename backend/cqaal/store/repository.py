@@ -13,6 +13,8 @@ from cqaal.domain.people import Member, User
 from cqaal.domain.project import Project
 from cqaal.domain.records import Record
 from cqaal.store import queries, tables
+from cqaal.store.notes import NoteQueries
+from cqaal.store.passages import PassageQueries
 from cqaal.store.reports import ReportQueries
 from cqaal.store.terms import TermQueries
 
@@ -23,7 +25,8 @@ class Repository:
     def __init__(self, session: Session, project: Project) -> None:
         self._session = session
         self.project = project
-        self.notes = queries.NoteQueries(session, project.id)
+        self.notes = NoteQueries(session, project)
+        self.passages = PassageQueries(session, project.id)
         self.tasks = queries.TaskQueries(session, project.id)
         self.annotations = queries.AnnotationQueries(session, project.id)
         self.assignments = queries.AssignmentQueries(session, project.id)
@@ -37,8 +40,9 @@ class Repository:
         return {member.name: member for member in self._session.scalars(query)}
 
     def people(self) -> dict[str, Member]:
-        """The members who are no models."""
-        return {name: member for name, member in self.members().items() if not member.is_model}
+        """The members who have a queue: no models, and no reviewers."""
+        members = self.members().items()
+        return {name: each for name, each in members if not (each.is_model or each.reviewer)}
 
     def users(self) -> list[User]:
         """In the order in which they joined."""

@@ -93,10 +93,14 @@ notes = _table(
     _digest(),
     UniqueConstraint("project_id", "id"),
     _index("digest"),
-    _index("role", "opinions", "trusted_at", "held"),
+    _index(
+        "role", "opinions", "trusted_at", "held", "parent_key", "passages", name="ix_notes_state"
+    ),
     _index("review_reason", "review_weight"),
     _index("held"),
     _index("trouble"),
+    _index("parent_key"),
+    _index("passages"),
     review_reason="doubt",
     review_weight="doubt_weight",
     pre_annotation="hint",

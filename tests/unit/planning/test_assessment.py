@@ -130,7 +130,7 @@ def test_pace_is_learned_despite_missing_times_and_tabs_left_open(odd):
     for key in project.ids[:3]:
         project.notes[key] = replace(project.notes[key], seconds=odd)
     note, prices = answers()[50], Prices(project.inputs)
-    usual = usual_seconds(len(note.text), len(note.spans))
+    usual = usual_seconds(note)
     for each in project.people.values():
         cost = prices.of(note.text, each.terms)
         assert cost == pytest.approx(each.terms.price(each.pace * usual), rel=0.3)
@@ -140,9 +140,9 @@ def test_pace_is_learned_despite_missing_times_and_tabs_left_open(odd):
 def test_money_spent_is_time_at_the_rate_with_a_tab_left_open_at_the_usual_time():
     team = Team((Annotator("ana", 3600), Annotator("bo", per_task=2)))
     done = {"ana": (), "bo": (), "gone": ()}
-    note = Document("1", "x" * 100, annotations=done, seconds={"ana": 40, "gone": 40})
+    note = Document("1", "x " * 50, annotations=done, seconds={"ana": 40, "gone": 40})
     assert money_spent([note], team) == 42
-    assert money_spent([replace(note, seconds={"ana": 1e6})], team) == pytest.approx(42)
+    assert money_spent([replace(note, seconds={"ana": 1e6})], team) == pytest.approx(25 + 2, abs=5)
 
 
 def test_one_skilled_person_outvotes_two_careless_ones_who_agree():
@@ -164,11 +164,16 @@ def test_merging_equals_beats_each_of_them_and_keeps_trusted_answers():
     assert f1 / 100 > max(map(true_f1, people)) + 0.04
 
 
-def test_only_labelled_notes_are_trained_on_and_doubtful_ones_weigh_less():
+def test_only_labelled_notes_are_trained_on_with_their_authors_skill():
     project = Project(person("good"), person("poor", errors=CARELESS)).calibrated()
     project.work("good", *project.ids[20:25]).work("poor", *project.ids[25:30])
     empty = Document("empty", "无", annotations={"good": ()})
     examples = training_examples([*project.inputs.notes, empty], project.history)
     assert len(examples) == 23
     assert examples[-1].spans == ()
-    assert examples[0].weight >= examples[12].weight > 3 * examples[17].weight > 0
+    assert examples[0].quality > examples[12].quality > examples[17].quality + 0.1
+
+
+def test_a_word_takes_as_long_as_a_chinese_character_however_it_is_spelled():
+    prices = Prices(Project(person("ana"), trusted=0).inputs)
+    assert prices.seconds("pneumothorax " * 100) == prices.seconds("胸" * 100) == pytest.approx(55)

@@ -65,20 +65,6 @@ def test_a_rare_note_is_not_read_twice_while_others_wait():
     assert len({"twin", DISTINCT[0].id} & {job.note_id for job in jobs}) == 1
 
 
-def test_of_two_notes_that_teach_as_much_for_their_time_the_longer_comes_first():
-    def words(count, letter):
-        return " ".join(f"{letter}{chr(97 + n // 26)}{chr(97 + n % 26)}" for n in range(count))
-
-    # The spaces teach nothing, and make the longer note slightly less informative by the second.
-    notes = [Document("short", words(40, "s")), Document("long", words(160, "l") + " " * 200)]
-    team = Team((Annotator("ana", 60),))
-    first, second = plan_for(notes, team=team).jobs
-    assert first.note_id == "long"
-    assert first.evidence.informativeness / first.estimated_cost < (
-        second.evidence.informativeness / second.estimated_cost
-    )
-
-
 def test_lookalikes_do_not_fill_a_queue_one_note_at_a_time():
     queued = []
     for _ in range(5):
@@ -180,10 +166,33 @@ def test_a_floor_does_not_shut_out_people_who_cannot_be_tested():
     assert Project(person("ana"), trusted=0).plan(Policy(quality_floor=0.95), max_jobs=3).jobs
 
 
-def test_a_careless_persons_notes_are_labelled_again_once_that_is_the_best_value(uneven):
-    uneven.work("poor", *uneven.ids[12:140])
-    again = [job for job in uneven.plan(max_jobs=20).jobs if Reason.DOUBTFUL in job.evidence.causes]
-    assert {(job.annotator, job.purpose) for job in again} == {("good", Purpose.SECOND_OPINION)}
+def test_a_skipped_note_goes_to_a_colleague_before_any_other(uneven):
+    dull = min(uneven.ids[12:], key=lambda key: len(uneven.notes[key].text))
+    inputs = replace(uneven.inputs, skipped={dull: {"poor"}})
+    first, *rest = plan_round(inputs, uneven.team, Policy(), max_jobs=5, learner=learner()).jobs
+    assert (first.note_id, first.annotator, first.purpose) == (dull, "good", Purpose.LABEL)
+    assert first.evidence.causes == (Reason.SKIPPED,)
+    assert dull not in {job.note_id for job in rest}
+
+
+def test_a_poor_first_rating_is_not_final():
+    project = Project(person("steady"), person("unlucky", errors=Errors(0.8, 0.3)))
+    project.work("steady", *project.ids[:4]).work("unlucky", project.ids[0])
+    project.people["unlucky"] = person("unlucky")
+    before = project.assessed()["unlucky"].skill.mean
+    project.work("steady", *project.ids[20:40])
+    assert "unlucky" not in {job.annotator for job in project.plan(max_jobs=5).jobs}
+    planned = project.work("steady", *project.ids[40:75]).plan(max_jobs=5)
+    assert [j.purpose for j in planned.jobs if j.annotator == "unlucky"] == [Purpose.CALIBRATION]
+    project.carry_out(planned)
+    assert project.assessed()["unlucky"].skill.mean > before + 0.05
+
+
+def test_a_repeated_passage_is_bought_once():
+    passages = [replace(DISTINCT[0], id=f"{n}#0-30", parent=str(n)) for n in range(3)]
+    assert len(plan_for(passages).jobs) == 1
+    passages[1] = replace(passages[1], annotations={"ana": ()})
+    assert not plan_for(passages).jobs
 
 
 def test_specialists_get_their_own_kind_of_note():
@@ -207,17 +216,6 @@ def test_shares_work_out_over_many_small_rounds():
     opinions = [len(n.annotations) for n in project.notes.values() if n.spans is None]
     twice, once = opinions.count(2), opinions.count(1)
     assert twice == pytest.approx(policy.double_share * (once + twice), abs=2)
-    causes = Counter(cause for job in project.done for cause in job.evidence.causes)
-    assert causes[Reason.SPOT_CHECK] + causes[Reason.CLOSE_CALL] < done.total() / 4
-
-
-def test_spot_checks_keep_coming_and_use_second_opinions_when_trusted_notes_run_out():
-    project = Project(person("cheap", 20), person("dear", 200), trusted=3).calibrated(2)
-    project.work("dear", *project.ids[3:8])
-    jobs = project.plan(max_jobs=70).jobs
-    checks = [job for job in jobs if Reason.SPOT_CHECK in job.evidence.causes]
-    assert [job.purpose for job in checks[:2]] == [Purpose.CALIBRATION, Purpose.SECOND_OPINION]
-    assert len(checks) < len(jobs) / 4
 
 
 def test_the_work_leaves_someone_who_declines():
@@ -256,11 +254,3 @@ def test_queued_work_counts_against_the_money():
     assert len(plan_for(notes, queued, spend=10).jobs) == 6
     notes[5] = replace(notes[5], annotations={"ana": answers()[5].spans})
     assert len(plan_for(notes, queued, replace(team_of("ana"), budget=8), spend=10).jobs) == 3
-
-
-def test_people_who_make_faults_share_the_work_though_one_is_the_better_value():
-    faults = Errors(0.08, 0.04, 0.03, 0.05)
-    rates = {"a": 50, "b": 60, "c": 70}
-    people = [person(name, rate, faults, habitual=0) for name, rate in rates.items()]
-    shares = labelling(Project(*people).calibrated().plan(max_jobs=20))
-    assert shares.keys() == rates.keys()

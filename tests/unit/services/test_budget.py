@@ -69,6 +69,7 @@ def test_a_round_approved_after_a_budget_cut_is_trimmed(live):
 
 @pytest.mark.parametrize("slowness", [2, 5])
 def test_slow_work_overruns_the_budget_by_the_open_tasks_at_most(live, slowness):
+    live.set(gold_notes=0)
     live.hire(ANA, BO, budget=20)
     live.add(unlabelled(NOTES))
     live.assign()

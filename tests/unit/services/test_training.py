@@ -241,6 +241,7 @@ def test_a_large_pool_is_scored_in_batches_that_survive_a_crash(live):
     live.add(NOTES[:10])
     live.fit()
     live.add(pool)
+    live.assign()
     left, resumed = [], []
 
     def crash(done, total):

@@ -1,17 +1,30 @@
 import math
 
+import numpy as np
 import pytest
 
 from cqaal.errors import InputError
-from simulators.team.experiment import share_to_reach
-from simulators.team.findings import money_needed
+from simulators.team.crossing import crossing, money_needed
 from simulators.team.scenario import read_scenario, shipped_teams
 from tests.support.planning import answers
 
 
-def test_the_shipped_teams_are_read_and_most_differ():
-    alike = [name for name in shipped_teams() if not read_scenario(name).differs]
-    assert (len(shipped_teams()), alike) == (9, ["equals", "solo"])
+def test_no_shipped_team_leaves_its_faults_to_be_assumed():
+    assert len(shipped_teams()) == 10
+    assert not any(read_scenario(name).assumptions() for name in shipped_teams())
+
+
+def test_a_real_team_is_not_taken_to_be_flawless_and_is_told_so(tmp_path):
+    people = {"ana": "", "bo": "errors = {}", "cai": "reviewer = true"}
+    tables = (f"[[annotator]]\nname = '{n}'\nper_task = 1\n{more}\n" for n, more in people.items())
+    (tmp_path / "t.toml").write_text("".join(tables))
+    scenario = read_scenario(str(tmp_path / "t.toml"))
+    ana, bo = scenario.accepting(0.15).people(answers(), 0)
+    assert ana.errors.missed > bo.errors.missed == 0
+    assert ana.acceptance == 0.15
+    faults, review = scenario.assumptions()
+    assert "ana make" in faults
+    assert "cai do no work" in review
 
 
 @pytest.mark.parametrize(
@@ -34,16 +47,15 @@ def test_a_faulty_team_is_refused_with_the_place(tmp_path, lines, message):
     ("goal", "share"), [(70, 0.1), (85, 0.2), (87.5, 0.4 * 2**0.5), (91, math.inf)]
 )
 def test_the_crossing_is_read_on_a_log_scale(goal, share):
-    assert share_to_reach(goal, 3, [(0.1, 83), (0.4, 87), (0.8, 88)].__getitem__) == pytest.approx(
-        share
-    )
+    assert crossing([0.1, 0.4, 0.8], np.array([83, 87, 88]), goal) == pytest.approx(share)
 
 
-def test_a_saving_is_a_geometric_mean_and_says_when_a_run_never_got_there():
-    assert money_needed([[0.1, 0.4]]) == "20%"
-    assert money_needed([[0.25, math.inf]]) == "≥ 50%"
+def test_a_saving_is_read_from_the_mean_curve_though_a_run_never_gets_there():
+    curves = np.array([[80, 85], [86, 89]])
+    assert money_needed([0.1, 0.4], curves, np.array([86, 84])) == "20%"
+    assert money_needed([0.1, 0.4], curves, np.array([90, 90])) == "> 40%"
 
 
-def test_a_run_that_went_past_the_full_spend_counts_for_what_it_spent():
-    assert money_needed([[0.25, 1.44]], stopped_at=4) == "60%"
-    assert money_needed([[0.25, math.inf]], stopped_at=4) == "≥ 100%"
+def test_a_savings_interval_stays_within_what_was_spent():
+    curves = np.array([[80, 81], [86, 91], [83, 89]])
+    assert money_needed([0.1, 0.4], curves, np.full(3, 85)) == "20% (≤ 10% to > 40%)"

@@ -13,6 +13,7 @@ from cqaal.corpus.formats import limits
 from cqaal.corpus.formats.links import linked
 from cqaal.corpus.formats.offsets import located
 from cqaal.corpus.formats.options import ReadOptions
+from cqaal.corpus.formats.ranges import in_passages
 from cqaal.corpus.formats.records import Mark, Record, as_name, fold
 from cqaal.corpus.formats.summary import Rule, Summary
 from cqaal.corpus.spans import Span, trimmed, without_overlaps
@@ -48,11 +49,14 @@ def checked(
             eligible=None if record.eligible is None else tuple(people[p] for p in record.eligible),
             extra={_free_key(key): value for key, value in record.extra.items()},
             role=record.role,
+            parent=record.parent,
+            offset=record.offset,
         )
         document = _labelled(document, record, opinions, answer, summary)
         if unique := ids.unique(document, record.place):
             # After the id is made, which must stay the one that earlier imports gave the note.
-            yield replace(document, id=unique, group=record.group and as_patient(record.group))
+            note = replace(document, id=unique, group=record.group and as_patient(record.group))
+            yield in_passages(note, record.coverage, record.place) if record.coverage else note
     if not ids:
         raise InputError(f"{name}: holds no notes")
     if spans.unknown and not spans.any_known:

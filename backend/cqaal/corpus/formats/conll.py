@@ -30,7 +30,7 @@ from cqaal.errors import InputError
 
 _DOCSTART = "-DOCSTART-"
 _COMMENT = re.compile(r"# ?(?:newdoc |doc_|sent_)?(?P<key>\w+) ?= ?(?P<value>.*)", re.DOTALL)
-_KEYS = ("id", "group", "labelled", "text", "predicted_by", "unsettled")
+_KEYS = ("id", "group", "labelled", "text", "predicted_by", "unsettled", "parent", "offset")
 _TAG = re.compile(r"[Oo]|([BIMESLU])(?:[-_](.+))?|(.+)-([BIMES])|([bimes])-(.+)")
 _UNSPACED = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
 _HEADINGS = ("tag", "tags", "label", "labels", "ner")

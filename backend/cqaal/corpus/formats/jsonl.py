@@ -1,14 +1,16 @@
 """Our own format, JSON Lines, which holds all that a `Document` does."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from cqaal.corpus.documents import Document
-from cqaal.corpus.formats import json_findings, status
+from cqaal.corpus.formats import json_findings, ranges, status
 from cqaal.corpus.formats.json_findings import as_marks
 from cqaal.corpus.formats.json_values import dump
 from cqaal.corpus.formats.records import Fields, Record, as_name, as_seconds, by_person
 from cqaal.corpus.formats.summary import Summary
+from cqaal.corpus.passages import put_together
 from cqaal.errors import InputError
 
 
@@ -47,19 +49,28 @@ def stray_span_keys(extra: Mapping[str, Any]) -> list[str]:
 
 
 def write(notes: Iterable[Document], summary: Summary) -> Iterator[str]:
-    for note in notes:
+    for given in notes:
+        note = put_together(given) if given.passages else given
         marked = note.marked
-        own = {
-            "id": note.id,
-            "text": note.text,
-            "spans": marked and marked.spans,
-            **(json_findings.write(marked) if marked else {}),
-            "group": note.group,
-            **status.by_annotator(note),
-            "seconds": dict(note.seconds) or None,
-            "eligible": note.eligible,
-        } | status.of(note)
-        others = {key: value for key, value in status.other_keys(note).items() if key not in own}
+        own = (
+            {
+                "id": note.id,
+                "text": note.text,
+                "spans": marked and marked.spans,
+                **(json_findings.write(marked) if marked else {}),
+                "group": note.group,
+                **status.by_annotator(note),
+                "seconds": dict(note.seconds) or None,
+                "eligible": note.eligible,
+            }
+            | status.of(note)
+            | ranges.write(given)
+        )
+        others = {
+            key: value
+            for key, value in status.other_keys(replace(note, passages=given.passages)).items()
+            if key not in own
+        }
         yield dump({key: value for key, value in own.items() if value is not None} | others) + "\n"
 
 

@@ -35,6 +35,14 @@ class Mark(NamedTuple):
     links: tuple[Link, ...] = ()  # the relations that start from it
 
 
+class Coverage(NamedTuple):
+    """The ranges that a record's spans cover, each person's, and those of them that are trusted."""
+
+    labelled: list[tuple[int, int]] | None
+    by: dict[str, list[tuple[int, int]]]
+    trusted: list[tuple[int, int]]
+
+
 @dataclass(slots=True)
 class Record:
     place: str
@@ -54,6 +62,9 @@ class Record:
     may_be_unopened: bool = False  # its tool writes no marks also where nobody has looked
     has_stale_entities: bool = False  # they stay in `extra`, since its spans say otherwise
     is_row: bool = False  # of a table
+    parent: str | None = None
+    offset: int = 0
+    coverage: Coverage | None = None  # where its labels cover only some of it
 
 
 class Fields:

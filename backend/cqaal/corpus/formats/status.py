@@ -3,7 +3,7 @@
 from typing import Any
 
 from cqaal.corpus.documents import Document, Holdout
-from cqaal.corpus.formats import json_findings
+from cqaal.corpus.formats import json_findings, ranges
 from cqaal.corpus.formats.json_findings import as_marks
 from cqaal.corpus.formats.records import Fields, Record, by_person, fold
 
@@ -38,6 +38,7 @@ def read(fields: Fields, record: Record) -> None:
     """The reverse of `of`."""
     record.role = take_role(fields) or record.role
     take_origin(fields, record)
+    ranges.read(fields, record)
     for person, spans in by_person(fields, "annotations"):
         record.annotations[person] = as_marks(spans, fields.place)
     if isinstance(fields.get("findings_by"), dict):
@@ -51,6 +52,8 @@ def of(note: Document) -> dict[str, Any]:
     """Empty for a plain note. Where there is no trusted answer, the annotations go along."""
     people = by_annotator(note) if note.spans is None else {}
     keys = {
+        "parent": note.parent,
+        "offset": note.offset if note.parent else None,
         "role": note.role,
         "predicted_by": note.predicted_by,
         "unsettled": (note.predicted_by is None and _has_untrusted_spans(note)) or None,
@@ -87,6 +90,10 @@ def _is_misleading(key: str, value: Any, note: Document) -> bool:
             return note.findings is not None or note.predicted_by is not None
         case "unsettled":
             return _has_untrusted_spans(note) or _is_yes(value)
+        case "labelled" | "labelled by":
+            return bool(note.passages) or ranges.is_ours(key, value)
+        case "parent" | "offset":
+            return note.parent is not None
         case name:
             return name == CONFIDENCES and isinstance(value, list) and note.predicted_by is None
 

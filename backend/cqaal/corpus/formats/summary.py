@@ -65,6 +65,7 @@ class Rule(Enum):
     DISAGREEMENT = (
         "notes whose annotators disagree, written with no spans (run `cqaal merge` first)"
     )
+    PASSAGES = "notes that are labelled in part, written as a note for each labelled passage"
     DISCONTINUOUS = "entities in several parts, written as a span for each part"
     NESTED = "spans nested in a longer one, left out"
     OVERLAPPING = "spans overlapping a longer or earlier one, left out"

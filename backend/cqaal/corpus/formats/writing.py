@@ -13,6 +13,7 @@ from typing import IO
 from cqaal.corpus.documents import Document
 from cqaal.corpus.formats import brat, ccks, conll, jsonl, label_studio
 from cqaal.corpus.formats.options import WRITE_FORMATS
+from cqaal.corpus.formats.ranges import without_ranges
 from cqaal.corpus.formats.summary import Summary
 from cqaal.corpus.schema import Schema
 from cqaal.errors import InputError
@@ -43,6 +44,7 @@ def write_corpus(
     """
     check_format(format)
     summary = Summary()
+    documents = documents if format == "jsonl" else without_ranges(documents, summary)
     writers: dict[str, Callable[[Iterable[Document], Summary], Iterable[str]]] = {
         "jsonl": jsonl.write,
         "conll": conll.write,

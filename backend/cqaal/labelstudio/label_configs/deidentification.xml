@@ -12,7 +12,9 @@
     <Label value="e-mail" background="#44aa99"/>
     <Label value="other" background="#777777"/>
   </Labels>
+  <Header value="$cqaal_before" size="5" style="margin: 6px; font-size: 14px; font-weight: normal; white-space: pre-wrap; opacity: 0.6"/>
   <Text name="text" value="$text"/>
+  <Header value="$cqaal_after" size="5" style="margin: 6px; font-size: 14px; font-weight: normal; white-space: pre-wrap; opacity: 0.6"/>
   <Choices name="flag" toName="text" choice="multiple">
     <Choice value="Flag for review"/>
   </Choices>

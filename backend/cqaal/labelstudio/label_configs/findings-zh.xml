@@ -7,9 +7,11 @@
     <Label value="操作" alias="procedure" background="#cc79a7"/>
   </Labels>
   <Style>.note div { line-height: 3.2 !important; }</Style>
+  <Header value="$cqaal_before" size="5" style="margin: 6px; font-size: 14px; font-weight: normal; white-space: pre-wrap; opacity: 0.6"/>
   <View className="note">
     <Text name="text" value="$text" showLabels="true"/>
   </View>
+  <Header value="$cqaal_after" size="5" style="margin: 6px; font-size: 14px; font-weight: normal; white-space: pre-wrap; opacity: 0.6"/>
   <View style="position: sticky; bottom: 0; z-index: 101; background: var(--color-neutral-background, white)" visibleWhen="region-selected" whenLabelValue="problem,drug,test,procedure,问题,药物,检查,操作">
     <Header value="状态" size="5"/>
     <Choices name="assertion" toName="text" perRegion="true" showInline="true" choice="single-radio">

@@ -49,10 +49,10 @@ class Baseline(Strategy):
     def plan(self, round_: Round) -> Iterator[Choice | Check]:
         context = round_.context
         if len(context.pool) and (self.needs_skill or context.policy.quality_floor > 0):
-            yield from round_.checks.opening(all_trusted=True, close_calls=False)
+            yield from round_.checks.opening(all_trusted=True)
         chosen = self.choose(self._candidates(context, round_.rng), round_.budget, round_.rng)
         choices = (choice._replace(note=int(context.pool[choice.note])) for choice in chosen)
-        yield from round_.with_checks(choices, spot_checks=False)
+        yield from round_.with_checks(choices)
 
     def priorities(self, uncertainty: Uncertainty, chance: Floats) -> Floats:
         return self.measure(uncertainty) if self.measure else chance

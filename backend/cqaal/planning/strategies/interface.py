@@ -26,14 +26,12 @@ class Round:
     money_in_all: float  # for this round and all later ones
     short_queues: bool  # a person who is at capacity will have room again soon
 
-    def with_checks(
-        self, choices: Iterable[Choice], *, spot_checks: bool
-    ) -> Iterator[Choice | Check]:
-        """The choices, with the second opinions and spot checks that fall due between them."""
+    def with_checks(self, choices: Iterable[Choice]) -> Iterator[Choice | Check]:
+        """The choices, with the second opinions that fall due between them."""
         yield from self.checks.doubles()
         for choice in choices:
             yield choice
-            yield from self.checks.after_label(choice.note, choice.person, spot_checks=spot_checks)
+            yield from self.checks.after_label(choice.note, choice.person)
 
 
 class Strategy(ABC):
@@ -60,8 +58,6 @@ class Strategy(ABC):
     def reasons(self, context: PlanningContext, choice: Choice) -> tuple[Reason, Reason]:
         """Why this note, and why this person."""
         why_note = self.why_note
-        if context.notes[choice.note].annotations:
-            why_note = Reason.DOUBTFUL
-        elif context.features.labels is None and self.uses_the_learner:
+        if context.features.labels is None and self.uses_the_learner:
             why_note = Reason.COLD_START
         return why_note, choice.exception or self.why_person

@@ -1,4 +1,4 @@
-"""The default strategy: what a note would teach, times its labels' worth, over their cost."""
+"""The default strategy: the notes that teach most for their cost, to the best value for each."""
 
 import math
 from collections.abc import Generator, Iterator
@@ -15,22 +15,12 @@ from cqaal.planning.round_budget import Choice, RoundBudget
 from cqaal.planning.strategies.interface import Round, Strategy
 from cqaal.quality.arrays import FREE, Flags, Floats, Integers, ratio
 
-_NOTE_EXPONENT = 2.0  # between notes, where more would shun the hard ones, which teach the most
-# Labels 6 points short of a person's own leave half of a note's worth to gain.
-_REPAIR_EXPONENT = 12.0
 _CORPUS_EXPONENT = 2.0
-LENGTH_BONUS = 0.3  # a power of a note's time: its gain misses what the learner is wrongly sure of
-MIXING = 3.0  # people's shares of the work go as their worth per cost, to the power 1 / this
-_SMALL_SHARE = 0.04  # below this, a person's habits hardly show
-_FAULTY = 0.1  # people with fewer faults need less mixing
 _GOOD_BUY = 0.5  # of the best person's worth for the money
 _SHORTLIST = 2000
 _PICKS_PER_SHORTLIST = 500
 _STAMPED_WORTH = 1e-60  # not nothing, or a project with nobody else would stall
-
-
 _NOTES_PER_TRIAL = 20  # the pool that makes it worth trying out one more newcomer
-REPAIR_GAP = 0.15  # labels this far below what the best person would give may be bought again
 
 
 class Value(Strategy):
@@ -41,15 +31,14 @@ class Value(Strategy):
         context, checks = round_.context, round_.checks
         # What is learned about people pays only if some notes are left to route afterwards.
         last = _can_finish(context, round_.budget)
-        watchful = not last and (len(context.names) > 1 or context.policy.quality_floor > 0)
         if len(context.pool):
-            yield from checks.opening(all_trusted=False, close_calls=watchful)
+            yield from checks.opening(all_trusted=False)
             yield from checks.second_chances()
             yield from checks.blanks()
         roomy = not last and len(context.pool) >= _NOTES_PER_TRIAL * (~context.tested).sum()
         trials = bool(roomy or round_.short_queues or not context.tested.any())
         choices = _Selector(round_, trials=trials).choices(round_.rng)
-        yield from round_.with_checks(choices, spot_checks=watchful)
+        yield from round_.with_checks(choices)
 
     def priorities(self, uncertainty: Uncertainty, chance: Floats) -> Floats:
         """A note is weighed against the rest of the pool, so this draws a sample, not just the top:
@@ -84,12 +73,9 @@ class _Selector:
             share = seen / (seen + unseen) if seen else 1
             self._corpus_money = share * (round_.money_in_all - self._budget.spent)
         self._money_price = 0.0  # the worth that a unit of money must buy, for the corpus
-        self._notes = context.pool
-        if self._corpus_money is None or not len(context.pool):  # a corpus first needs one of each
-            self._notes = np.concatenate([context.pool, _poorly_labelled(context)])
 
     def choices(self, rng: np.random.Generator) -> Iterator[Choice]:
-        left, spent_before = rng.permutation(self._notes), self._budget.spent
+        left, spent_before = rng.permutation(self._context.pool), self._budget.spent
         while len(left) and self._budget.is_open:
             shortlist = self._shortlist(left, self._budget.spent - spent_before, rng)
             taken = yield from self._select(shortlist)
@@ -115,14 +101,14 @@ class _Selector:
     def _select(self, notes: Integers) -> Generator[Choice, None, list[int]]:
         budget = self._budget
         estimates = self._context.estimate(notes)
-        rate, standing = self._terms(notes, estimates)
+        rate, standing = self._terms(estimates)
         phrases = self._coverage.phrases.matrix[notes]
-        free = estimates.allowed & (rate > 0) & (standing > -np.inf)
+        free = estimates.allowed.copy()
         suits = _good_buys(np.where(free, standing, -np.inf))
         suits |= estimates.as_good_as_the_best() & (not self._can_wait)
         taken: list[int] = []
         while len(taken) < _PICKS_PER_SHORTLIST and budget.is_open:
-            liking = np.where(free, standing - self._overuse(estimates), -np.inf)
+            liking = np.where(free, standing - self._overuse(), -np.inf)
             affordable = free & budget.able(estimates.cost)
             able, exception = self._takers(affordable, suits | _good_buys(liking))
             if not able.any():
@@ -143,23 +129,18 @@ class _Selector:
             yield Choice(note, person, scores[row], False, gains[row], rivals, exception)
         return taken
 
-    def _terms(self, notes: Integers, estimates: Estimates) -> tuple[Floats, Floats]:
+    def _terms(self, estimates: Estimates) -> tuple[Floats, Floats]:
         """For each pair: what ranks the note, and the logarithm of what ranks the person."""
-        cost, seconds = np.maximum(estimates.cost, FREE), self._context.seconds
+        cost = np.maximum(estimates.cost, FREE)
         if self._corpus_money is None:
             standing = _worth(estimates, QUALITY_EXPONENT) / cost
-            quality = estimates.own_part
-            to_gain = 1 - (estimates.existing[:, None] / quality).clip(0, 1) ** _REPAIR_EXPONENT
-            rate = quality**_NOTE_EXPONENT * to_gain / cost
-            rate *= (seconds[notes, None] / seconds.mean()) ** LENGTH_BONUS
+            rate = 1 / cost
         else:
             worth = _worth(estimates, _CORPUS_EXPONENT)
             rate, surplus = worth / cost, worth - self._money_price * estimates.cost
             pays = (surplus * estimates.allowed > 0).any(axis=1, keepdims=True)
             standing = np.where(pays, surplus, rate)
-        # Someone owed work may be given any new note, so only a repair can be worth nothing.
-        useful = (standing > 0) | (estimates.existing == 0)[:, None]
-        return rate, np.where(useful, np.log(standing.clip(1e-100)), -np.inf)
+        return rate, np.log(standing.clip(1e-100))
 
     def _takers(self, able: Flags, suits: Flags) -> tuple[Flags, Reason | None]:
         """The pairs to choose among: those of someone owed work, or else all that will do."""
@@ -171,21 +152,13 @@ class _Selector:
             return able & (everyone == new.argmax()), Reason.TRIAL
         return able & suits, None
 
-    def _overuse(self, estimates: Estimates) -> Floats:
-        """What to take off a standing for the work that the person has had already.
-
-        A model learns the faults of whoever labels most of its notes, where several people's would
-        cancel. Sharing also keeps the runners-up measured, so that one unlucky check is not final.
-        And nobody untested should get much more than anyone else.
-        """
-        assigned = self._budget.assigned
-        tie_break = 1e-9 * assigned
+    def _overuse(self) -> Floats:
+        """What to take off a standing, so that nobody untested gets much more than anyone else."""
+        tie_break = 1e-9 * self._budget.assigned
         if self._corpus_money is not None:
             return tie_break
-        faults = ((1 - estimates.quality) / _FAULTY).clip(0, 1)
-        habits = MIXING * faults * np.log1p(assigned / (assigned.sum() + 5) / _SMALL_SHARE)
         unproven = np.where(np.isfinite(self._experience), self._experience, 1).clip(1)
-        return np.asarray(habits + (2 * np.log(unproven) + tie_break))
+        return np.asarray(2 * np.log(unproven) + tie_break)
 
 
 def _can_finish(context: PlanningContext, budget: RoundBudget) -> bool:
@@ -206,22 +179,12 @@ def _notes_so_far(context: PlanningContext) -> Floats:
     return counts
 
 
-def _poorly_labelled(context: PlanningContext) -> Integers:
-    best = float((context.skill.mean - context.skill.spread).max())
-    poor = np.flatnonzero((context.existing > 0) & (context.existing < best - REPAIR_GAP)).tolist()
-    unqueued = [n for n in poor if len(context.holders[n]) == len(context.notes[n].annotations)]
-    return np.array(unqueued, dtype=int)
-
-
 def _good_buys(standing: Floats) -> Flags:
     return np.asarray(standing >= standing.max(axis=1, keepdims=True) + math.log(_GOOD_BUY))
 
 
 def _worth(estimates: Estimates, exponent: float) -> Floats:
-    gain = (estimates.own_part**exponent - estimates.existing[:, None] ** exponent).clip(0)
-    return np.where(
-        estimates.rubber_stamps, _STAMPED_WORTH * (estimates.existing == 0)[:, None], gain
-    )
+    return np.where(estimates.rubber_stamps, _STAMPED_WORTH, estimates.own_part**exponent)
 
 
 def _price_of_money(estimates: Estimates, money: float) -> float:

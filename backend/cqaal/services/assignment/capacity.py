@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from cqaal.planning.jobs import Job
 from cqaal.planning.team import Annotator
+from cqaal.planning.top_up import room_in_queue
 from cqaal.store.repository import Repository
 
 _INACTIVE_QUEUE = 2  # the second task lasts until the first has shown that they are back
@@ -35,21 +36,18 @@ class AvailableCapacity:
 
 
 def available_capacity(repo: Repository) -> AvailableCapacity:
-    """A queue has room once it is down to half its length."""
     options, assignments = repo.project.options, repo.assignments.open()
     held = Counter(assignment.annotator for assignment in assignments)
     present = [member for member in repo.people().values() if not member.away]
-    free_slots = {}
-    for member in present:
-        length = (
-            min(options.queue_length, _INACTIVE_QUEUE) if member.inactive else options.queue_length
+    length, short = options.queue_length, min(options.queue_length, _INACTIVE_QUEUE)
+    free_slots = {
+        each.name: room_in_queue(
+            each.annotator(), short if each.inactive else length, held[each.name]
         )
-        length = length if member.capacity is None else min(length, member.capacity)
-        free_slots[member.name] = (
-            length - held[member.name] if held[member.name] <= length // 2 else 0
-        )
+        for each in present
+    }
     committed = math.fsum(assignment.estimated_cost for assignment in assignments)
-    budget = math.inf if options.budget is None else options.budget
+    budget = math.inf if options.budget is None else options.budget - repo.project.reserve.total
     team = tuple(member.annotator() for member in present)
     inactive = frozenset(member.name for member in present if member.inactive)
     return AvailableCapacity(

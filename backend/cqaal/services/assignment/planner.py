@@ -1,7 +1,5 @@
 """The shared planner, run on a live project's shortlist."""
 
-import math
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
@@ -9,15 +7,12 @@ from itertools import count
 from cqaal.domain.project import Project
 from cqaal.planning.jobs import Job, Plan, PlanningInput, Policy, WaitReason
 from cqaal.planning.pool_features import PoolFeatures, extract_features
-from cqaal.planning.round import plan_round
-from cqaal.planning.team import Team
+from cqaal.planning.top_up import SHORTLIST, top_up
 from cqaal.progress import Progress
 from cqaal.services.assignment.capacity import AvailableCapacity
 from cqaal.services.context import ProjectContext
 from cqaal.services.planning_input import read_planning_input
 from cqaal.services.pre_annotation import version_of
-from cqaal.services.shortlist import SHORTLIST
-from cqaal.taggers import Tagger
 
 FeatureCache = dict[int, tuple[str, PoolFeatures]]
 """By project, the last features and the model version that made them."""
@@ -36,9 +31,9 @@ class Planner:
         for offset in count(0, SHORTLIST):
             with self.context.reading() as repo:
                 pool = repo.notes.waiting(SHORTLIST, offset)
-                inputs = read_planning_input(repo, pool)
+                inputs = read_planning_input(repo, [*repo.notes.skipped(), *pool])
                 unseen = (
-                    repo.notes.counts().waiting - len(pool)
+                    repo.notes.count_waiting() - len(pool)
                     if offset or len(pool) == SHORTLIST
                     else 0
                 )
@@ -57,25 +52,17 @@ class Planner:
     def _plan_on(self, inputs: PlanningInput, available: AvailableCapacity) -> Plan:
         if not inputs.notes:
             return Plan((), 0, WaitReason.POOL)
-        learner, features = self._features(inputs)
-        # The planner's limits include queued work, of which it sees all but the held-out notes.
-        held = Counter(job.annotator for job in inputs.queued)
-        team = [
-            replace(p, capacity=held[p.name] + available.free_slots[p.name]) for p in available.team
-        ]
-        spend = available.money + math.fsum(job.estimated_cost for job in inputs.queued)
-        return plan_round(
+        return top_up(
             inputs,
-            Team(tuple(team)),
+            available.team,
             self.policy or self.project.options.policy,
-            spend=None if spend == math.inf else max(spend, 0.0),
-            learner=learner,
-            features=features,
-            short_queues=True,
+            free_slots=available.free_slots,
+            money=available.money,
+            features=self._features(inputs),
             seed=self.project.revision,
         )
 
-    def _features(self, inputs: PlanningInput) -> tuple[Tagger | None, PoolFeatures]:
+    def _features(self, inputs: PlanningInput) -> PoolFeatures:
         services, project_id = self.context.services, self.project.id
         version = version_of(services, self.project)
         learner = services.models.load(project_id, version).extractor
@@ -85,4 +72,4 @@ class Planner:
         else:
             features = extract_features(inputs.notes, learner, self.progress)
         self.feature_cache[project_id] = version, features
-        return learner, features
+        return features

@@ -14,7 +14,7 @@ from cqaal.services.assignment.capacity import AvailableCapacity, available_capa
 from cqaal.services.assignment.held_out import held_out_jobs
 from cqaal.services.assignment.model_jobs import model_jobs
 from cqaal.services.assignment.planner import FeatureCache, Planner
-from cqaal.services.budget import affordable, read_prices, reprice, trim
+from cqaal.services.budget import affordable, paid_team, read_prices, read_reserve, reprice, trim
 from cqaal.services.context import ProjectContext
 from cqaal.services.releasing import release_unwanted
 from cqaal.services.stopping import stopping_advice
@@ -31,7 +31,9 @@ def assign_work(
         if repo.project.planned_revision == revision:
             return
         prices = read_prices(repo)
+        reserve = read_reserve(repo, prices, paid_team(repo))
     with context.writing() as repo:
+        repo.project.reserve = reserve
         _update_open(repo, prices, context.now())
     with context.reading() as repo:
         project, available = repo.project, available_capacity(repo)
@@ -43,6 +45,8 @@ def assign_work(
         free = replace(available.less(jobs), team=people)
         plan = planner.plan(free, jobs)
         jobs, reason = [*jobs, *plan.jobs], reason or plan.wait_reason
+    if reason is WaitReason.MONEY and reserve.total:
+        reason = WaitReason.SET_ASIDE
     jobs += model_jobs(planner, available.money, jobs) if may_plan else []
     with context.writing() as repo:
         # Whoever changed something has also asked for another round.

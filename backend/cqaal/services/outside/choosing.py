@@ -5,14 +5,15 @@ from dataclasses import replace
 
 from cqaal.corpus import Document, Findings
 from cqaal.corpus.formats.status import CONFIDENCES
+from cqaal.corpus.passages import put_together
 from cqaal.domain.activity import WorkerKind
 from cqaal.domain.drafts import SourceReport
 from cqaal.domain.pre_annotation import PreAnnotation
 from cqaal.errors import InputError
 from cqaal.services.briefs import check_models
 from cqaal.services.context import ProjectContext
+from cqaal.services.drafts import pass_drafts_on, store_drafts
 from cqaal.services.importing import ImportResult, checked_findings, import_notes, under_known_ids
-from cqaal.services.outside.drafting import store_drafts
 from cqaal.services.setup import set_options
 from cqaal.sources.interface import FILE, UNSTATED_CONFIDENCE, LabelMap
 
@@ -34,7 +35,7 @@ def import_drafts(
 ) -> tuple[ImportResult, int]:
     """Add the notes, unlabelled, with their entities as pre-annotations. Also says for how many."""
     source, project = f"{FILE}{name}", context.read(lambda repo: repo.project)
-    marked = [(note, note.marked) for note in documents]
+    marked = [(note, put_together(note).marked) for note in documents]
     drafts = [
         _draft(n, checked_findings(found, n, project)) if found else None for n, found in marked
     ]
@@ -43,6 +44,7 @@ def import_drafts(
     bare = [
         replace(
             note.with_untrusted(None).with_opinions({}),
+            passages=(),
             extra={key: value for key, value in note.extra.items() if key != CONFIDENCES},
         )
         for note in documents
@@ -53,6 +55,9 @@ def import_drafts(
         notes = repo.notes.by_ids(ids)
         marks = {notes[i].key: d for i, d in zip(ids, drafts, strict=True) if d and i in notes}
         store_drafts(repo, source, marks)
+        by_key = {note.key: note for note in notes.values()}
+        for key, passages in repo.passages.of_notes(marks).items():
+            pass_drafts_on(repo, by_key[key], passages)
         others = (each for each in repo.project.source_reports if each.name != source)
         repo.project.source_reports = (*others, SourceReport(source, context.now().isoformat()))
         context.audit(repo, actor, "import-drafts", source=source, count=len(marks))

@@ -2,13 +2,13 @@
 
 import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from cqaal.corpus import Spans, score_spans
 from cqaal.domain.activity import WorkerKind
-from cqaal.domain.drafts import Draft, SourceReport, preferred
+from cqaal.domain.drafts import SourceReport, preferred
 from cqaal.domain.notes import Note
 from cqaal.domain.pre_annotation import Display, PreAnnotation
 from cqaal.errors import CqaalError
@@ -17,6 +17,7 @@ from cqaal.progress import Progress
 from cqaal.quality.aggregation import training_examples
 from cqaal.services.briefs import brief_for, digest_of_brief
 from cqaal.services.context import ProjectContext
+from cqaal.services.drafts import store_drafts
 from cqaal.services.planning_input import AnnotatedNotes
 from cqaal.services.pre_annotation import queued_notes, reports_of, version_of
 from cqaal.sources.interface import Brief, is_model
@@ -127,18 +128,6 @@ def _ask(
             store_drafts(repo, name, {note.key: made})
             missed = sum(e.unanswered for e in repo.project.source_reports if e.name == name)
             _update(repo, name, error=marks.failure, unanswered=missed + (made is None))
-
-
-def store_drafts(repo: Repository, source: str, marks: Mapping[int, PreAnnotation | None]) -> None:
-    """By note key. A note that has been erased meanwhile is passed over."""
-    known, new = repo.drafts.of_notes(marks), []
-    for key, note in repo.notes.by_keys(marks).items():
-        note.pre_annotated_by = None
-        if draft := known.get((source, key)):
-            draft.marks = marks[key]
-        else:
-            new.append(Draft(note_key=key, source=source, marks=marks[key]))
-    repo.add(*new)
 
 
 def _people_s_answers(repo: Repository) -> dict[Note, Spans]:

@@ -134,7 +134,7 @@ def _find_or_add_notes(
     copied |= {note.key for note in found.values()}
     uncopied = defaultdict(list)
     for note in twins:
-        if note.key not in copied:
+        if note.key not in copied and note.parent_key is None:
             uncopied[note.text].append(note)
     added = {}
     for state in (state for state in states if state.id not in found):

@@ -27,7 +27,7 @@ _TONES = 8
 
 
 def install(app: Flask) -> None:
-    filters = (number, money, rate, moment, day, ago, duration, word, excerpt)
+    filters = (number, money, price_range, rate, moment, day, ago, duration, word, excerpt)
     of_findings = (label_title, tone, value_title, relation_title, part_title, words_in)
     app.jinja_env.filters.update({each.__name__: each for each in (*filters, *of_findings)})
     app.jinja_env.globals.update(
@@ -54,6 +54,12 @@ def money(value: float | None) -> str:
     if value is None:
         return NOTHING
     return f"{number(value, 2)}\N{NO-BREAK SPACE}{project().options.currency}".strip()
+
+
+def price_range(prices: Iterable[float]) -> str:
+    low, *others = sorted(prices) or [0.0]
+    high = max(others, default=low)
+    return money(low) if money(low) == money(high) else f"{number(low, 2)}–{money(high)}"
 
 
 def rate(terms: Rate) -> str:

@@ -21,6 +21,7 @@ from cqaal.web.pages.context import (
     page_asked,
     render,
 )
+from cqaal.web.pages.display import money
 from cqaal.web.pages.failures import failures_beside
 from cqaal.web.pages.fields import Form, Needed
 from cqaal.web.pages.sentences import why_assigned, why_waiting
@@ -83,7 +84,9 @@ def one(key: int) -> ResponseReturnValue:
             message = _("The note now goes to %(name)s.", name=new.annotator)
             return done(message, "assignments.one", key=new.key)
     detail = assignment_detail(context(), key)
-    form.annotator.choices = list(detail.takers)
+    form.annotator.choices = choices(
+        {name: f"{name} ({money(price)})" for name, price in detail.takers.items()}
+    )
     return render("assignment", form=form, detail=detail, why=why_assigned)
 
 

@@ -6,9 +6,11 @@ from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
 from wtforms import SelectField
 
-from cqaal.services.gold import LARGEST_DRAW, draw_gold, gold_set, split_gold
+from cqaal.domain.options import LARGEST_GOLD_SET
+from cqaal.planning.reserve import GOLD_NOTES
+from cqaal.services.gold import draw_gold, gold_price, gold_set, split_gold
 from cqaal.store.repository import Repository
-from cqaal.web.pages.context import IN_PROJECT, actor, context, done, render
+from cqaal.web.pages.context import IN_PROJECT, actor, context, done, project, render
 from cqaal.web.pages.failures import failures_beside
 from cqaal.web.pages.fields import Form, Needed, NumberField
 
@@ -16,7 +18,7 @@ views = Blueprint("gold", __name__, url_prefix=f"{IN_PROJECT}/setup/gold")
 
 
 class DrawForm(Form):
-    count = NumberField(_l("Notes"), [Needed()], whole=True, least=1, most=LARGEST_DRAW, default=40)
+    count = NumberField(_l("Notes"), [Needed()], whole=True, least=1, most=LARGEST_GOLD_SET)
     first = SelectField(_l("First person"), [Needed()], validate_choice=False)
     second = SelectField(_l("Second person"), [Needed()], validate_choice=False)
 
@@ -27,7 +29,18 @@ class SplitForm(Form):
 
 @views.get("")
 def index() -> ResponseReturnValue:
-    return _page(DrawForm(), SplitForm())
+    return _page(_blank_draw_form(), SplitForm())
+
+
+@views.post("/price")
+def price() -> ResponseReturnValue:
+    form, cost = DrawForm(), None
+    if form.validate():
+        with failures_beside(form.count, same_person=form.second, unavailable=form.first):
+            cost = gold_price(
+                context(), int(form.count.data or 0), form.first.data, form.second.data
+            )
+    return _page(form, SplitForm(formdata=None), cost)
 
 
 @views.post("/draw")
@@ -53,10 +66,16 @@ def split() -> ResponseReturnValue:
                 evaluation=evaluation,
             )
             return done(message, "gold.index")
-    return _page(DrawForm(formdata=None), form)
+    return _page(_blank_draw_form(), form)
 
 
-def _page(draw_form: DrawForm, split_form: SplitForm) -> ResponseReturnValue:
+def _blank_draw_form() -> DrawForm:
+    return DrawForm(formdata=None, count=project().reserve.gold_notes or GOLD_NOTES)
+
+
+def _page(
+    draw_form: DrawForm, split_form: SplitForm, cost: tuple[float, float] | None = None
+) -> ResponseReturnValue:
     present = [
         name for name, member in context().read(Repository.people).items() if not member.away
     ]
@@ -64,6 +83,8 @@ def _page(draw_form: DrawForm, split_form: SplitForm) -> ResponseReturnValue:
     draw_form.second.choices = present[1:] + present[:1]
     return render(
         "setup/gold",
+        200 if cost else None,
+        cost=cost,
         draw_form=draw_form,
         split_form=split_form,
         gold=context().read(gold_set),

@@ -14,7 +14,16 @@ from cqaal.reports.status import queue_links
 from cqaal.services import setup
 from cqaal.sources.interface import is_model
 from cqaal.store.repository import Repository
-from cqaal.web.pages.context import IN_PROJECT, actor, context, done, project, render, services
+from cqaal.web.pages.context import (
+    IN_PROJECT,
+    accounts,
+    actor,
+    context,
+    done,
+    project,
+    render,
+    services,
+)
 from cqaal.web.pages.failures import failures_beside, studio_may_be_down
 from cqaal.web.pages.fields import Form, Needed, NumberField
 from cqaal.web.pages.words import choices
@@ -65,6 +74,10 @@ class NewModelForm(TermsForm):
             raise ValidationError(_("As hf:NAME or llm:NAME."))
 
 
+class NewReviewerForm(TermsForm):
+    name = SelectField(_l("Account"), [Needed()])
+
+
 class MemberForm(TermsForm):
     away = BooleanField(
         _l("Away"), description=_l("Their queue goes back to the pool, and they get no new notes.")
@@ -93,11 +106,29 @@ def model() -> ResponseReturnValue:
     return _page(NewMemberForm(formdata=None), form)
 
 
+@views.post("/reviewer")
+def reviewer() -> ResponseReturnValue:
+    form = _reviewer_form()
+    if form.validate():
+        with failures_beside(form.name):
+            setup.set_reviewer(context(), actor(), form.annotator(form.name.data))
+            return done(_("%(name)s is in the team.", name=form.name.data), "people.index")
+    return _page(NewMemberForm(formdata=None), _model_form(formdata=None), form)
+
+
+def _reviewer_form(**more: Any) -> NewReviewerForm:
+    form, team = NewReviewerForm(prefix="reviewer", **more), context().read(Repository.members)
+    form.name.choices = [each.name for each in accounts().all() if each.name.lower() not in team]
+    return form
+
+
 def _model_form(**more: Any) -> NewModelForm:
     return NewModelForm(prefix="model", share=100 * project().options.model_share, **more)
 
 
-def _page(form: NewMemberForm, model_form: NewModelForm) -> ResponseReturnValue:
+def _page(
+    form: NewMemberForm, model_form: NewModelForm, reviewer_form: NewReviewerForm | None = None
+) -> ResponseReturnValue:
     team, links, invitation = context().read(Repository.members), {}, None
     form.name.choices = [form.name.data] if form.name.data else []
     with studio_may_be_down():
@@ -110,6 +141,7 @@ def _page(form: NewMemberForm, model_form: NewModelForm) -> ResponseReturnValue:
         "links": links,
         "invitation": invitation,
         "model_form": model_form,
+        "reviewer_form": reviewer_form or _reviewer_form(formdata=None),
     }
     return render("setup/people", form=form, endpoint=services().sources.endpoint, **values)
 

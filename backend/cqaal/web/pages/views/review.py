@@ -1,6 +1,8 @@
 """Settling doubtful notes."""
 
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
 
 from flask import Blueprint, abort, flash, request
 from flask.typing import ResponseReturnValue
@@ -56,18 +58,19 @@ def index() -> ResponseReturnValue:
 def note(key: int) -> ResponseReturnValue:
     kind = member_asked(ReviewReason, "kind")
     case = review_case(context(), key, kind)
-    answer = case.first_answer
+    answer, opened = case.first_answer, _opened()
     if request.method == "POST":
         sent = _answer_sent()
         try:
-            adjudicate(context(), actor(), key, sent, request.form["stamp"])
+            adjudicate(context(), actor(), key, sent, request.form["stamp"], opened)
         except RefusalError as error:
             flash(explain(error), "bad")
             answer = fitting(sent, case.note.text, project().label_names)
         else:
             view = "review.note" if case.next_key else "review.index"
             return done(_("The answer is saved."), view, key=case.next_key, kind=kind, settled=key)
-    return render("case", case=case, answer=answer, kind=kind, settled=number_asked("settled"))
+    values: dict[str, Any] = {"opened": opened.timestamp(), "settled": number_asked("settled")}
+    return render("case", case=case, answer=answer, kind=kind, **values)
 
 
 @views.post("/<key:key>/second-opinion")
@@ -81,6 +84,12 @@ def as_answer(findings: Findings) -> object:
     """For the script, which sends it back in the same form."""
     answer = _Answer(findings.entities, findings.relations, findings.note_attributes)
     return _answers.dump_python(answer, mode="json")
+
+
+def _opened() -> datetime:
+    """When the page was first shown, which a form that is sent back keeps."""
+    now, sent = context().now(), request.form.get("opened", 0.0, type=float)
+    return datetime.fromtimestamp(sent, UTC) if 0 < sent < now.timestamp() else now
 
 
 def _answer_sent() -> Findings:

@@ -1,13 +1,13 @@
 """Set-up: the budget, and how it is to be spent."""
 
-from flask import Blueprint
+from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
 from wtforms import BooleanField, SelectField, StringField
 from wtforms.validators import Length
 
-from cqaal.domain.options import LONGEST_QUEUE
+from cqaal.domain.options import LARGEST_GOLD_SET, LONGEST_QUEUE
 from cqaal.planning.jobs import Objective, Policy
 from cqaal.services import setup
 from cqaal.web.pages.context import IN_PROJECT, actor, context, done, project, render
@@ -31,6 +31,12 @@ class RulesForm(Form):
     budget = NumberField(_l("Budget"), description=_l("Leave it empty for no limit."))
     currency = StringField(
         _l("Currency"), [Length(max=12)], description=_l("For example EUR or 元")
+    )
+    gold_notes = NumberField(
+        _l("Notes for the gold set"),
+        whole=True,
+        most=LARGEST_GOLD_SET,
+        description=_l("Money for them is set aside until you draw it. With 0, none is."),
     )
     needs_approval = BooleanField(
         _l("Hold each round for my approval"),
@@ -93,9 +99,16 @@ def index() -> ResponseReturnValue:
     if form.validate_on_submit():
         with failures_beside(form.strategy):
             changes = {name: form[name].data for name in _OPTIONS}
+            changes["gold_notes"] = form.gold_notes.data or 0
             currency = (form.currency.data or "").strip()
             setup.set_options(
                 context(), actor(), policy=form.policy(), currency=currency, **changes
             )
             return done(_("Saved."), "rules.index")
     return render("setup/rules", form=form)
+
+
+@views.post("/passages")
+def passages() -> ResponseReturnValue:
+    setup.set_passages(context(), actor(), passages=request.form["passages"] == "on")
+    return done(_("Saved."), "rules.index")

@@ -11,6 +11,7 @@ from cqaal.corpus.formats import READ_FORMATS, ReadOptions, Rule, Summary, read_
 from cqaal.domain.conflicts import ConflictError, OnConflict, counted
 from cqaal.planning.term_list import read_terms
 from cqaal.services import setup
+from cqaal.services.budget import usual_prices
 from cqaal.services.importing import import_notes
 from cqaal.services.outside.choosing import import_drafts
 from cqaal.web.pages.context import IN_PROJECT, actor, context, done, project, render
@@ -119,9 +120,8 @@ def notes() -> ResponseReturnValue:
             else:
                 # No redirect: the warnings may not fit a cookie, and importing again adds nothing.
                 form, status = NotesForm(formdata=None), 200
-    return render(
-        "setup/notes", status, form=form, counts=context().read(lambda repo: repo.notes.counts())
-    )
+    counts, prices = context().read(lambda repo: (repo.notes.counts(), usual_prices(repo)))
+    return render("setup/notes", status, form=form, counts=counts, prices=prices)
 
 
 @views.get("/labels")

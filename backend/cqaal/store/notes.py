@@ -1,0 +1,233 @@
+"""The queries about one project's notes."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+
+from sqlalchemy import (
+    ColumnElement,
+    and_,
+    bindparam,
+    case,
+    delete,
+    func,
+    or_,
+    select,
+    update,
+)
+from sqlalchemy.orm import Session
+
+from cqaal.domain.annotations import Outcome
+from cqaal.domain.assignments import OPEN_STATES
+from cqaal.domain.notes import Answer, Erasure, Note, Role, Trouble
+from cqaal.domain.project import Project
+from cqaal.store import tables
+from cqaal.store.queries import ERASED, Queries, batched
+from cqaal.store.tables import annotations, assignments, notes
+
+_IS_WHOLE = notes.c.parent_key.is_(None)
+_SPEAKS_FOR_ITSELF = or_(notes.c.passed_on.is_(None), notes.c.passed_on != notes.c.trusted_at)
+
+
+@dataclass(frozen=True, slots=True)
+class NoteCounts:
+    """Every note is counted once. One that is cut is as far along as its furthest passage."""
+
+    waiting: int = 0  # in the pool, unlabelled, and in nobody's queue
+    queued: int = 0
+    annotated: int = 0
+    trusted: int = 0
+    gold: int = 0
+    evaluation: int = 0
+    set_aside: int = 0  # withdrawn by a manager, or related to a held-out note
+
+
+class NoteQueries(Queries[Note]):
+    record = Note
+    table = tables.notes
+
+    _in_pool = notes.c.role == Role.POOL
+    _unlabelled = and_(notes.c.opinions == 0, notes.c.trusted_at.is_(None))
+
+    def __init__(self, session: Session, project: Project) -> None:
+        super().__init__(session, project.id)
+        self._project = project
+
+    def by_keys(self, keys: Collection[int]) -> dict[int, Note]:
+        return {note.key: note for note in self._among(notes.c.key, keys)}
+
+    def by_ids(self, ids: Collection[str]) -> dict[str, Note]:
+        return {note.id: note for note in self._among(notes.c.id, ids)}
+
+    def by_digests(self, digests: Collection[str]) -> list[Note]:
+        return sorted(self._among(notes.c.digest, digests), key=lambda note: note.key)
+
+    def with_role(self, role: Role) -> list[Note]:
+        return self._list(self._query(notes.c.role == role).order_by(notes.c.key))
+
+    def labelled(self, recent: int | None = None) -> list[Note]:
+        """The pool's notes that have a trusted answer or a submitted annotation.
+
+        `recent` leaves out the untrusted notes that none of so many last annotations is about,
+        unless a second opinion is wanted.
+        """
+        has_a_say = or_(_SPEAKS_FOR_ITSELF, notes.c.opinions > 0)
+        query = self._query(self._in_pool, ~self._unlabelled, has_a_say).order_by(notes.c.key)
+        if recent is not None:
+            ours = select(annotations.c.note_key).filter_by(project_id=self._project_id)
+            last = ours.order_by(annotations.c.key.desc()).limit(recent)
+            needed = or_(notes.c.trusted_at.is_not(None), notes.c.wants_second_opinion)
+            query = query.where(needed | notes.c.key.in_(last))
+        return self._list(query)
+
+    def waiting(self, limit: int, offset: int = 0) -> list[Note]:
+        """The pool's notes that could be given out, the highest priority first."""
+        query = self._query(self._is_waiting())
+        # Before any scoring, digests make the shortlist a sample rather than the file's top.
+        ranked = query.order_by(notes.c.priority.desc(), notes.c.digest, notes.c.key)
+        return self._list(ranked.limit(limit).offset(offset))
+
+    def count_waiting(self) -> int:
+        query = select(func.count()).where(self._ours, self._is_waiting())
+        return self._session.scalar(query) or 0
+
+    def count_waiting_passages(self) -> int:
+        query = select(func.count()).where(self._ours, ~_IS_WHOLE, self._is_waiting())
+        return self._session.scalar(query) or 0
+
+    def skipped(self) -> list[Note]:
+        """The waiting notes that somebody has skipped."""
+        skips = select(annotations.c.note_key).filter_by(
+            project_id=self._project_id, outcome=Outcome.SKIPPED
+        )
+        return self._list(self._query(notes.c.key.in_(skips), self._is_waiting()))
+
+    def sample(self, limit: int) -> list[Note]:
+        """Of the pool's whole notes, cut or not. It changes little as notes come and go."""
+        query = self._query(self._in_pool, _IS_WHOLE, ~notes.c.held)
+        return self._list(query.order_by(notes.c.digest).limit(limit))
+
+    def unlabelled_texts(self, limit: int) -> list[str]:
+        """A sample of the pool that changes little as notes come and go."""
+        # A model that learned an erased note's twin would be deleted for it, again and again.
+        erased = select(tables.erasures.c.digest).filter_by(project_id=self._project_id)
+        query = select(notes.c.text).where(self._ours, self._in_pool, self._unlabelled, _IS_WHOLE)
+        query = query.where(~notes.c.held, notes.c.digest.not_in(erased))
+        return list(self._session.scalars(query.order_by(notes.c.digest).limit(limit)))
+
+    def unscored(self, stage: str) -> list[int]:
+        """The keys of the unlabelled pool notes whose priority is not from this stage."""
+        stale = notes.c.scored_by.is_distinct_from(stage)
+        query = select(notes.c.key).where(self._ours, self._is_waiting(), stale)
+        return sorted(self._session.scalars(query))
+
+    def set_priorities(self, stage: str, priorities: Mapping[int, float]) -> None:
+        if priorities:
+            change = update(notes).where(self._ours, notes.c.key == bindparam("note"))
+            rows = [{"note": key, "priority": value} for key, value in priorities.items()]
+            self._session.execute(change.values(scored_by=stage), rows)
+
+    def answers(self, key: int) -> list[Answer]:
+        """Every trusted answer that the note has had, oldest first."""
+        query = select(Answer).filter_by(project_id=self._project_id, note_key=key)
+        return list(self._session.scalars(query.order_by(tables.answers.c.key)))
+
+    def trusted(self) -> list[Note]:
+        """Those with a trusted answer, whatever their role."""
+        return self._list(self._query(notes.c.trusted_at.is_not(None)).order_by(notes.c.key))
+
+    def first_trusted(self, limit: int) -> list[Note]:
+        """Of the pool's, those that have had their answer the longest."""
+        query = self._query(self._in_pool, notes.c.trusted_at.is_not(None), ~notes.c.held)
+        query = query.where(_SPEAKS_FOR_ITSELF)
+        return self._list(query.order_by(notes.c.trusted_at, notes.c.key).limit(limit))
+
+    def troubled(self) -> list[Note]:
+        return self._list(self._query(notes.c.trouble.is_not(None)).order_by(notes.c.key))
+
+    def trouble_counts(self) -> dict[Trouble, int]:
+        query = select(notes.c.trouble, func.count()).where(notes.c.trouble.is_not(None))
+        return dict(self._session.execute(query.where(self._ours).group_by(notes.c.trouble)).all())
+
+    def erasures(self) -> list[Erasure]:
+        return list(self._session.scalars(select(Erasure).filter_by(project_id=self._project_id)))
+
+    def batches(self) -> Iterator[list[Note]]:
+        """All notes, in the order in which they came."""
+        query = select(notes.c.key).where(self._ours).order_by(notes.c.key)
+        for keys in batched(self._session.scalars(query).all()):
+            found = self.by_keys(keys)
+            yield [found[key] for key in keys]
+
+    def counts(self) -> NoteCounts:
+        kind = case(
+            (notes.c.role == Role.EVALUATION, "evaluation"),
+            (notes.c.role == Role.GOLD, "gold"),
+            (notes.c.role == Role.RELATED, "set_aside"),
+            (notes.c.trusted_at.is_not(None), "trusted"),
+            (or_(notes.c.opinions > 0, self._has_passage(~self._unlabelled)), "annotated"),
+            (or_(self._queued(), self._has_passage(self._queued())), "queued"),
+            (notes.c.held, "set_aside"),
+            else_="waiting",
+        ).label("kind")
+        rows = self._session.execute(
+            select(kind, func.count()).where(self._ours, _IS_WHOLE).group_by(kind)
+        )
+        return NoteCounts(**{kind: count for kind, count in rows})  # noqa: C416
+
+    def set_relatives_aside(self) -> None:
+        """Give `Role.RELATED` to exactly those notes that would leak a held-out one."""
+        other = notes.alias()
+        held_out = and_(
+            other.c.project_id == self._project_id, other.c.role.in_([Role.GOLD, Role.EVALUATION])
+        )
+        related = or_(
+            notes.c.digest.in_(select(other.c.digest).where(held_out)),
+            notes.c.group.in_(select(other.c.group).where(held_out)),
+        )
+        # `related` is NULL, not false, for a note with no group.
+        is_related = func.coalesce(related, False)
+        outside_the_pool = select(other.c.key).where(
+            other.c.project_id == self._project_id, other.c.passages > 0, other.c.role != Role.POOL
+        )
+        follows = notes.c.parent_key.in_(outside_the_pool)
+        for was, becomes, condition in (
+            (Role.POOL, Role.RELATED, _IS_WHOLE & is_related),
+            (Role.RELATED, Role.POOL, _IS_WHOLE & ~is_related & ~notes.c.held),
+            (Role.POOL, Role.RELATED, follows),
+            (Role.RELATED, Role.POOL, ~_IS_WHOLE & ~follows),
+        ):
+            moved = update(Note).where(self._ours, notes.c.role == was, condition)
+            self._session.execute(
+                moved.values(role=becomes), execution_options={"synchronize_session": "fetch"}
+            )
+
+    def erase(self, keys: Collection[int]) -> None:
+        """Delete these notes with all their history. What was paid for them stays on record."""
+        self._session.flush()
+        self._session.info[ERASED] = True
+        for batch in batched(keys):
+            self._session.execute(delete(notes).where(self._ours, notes.c.key.in_(batch)))
+
+    def _is_waiting(self) -> ColumnElement[bool]:
+        """A passage does not if its note is labelled or withdrawn, or a twin's labels will do."""
+        whole = notes.c.passages == 0
+        if not self._project.options.cuts_notes:
+            whole |= notes.c.passages.is_(None)
+        ours = select(notes.c.key).where(self._ours).correlate(None)
+        closed = ours.where(notes.c.passages > 0, or_(~self._unlabelled, notes.c.held))
+        taken = ours.with_only_columns(notes.c.digest).where(
+            self._in_pool, or_(~self._unlabelled, self._queued())
+        )
+        is_wanted = and_(notes.c.parent_key.not_in(closed), notes.c.digest.not_in(taken))
+        is_free = and_(self._in_pool, self._unlabelled, ~notes.c.held, ~self._queued())
+        return and_(is_free, whole, or_(_IS_WHOLE, is_wanted))
+
+    def _has_passage(self, condition: ColumnElement[bool]) -> ColumnElement[bool]:
+        parents = select(notes.c.parent_key).where(self._ours, ~_IS_WHOLE, condition)
+        return notes.c.key.in_(parents.correlate(None))
+
+    def _queued(self) -> ColumnElement[bool]:
+        is_open = and_(
+            assignments.c.project_id == self._project_id, assignments.c.state.in_(OPEN_STATES)
+        )
+        return notes.c.key.in_(select(assignments.c.note_key).where(is_open))
