@@ -50,10 +50,10 @@ test-faults-short: install
 test-compose: install
 	$(PYTEST) $(COMPOSE_TEST)
 
-# The store, its upgrade, money and erasing again, on PostgreSQL and Redis.
+# The store, its upgrade, money, erasing and passages again, on PostgreSQL and Redis.
 test-servers: install
 	$(PYTEST) --servers tests/unit/store tests/unit/services/test_budget.py \
-		tests/unit/services/test_erasing.py
+		tests/unit/services/test_erasing.py tests/unit/services/test_passages.py
 
 test-corpora: install
 	$(PYTEST) tests/corpora

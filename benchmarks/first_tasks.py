@@ -8,7 +8,7 @@ from pathlib import Path
 
 import typer
 
-from cqaal.corpus import Spans, score_spans
+from cqaal.corpus import Document, Spans, score_spans
 from cqaal.corpus.formats import read_corpus
 from cqaal.demo.corpus import DemoNotes
 from cqaal.demo.simulation import workbenches
@@ -25,7 +25,7 @@ def main(corpus: Path) -> None:
         benches = workbenches(stage)
         for person in cycle(stage.team):
             while len(true) < TASKS and (task := benches[person.name].next_task()):
-                answer = notes.answers[task.text]
+                answer = notes.answer_to(task.text) or Document("", task.text, ())
                 if answer.spans:
                     true.append(answer.spans)
                     shown.append(task.shown)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from cqaal.corpus import Document, Holdout, split_by_group
 from cqaal.corpus.holdout import with_relatives_set_aside
 from cqaal.corpus.invented import LABELS
+from cqaal.corpus.passages import passage_of
 from cqaal.labelstudio.label_config import config_for_labels, parse_label_config, ready_config
 
 TRUSTED_NOTES = 12
@@ -20,6 +21,13 @@ class DemoNotes:
     answers: Mapping[str, Document]  # by text, for the simulated annotators alone
     labels: Sequence[str]
     label_config: str
+
+    def answer_to(self, text: str) -> Document | None:
+        """Of a note, or of a passage of one."""
+        notes = (note for note in self.answers.values() if text in note.text)
+        if (whole := self.answers.get(text) or next(notes, None)) is None or whole.text == text:
+            return whole
+        return passage_of(whole, start := whole.text.index(text), start + len(text))
 
     @classmethod
     def of(cls, documents: Sequence[Document], language: str = "en") -> "DemoNotes":

@@ -60,7 +60,7 @@ def _work(stage: Stage, person: SimulatedAnnotator, bench: Workbench, tasks: int
         task = bench.next_task()
         if task is None:
             return done
-        if answer := stage.notes.answers.get(task.text):
+        if answer := stage.notes.answer_to(task.text):
             spans, seconds = person.annotate(answer, task.shown)
             bench.submit(task, person.detail(answer, spans, bench.schema), seconds)
         else:  # the corpus has no answer to imitate

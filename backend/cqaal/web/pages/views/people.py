@@ -30,14 +30,13 @@ from cqaal.web.pages.words import choices
 
 views = Blueprint("people", __name__, url_prefix=f"{IN_PROJECT}/setup/team")
 
+_BASES = {"hour": _l("per hour"), "task": _l("per note")}
 _MODEL_BASES = {"task": _l("per note"), "token": _l("per million tokens")}
 
 
 class TermsForm(Form):
     rate = NumberField(_l("Rate"), [Needed()], most=1e9)
-    basis = SelectField(
-        _l("Paid"), choices=choices({"hour": _l("per hour"), "task": _l("per note")})
-    )
+    basis = SelectField(_l("Paid"), choices=choices(_BASES))
     capacity = NumberField(
         _l("Capacity"),
         whole=True,
@@ -76,6 +75,8 @@ class NewModelForm(TermsForm):
 
 class NewReviewerForm(TermsForm):
     name = SelectField(_l("Account"), [Needed()])
+    rate = NumberField(_l("Rate for review"), [Needed()], most=1e9)
+    basis = SelectField(_l("Review is paid"), choices=choices(_BASES))
 
 
 class MemberForm(TermsForm):
