@@ -45,6 +45,7 @@ WITHOUT: Mapping[str, Mapping[str, object]] = {
         "cqaal.planning.coverage._SECOND_READING": 1.0,
         "cqaal.planning.coverage._LATER_READING": 1.0,
     },
+    "length": {"cqaal.planning.strategies.value.LENGTH_BONUS": 0.0},
     "uncertainty": {"cqaal.planning.pool_features.LEAST_UNCERTAINTY": 1000.0},
     "agreement": {
         "cqaal.quality.work_history.collect_votes": lambda _, labels, __: collect_votes([], labels)

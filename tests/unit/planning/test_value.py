@@ -65,6 +65,17 @@ def test_a_rare_note_is_not_read_twice_while_others_wait():
     assert len({"twin", DISTINCT[0].id} & {job.note_id for job in jobs}) == 1
 
 
+@pytest.mark.parametrize(("parent", "first"), [(None, "long"), ("note", "short")])
+def test_of_two_notes_that_teach_as_much_for_their_time_the_longer_comes_first(parent, first):
+    def words(count, letter):
+        return " ".join(f"{letter}{chr(97 + n // 26)}{chr(97 + n % 26)}" for n in range(count))
+
+    # The repeats teach nothing, and make the longer note slightly less informative by the second.
+    texts = {"short": words(40, "s"), "long": words(160, "l") + " x" * 120}
+    notes = [Document(name, text, parent=parent) for name, text in texts.items()]
+    assert plan_for(notes, team=Team((Annotator("ana", 60),))).jobs[0].note_id == first
+
+
 def test_lookalikes_do_not_fill_a_queue_one_note_at_a_time():
     queued = []
     for _ in range(5):

@@ -16,6 +16,8 @@ from cqaal.planning.strategies.interface import Round, Strategy
 from cqaal.quality.arrays import FREE, Flags, Floats, Integers, ratio
 
 _CORPUS_EXPONENT = 2.0
+# A power of a whole note's time: its gain misses what the learner is wrongly sure of.
+LENGTH_BONUS = 0.3
 _GOOD_BUY = 0.5  # of the best person's worth for the money
 _SHORTLIST = 2000
 _PICKS_PER_SHORTLIST = 500
@@ -101,7 +103,7 @@ class _Selector:
     def _select(self, notes: Integers) -> Generator[Choice, None, list[int]]:
         budget = self._budget
         estimates = self._context.estimate(notes)
-        rate, standing = self._terms(estimates)
+        rate, standing = self._terms(notes, estimates)
         phrases = self._coverage.phrases.matrix[notes]
         free = estimates.allowed.copy()
         suits = _good_buys(np.where(free, standing, -np.inf))
@@ -129,12 +131,14 @@ class _Selector:
             yield Choice(note, person, scores[row], False, gains[row], rivals, exception)
         return taken
 
-    def _terms(self, estimates: Estimates) -> tuple[Floats, Floats]:
+    def _terms(self, notes: Integers, estimates: Estimates) -> tuple[Floats, Floats]:
         """For each pair: what ranks the note, and the logarithm of what ranks the person."""
         cost = np.maximum(estimates.cost, FREE)
         if self._corpus_money is None:
             standing = _worth(estimates, QUALITY_EXPONENT) / cost
-            rate = 1 / cost
+            seconds = self._context.seconds
+            is_whole = np.array([self._context.notes[n].parent is None for n in notes.tolist()])
+            rate = ((seconds[notes] / seconds.mean()) ** (LENGTH_BONUS * is_whole))[:, None] / cost
         else:
             worth = _worth(estimates, _CORPUS_EXPONENT)
             rate, surplus = worth / cost, worth - self._money_price * estimates.cost
