@@ -136,6 +136,8 @@ def test_a_format_with_no_ranges_gets_the_passages_alone(tmp_path, partial, form
         ([[6, 9]], "0-5 is in no labelled range"),
         ([[0, 7], [6, 9]], "overlap"),
         ([[0, 99]], "outside"),
+        ([0, 5], "must be .start, end"),
+        ([[None, 5]], "whole numbers"),
     ],
 )
 def test_ranges_that_do_not_fit_are_refused(tmp_path, ranges, message):
@@ -143,6 +145,14 @@ def test_ranges_that_do_not_fit_are_refused(tmp_path, ranges, message):
     (tmp_path / "n.jsonl").write_text(json.dumps(line))
     with pytest.raises(InputError, match=message):
         read_corpus(tmp_path / "n.jsonl")
+
+
+@pytest.mark.parametrize("ranges", [[["0", "5"]], [[0.0, 5.0]]])
+def test_ranges_are_read_however_their_numbers_are_written(tmp_path, ranges):
+    line = {"text": "fever and cough", "spans": [[0, 5, "x"]], "labelled": ranges}
+    (tmp_path / "n.jsonl").write_text(json.dumps(line))
+    (note,) = read_corpus(tmp_path / "n.jsonl")
+    assert (note.spans, [each.text for each in note.passages]) == (None, ["fever"])
 
 
 def test_a_users_own_keys_of_those_names_are_kept(tmp_path):

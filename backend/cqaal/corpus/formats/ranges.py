@@ -1,5 +1,6 @@
 """The keys that say which ranges of a note are labelled, and whose passage a note is."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -7,7 +8,7 @@ from typing import Any
 
 from cqaal.corpus.documents import Document
 from cqaal.corpus.formats.export import place_of
-from cqaal.corpus.formats.records import Coverage, Fields, Record, as_name, fold
+from cqaal.corpus.formats.records import Coverage, Fields, Record, as_name, as_offset, fold
 from cqaal.corpus.formats.summary import Rule, Summary
 from cqaal.corpus.passages import Range, as_whole, passage_of, range_of
 from cqaal.errors import InputError
@@ -15,14 +16,19 @@ from cqaal.errors import InputError
 
 def read(fields: Fields, record: Record) -> None:
     """Keys of these names that hold anything else are the user's own."""
-    if isinstance(fields.get("parent"), str) and _is_offset(fields.get("offset")):
-        record.parent, record.offset = fields.take_name("parent"), int(fields.take("offset"))
-    labelled = _ranges(fields.take("labelled")) if _are_ranges(fields.get("labelled")) else None
-    given = fields.take("labelled_by") if _are_by_person(fields.get("labelled_by")) else None
+    place = fields.place
+    if type(fields.get("parent")) in (str, int) and _is_offset(fields.get("offset")):
+        record.parent = fields.take_name("parent")
+        record.offset = as_offset(fields.take("offset"), place)
+
+    def take(key: str) -> list[Range] | None:
+        return _ranges(fields.take(key), place) if _are_ranges(fields.get(key)) else None
+
+    labelled = take("labelled")
+    given = fields.take("labelled_by") if _are_by_person(fields.get("labelled_by")) else {}
     if labelled is not None or given:
-        by = {as_name(who, fields.place, "a name"): _ranges(r) for who, r in (given or {}).items()}
-        trusted = _ranges(fields.take("trusted")) if _are_ranges(fields.get("trusted")) else []
-        record.coverage = Coverage(labelled, by, trusted)
+        by = {as_name(who, place, "a name"): _ranges(own, place) for who, own in given.items()}
+        record.coverage = Coverage(labelled, by, take("trusted") or [])
 
 
 def write(note: Document) -> dict[str, Any]:
@@ -110,18 +116,19 @@ def _check(
 
 
 def _is_offset(value: Any) -> bool:
-    return type(value) in (int, str) and str(value).isdecimal() and len(str(value)) < 10
+    return bool(re.fullmatch(r"\d{1,9}(\.0+)?", str(value)))
 
 
 def _are_ranges(value: Any) -> bool:
-    return isinstance(value, list) and all(
-        isinstance(each, list) and list(map(type, each)) == [int, int] for each in value
-    )
+    """Faulty ones too, since passing them over would make the labels speak for the whole note."""
+    return isinstance(value, list) and not any(isinstance(each, str) for each in value)
 
 
 def _are_by_person(value: Any) -> bool:
     return bool(value) and isinstance(value, dict) and all(map(_are_ranges, value.values()))
 
 
-def _ranges(value: list[list[int]]) -> list[Range]:
-    return [(start, end) for start, end in value]
+def _ranges(value: list[Any], place: str) -> list[Range]:
+    if not all(isinstance(each, list) and len(each) == 2 for each in value):
+        raise InputError(f"{place}: each labelled range must be [start, end]")
+    return [(as_offset(start, place), as_offset(end, place)) for start, end in value]
