@@ -84,6 +84,11 @@ class Note(KeyedRecord):
         self.digest = digest_of(self.text)
 
     @property
+    def end(self) -> int:
+        """Where a passage ends in its parent."""
+        return self.start + len(self.text)
+
+    @property
     def spans(self) -> Spans | None:
         return None if self.findings is None else self.findings.spans
 

@@ -71,7 +71,7 @@ def new_task(note: Note, spec: TaskSpec, config: LabelConfig) -> Json:
     whole = spec.parent or note
     shown = {key: _fit_for(tag, _field(whole, key)) for key, tag in config.shown_keys.items()}
     if spec.parent and config.shows_context:
-        around = surroundings(whole.text, note.start, note.start + len(note.text))
+        around = surroundings(whole.text, note.start, note.end)
         shown |= zip((BEFORE_KEY, AFTER_KEY), around, strict=True)
     data = shown | {config.data_key: note.text} | queue_keys(spec)
     return {"data": data, "meta": {_NOTE_KEY: note.key}}

@@ -106,7 +106,7 @@ def review_case(
         around = ("", "")
         if note.parent_key:
             whole = find_note(repo, note.parent_key).text
-            around = surroundings(whole, note.start, note.start + len(note.text))
+            around = surroundings(whole, note.start, note.end)
     if not annotations:
         raise NotFoundError(f"nobody has annotated note {note_key}")
 

@@ -100,7 +100,7 @@ def import_passages(
 
 
 def _missing(document: Document, passages: Sequence[Note]) -> set[Range]:
-    here = {(each.start, each.start + len(each.text)) for each in passages}
+    here = {(each.start, each.end) for each in passages}
     return set(map(range_of, document.passages)) - here
 
 
@@ -125,7 +125,7 @@ def _pass_answer_on(
 ) -> None:
     note.passed_on, history = note.trusted_at, []
     for each in passages:
-        edges, answer = (each.start, each.start + len(each.text)), note.findings
+        edges, answer = (each.start, each.end), note.findings
         own = within(answer, *edges) if answer and not crosses(answer, *edges) else None
         if own or each.trusted_source is Source.PARENT:
             history.append(

@@ -25,5 +25,5 @@ def pass_drafts_on(repo: Repository, note: Note, passages: Sequence[Note]) -> No
     """A model is asked about each passage, but a file's drafts are for the whole note."""
     for (source, _), draft in repo.drafts.of_notes([note.key]).items():
         if draft.marks and not is_model(source):
-            marks = {e.key: part_of(draft.marks, e.start, e.start + len(e.text)) for e in passages}
+            marks = {e.key: part_of(draft.marks, e.start, e.end) for e in passages}
             store_drafts(repo, source, marks)

@@ -66,6 +66,6 @@ def _with_passages(
     for passage, _ in passages:
         is_later = note.trusted_at and passage.trusted_at and passage.trusted_at > note.trusted_at
         if is_later and passage.findings and (answer := document.answer):
-            end = passage.start + len(passage.text)
-            document = document.with_answer(replaced(answer, passage.start, end, passage.findings))
+            answer = replaced(answer, passage.start, passage.end, passage.findings)
+            document = document.with_answer(answer)
     return replace(document, passages=tuple(each for note, each in passages if note.opinions))

@@ -43,20 +43,22 @@ class PassageQueries(Queries[Note]):
         keys = self._session.scalars(query.order_by(~is_trusted, notes.c.digest).limit(limit)).all()
         return sorted(self._among(notes.c.key, keys), key=lambda note: note.key)
 
-    def leave_whole(self, shorter_than: int | None) -> bool:
-        """Those not yet considered that have fewer characters, or all. Returns whether any."""
+    def leave_whole(self, shorter_than: int | None) -> None:
+        """Those not yet considered that have fewer characters, or all."""
         change = update(Note).where(self._ours, notes.c.passages.is_(None)).values(passages=0)
         if shorter_than is not None:
             change = change.where(func.length(notes.c.text) < shorter_than)
-        return bool(self._session.scalars(change.returning(notes.c.key)).all())
+        self._session.execute(change)
 
     def with_new_answers(self) -> list[Note]:
         """The pool's cut notes whose passages lack their trusted answer, or have a former one."""
         is_stale = notes.c.passed_on.is_distinct_from(notes.c.trusted_at)
         return self._list(self._query(notes.c.passages > 0, notes.c.role == Role.POOL, is_stale))
 
-    def join_untouched(self, keys: Collection[int] | None = None) -> int:
+    def join_untouched(self, keys: Collection[int] | None = None) -> None:
         """Delete the passages of these notes, or of all, unless anybody has had one of them."""
+        if keys is not None and not keys:
+            return
         query = select(notes.c.key).where(self._ours, notes.c.passages > 0)
         untouched = set(self._session.scalars(query.where(notes.c.key.not_in(self._touched()))))
         untouched &= untouched if keys is None else set(keys)
@@ -64,7 +66,6 @@ class PassageQueries(Queries[Note]):
             self._session.execute(delete(Note).where(self._ours, notes.c.parent_key.in_(batch)))
             change = update(Note).where(notes.c.key.in_(batch))
             self._session.execute(change.values(passages=None, passed_on=None))
-        return len(untouched)
 
     def counts(self) -> PassageCounts:
         cut = select(func.count(), func.coalesce(func.sum(notes.c.passages), 0))
