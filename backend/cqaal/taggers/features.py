@@ -85,8 +85,14 @@ def _insert(table: Keys, keys: Keys) -> None:
 @compiled
 def _look_up(table: Keys, keys: Keys, rows: Rows) -> None:
     last = len(table) - 1
+    # With no branch in it, this pass waits for many slots at once. It settles most keys.
     for index in range(len(keys)):
         slot = np.int64(keys[index] >> np.uint64(32)) & last
-        while table[slot, 0] and table[slot, 0] != keys[index]:
-            slot = (slot + 1) & last
-        rows[index] = table[slot, 1]
+        is_taken = (table[slot, 0] != 0) & (table[slot, 0] != keys[index])
+        rows[index] = np.int32(table[slot, 1]) | -np.int32(is_taken)
+    for index in range(len(keys)):
+        if rows[index] < 0:
+            slot = np.int64(keys[index] >> np.uint64(32)) & last
+            while table[slot, 0] and table[slot, 0] != keys[index]:
+                slot = (slot + 1) & last
+            rows[index] = table[slot, 1]

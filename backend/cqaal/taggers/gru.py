@@ -21,13 +21,18 @@ def reversed_steps(lengths: Integers, steps: int) -> Integers:
 
 
 @compiled
-def _tanh(value: np.float32) -> np.float32:
+def tanh(value: np.float32) -> np.float32:
     """Lambert's continued fraction, good to 0.0001. Unlike the library's it is vectorised."""
     x = min(max(value, np.float32(-4.97)), np.float32(4.97))
     square = x * x
     above = np.float32(135135) + square * (np.float32(17325) + square * (np.float32(378) + square))
     below = np.float32(62370) + square * (np.float32(3150) + square * np.float32(28))
     return x * above / (np.float32(135135) + square * below)
+
+
+@compiled
+def sigmoid(value: np.float32) -> np.float32:
+    return _HALF + _HALF * tanh(_HALF * value)
 
 
 @compiled
@@ -39,23 +44,22 @@ def step_forward(
     `gates` holds the products of the inputs, and `recurrent` (directions, windows, 3 × units)
     those of `states[:, step]`. `biases` is (directions, input or recurrent, 3 × units). For the
     way back, `gates` is left with the gates' values and `kept` with the recurrent candidate.
-    Where there is no way back, each needs room for only one step.
     """
     units = states.shape[3]
     for way in range(2):
         given_bias, own_bias = biases[way, 0], biases[way, 1]
         for window in range(states.shape[2]):
-            gate, own = gates[way, step % gates.shape[1], window], recurrent[way, window]
+            gate, own = gates[way, step, window], recurrent[way, window]
             for unit in range(2 * units):
                 total = gate[unit] + given_bias[unit] + own[unit] + own_bias[unit]
-                gate[unit] = _HALF + _HALF * _tanh(_HALF * total)
+                gate[unit] = sigmoid(total)
             update, new, own_new = gate[units:], gate[2 * units :], own[2 * units :]
             new_bias, own_new_bias = given_bias[2 * units :], own_bias[2 * units :]
-            candidate = kept[way, step % kept.shape[1], window]
+            candidate = kept[way, step, window]
             for unit in range(units):
                 candidate[unit] = own_new[unit] + own_new_bias[unit]
             for unit in range(units):
-                new[unit] = _tanh(new[unit] + new_bias[unit] + gate[unit] * candidate[unit])
+                new[unit] = tanh(new[unit] + new_bias[unit] + gate[unit] * candidate[unit])
             before, after = states[way, step, window], states[way, step + 1, window]
             for unit in range(units):
                 after[unit] = new[unit] + update[unit] * (before[unit] - new[unit])

@@ -1,12 +1,11 @@
 """Trained networks as scorers of tokens. The BiGRU needs only NumPy, so it starts quickly."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Protocol
 
 import numpy as np
 
-from cqaal.taggers import gru
+from cqaal.taggers import gru_reading
 from cqaal.taggers.arrays import (
     Arrays,
     Floats,
@@ -57,13 +56,7 @@ def score_in_windows(
     score: Callable[[Rows, Integers], Floats],
 ) -> Floats:
     """(tokens, width), from a `score` that takes a padded batch of inputs and its lengths."""
-    cores = notes.windows(config.window - 2 * config.context)
-    owners = notes.note_of(cores[:, 0])
-    windows = np.clip(
-        cores + np.array([-config.context, config.context]),
-        notes.bounds[owners, None],
-        notes.bounds[owners + 1, None],
-    )
+    cores, windows = _windows(notes, config)
     lengths = lengths_of(windows)
     emissions = np.empty((len(notes), width), dtype=np.float32)
     for batch in batches_of(np.argsort(lengths, kind="stable"), lengths, _BATCH_TOKENS):
@@ -71,6 +64,14 @@ def score_in_windows(
         core = real & (tokens >= cores[batch, :1]) & (tokens < cores[batch, 1:])
         emissions[tokens[core]] = score(inputs[tokens], lengths[batch])[core]
     return emissions
+
+
+def _windows(notes: TokenizedNotes, config: ModelConfig) -> tuple[Integers, Integers]:
+    """Ranges that hold each token once, and the same with the context that each borrows."""
+    cores = notes.windows(config.window - 2 * config.context)
+    owners = notes.note_of(cores[:, 0])
+    wider = cores + np.array([-config.context, config.context])
+    return cores, np.clip(wider, notes.bounds[owners, None], notes.bounds[owners + 1, None])
 
 
 class GruScorer:
@@ -84,9 +85,12 @@ class GruScorer:
 
         self._config, self._arrays = config, arrays
         self._vocabulary = Vocabulary(arrays["keys"])
-        self._input, self._recurrent = both_ways("weight_ih"), both_ways("weight_hh")
-        self._biases = np.stack([both_ways("bias_ih"), both_ways("bias_hh")], axis=1)
-        self._output = arrays["output.weight"].T.reshape(2, config.hidden, -1).copy()
+        units, own_bias = config.hidden, both_ways("bias_hh")
+        self._input, self._gate_bias = both_ways("weight_ih"), both_ways("bias_ih")
+        self._gate_bias[:, : 2 * units] += own_bias[:, : 2 * units]
+        self._candidate_bias = own_bias[:, 2 * units :].copy()
+        output = arrays["output.weight"].T.reshape(2, units, -1)
+        self._weights = gru_reading.packed(both_ways("weight_hh"), output)
         self.transitions = joined_transitions(
             *(arrays[f"crf.{part}transitions"] for part in ("start_", "", "end_"))
         )
@@ -100,23 +104,18 @@ class GruScorer:
         hashes = rows.astype(np.uint64) @ np.full(rows.shape[1], MIXER).cumprod()
         _, firsts, kinds = np.unique(hashes, return_index=True, return_inverse=True)
         embedded = self._arrays["encoder.embedding.weight"][rows[firsts]].sum(axis=1)
-        score = partial(self._score, (embedded @ self._input).reshape(-1, 3 * self._config.hidden))
-        return score_in_windows(
-            notes, kinds.astype(np.int32), self._config, len(self.transitions) - 1, score
-        )
-
-    def _score(self, products: Floats, kinds: Rows, lengths: Integers) -> Floats:
-        (windows, steps), units = kinds.shape, self._config.hidden
-        turned, ordered = gru.reversed_steps(lengths, steps), kinds.T.ravel()
-        both = np.stack([ordered, ordered[turned] + len(products) // 2]).reshape(2, steps, windows)
-        states = np.empty((2, steps + 1, windows, units), dtype=np.float32)
-        states[:, 0] = 0
-        scratch = np.empty((2, 1, windows, units), dtype=np.float32)
-        for step in range(steps):
-            gates = products.take(both[:, step : step + 1], axis=0)
-            gru.step_forward(
-                step, gates, states[:, step] @ self._recurrent, self._biases, states, scratch
+        emissions = np.tile(self._arrays["output.bias"], (len(notes), 1))
+        cores, windows = _windows(notes, self._config)
+        (first, stop), (start, end) = cores.T, windows.T
+        ahead, behind = (start, first - start, stop - start), (end - 1, end - stop, end - first)
+        for way, walks in enumerate(np.stack(each, axis=1) for each in (ahead, behind)):
+            gru_reading.add_scores(
+                embedded @ self._input[way] + self._gate_bias[way],
+                kinds.astype(np.int32),
+                walks[np.argsort(-walks[:, 2])],
+                1 - 2 * way,
+                self._weights[way],
+                self._candidate_bias[way],
+                emissions,
             )
-        ahead, behind = states[:, 1:].reshape(2, -1, units) @ self._output
-        scores: Floats = ahead + behind.take(turned, axis=0) + self._arrays["output.bias"]
-        return scores.reshape(steps, windows, -1).swapaxes(0, 1)
+        return emissions
