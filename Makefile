@@ -14,7 +14,8 @@ COMPOSE_TEST := tests/integration/test_deployment.py
 
 .PHONY: demo install lint test test-unit test-slow test-deployment test-faults-short \
 	test-compose test-servers test-corpora test-wheel test-release test-faults bench-latency \
-	bench-scale bench-load bench-pages bench-taggers bench-redaction bench-findings
+	bench-scale bench-load bench-pages bench-taggers bench-redaction bench-findings \
+	bench-extraction
 
 demo: install
 	$(BIN)/cqaal demo
@@ -72,7 +73,7 @@ test-faults: install
 bench-latency bench-scale bench-load bench-pages: bench-%: install
 	$(BIN)/python -m benchmarks.$*
 
-bench-redaction bench-findings: bench-%: install
+bench-redaction bench-findings bench-extraction: bench-%: install
 	$(BIN)/python -m benchmarks.$* --data $(DATA)
 
 bench-taggers: install

@@ -1,5 +1,7 @@
 """The failures that a user can put right. Their messages never hold note text or secrets."""
 
+from collections.abc import Sequence
+
 
 class CqaalError(Exception):
     """A failure whose one-line message is meant for the user, in place of a traceback."""
@@ -11,6 +13,18 @@ class InputError(CqaalError, ValueError):
 
 class NotFoundError(InputError):
     """A project, note, annotator or model that does not exist."""
+
+
+class MissingExtraError(InputError):
+    """An optional library that is not installed."""
+
+
+class BadRecordsError(InputError):
+    """A file refused for some of its records. `count` may be more than are listed."""
+
+    def __init__(self, problems: Sequence[str], count: int, has_good_records: bool) -> None:
+        super().__init__("\n".join(problems))
+        self.problems, self.count, self.has_good_records = problems, count, has_good_records
 
 
 class LabelStudioError(CqaalError):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,7 +38,7 @@ def commands(data: Data) -> None:
         environment = os.environ | {"NUMBA_CACHE_DIR": str(Path(scratch, "kernels"))}
 
         def run(*arguments: object) -> Cost:
-            return _run([sys.executable, "-m", *map(str, arguments)], environment)
+            return measured([sys.executable, "-m", *arguments], environment)
 
         training, tagging = (
             ("cqaal", "train", corpus, "--out", ours),
@@ -57,7 +58,9 @@ def commands(data: Data) -> None:
     )
 
 
-def _run(command: list[str], environment: dict[str, str]) -> Cost:
+def measured(arguments: Sequence[object], environment: dict[str, str]) -> Cost:
+    """CPU time counts its child processes too, and memory is that of the largest."""
+    command = list(map(str, arguments))
     start = time.perf_counter()
     process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)

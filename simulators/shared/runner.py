@@ -12,13 +12,12 @@ from typing import Generic, NamedTuple, TypeVar
 import joblib
 from threadpoolctl import threadpool_limits
 
+from cqaal.batch.workers import dask_client
 from cqaal.console import messages
-from cqaal.errors import InputError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_CONNECT_SECONDS = 10
 # A task that ends this soon came from the cache, and says nothing about the time left.
 _CACHED_SECONDS = 0.5
 # Random generators such as torch's are global, so a process runs one task at a time.
@@ -66,17 +65,11 @@ class Runner:
             yield from parallel(joblib.delayed(call)() for call in calls)
 
     def _on_cluster(self, calls: Sequence[Callable[[], Result]]) -> Iterator[Result]:
-        try:
-            from distributed import Client, as_completed
-        except ImportError:
-            raise InputError("--scheduler needs Dask: pip install 'cqaal[dask]'") from None
-        try:
-            client = Client(self.scheduler, timeout=_CONNECT_SECONDS)  # type: ignore[no-untyped-call]
-        except (OSError, ValueError) as error:
-            raise InputError(f"--scheduler {self.scheduler}: no Dask scheduler ({error})") from None
-        with client:
+        with dask_client(str(self.scheduler)) as client:
+            from distributed import as_completed
+
             futures = [client.submit(call, pure=False) for call in calls]
-            for future in as_completed(futures):  # type: ignore[no-untyped-call]
+            for future in as_completed(futures):
                 yield future.result()
 
 

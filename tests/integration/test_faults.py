@@ -22,6 +22,7 @@ from tests.support.faults.ledger import both_sides, in_label_studio, stored_text
 from tests.support.faults.mishaps import Mishaps
 from tests.support.faults.rig import PATIENCE_SECONDS, StoppableStudio, running_rig
 from tests.support.label_studio import WITH_RENAME_LABELS, RunningStudio
+from tests.support.projects import all_notes
 from tests.support.services import Postgres
 
 FAULTS = int(os.environ.get("FAULTS", 0))  # at the least, each kind strikes once
@@ -109,9 +110,7 @@ def check_pay(rig, annotators):
 
 def check_texts(rig):
     imported = {note.id: note.text for note in rig.notes}
-    assert {
-        each.id: each.text for each in export_documents(rig.context, unlabelled=True)
-    } == imported
+    assert {each.id: each.text for each in all_notes(rig.context)} == imported
     assert set(in_label_studio(rig).texts.values()) <= set(imported.values())
 
 

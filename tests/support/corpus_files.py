@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import zipfile
+from xml.sax.saxutils import escape
 
 import openpyxl
 
@@ -68,6 +69,30 @@ def annotation(*regions, **keys):
     return {"result": results, **keys}
 
 
+def in_xml(text):
+    return escape(text, {"\r": "&#13;"})
+
+
+def bioc_xml(text, marks):
+    annotations = "".join(
+        f'<annotation id="{s}"><infon key="type">{label}</infon>'
+        f'<location offset="{s}" length="{e - s}"/><text>{in_xml(mention)}</text></annotation>'
+        for s, e, label, mention in marks
+    )
+    passage = f"<passage><offset>0</offset><text>{in_xml(text)}</text>{annotations}</passage>"
+    return f"<collection><document><id>1</id>{passage}</document></collection>"
+
+
+def bioc_json(text, marks):
+    annotations = [
+        {"id": "1", "infons": {"type": t}, "text": m, "locations": [{"offset": s, "length": e - s}]}
+        for s, e, t, m in marks
+    ]
+    passage = {"offset": 0, "infons": {}, "text": text, "sentences": [], "relations": []}
+    document = {"id": "1", "infons": {}, "passages": [passage | {"annotations": annotations}]}
+    return {"source": "invented", "documents": [document]}
+
+
 def labelled_samples(text, spans):
     """One note with a trusted answer, in every format that has offsets."""
     marks = [(start, end, label, text[start:end]) for start, end, label in spans]
@@ -79,6 +104,8 @@ def labelled_samples(text, spans):
     }
     entities = [{"start_offset": s, "end_offset": e, "label": label} for s, e, label in spans]
     positions = [{"start_pos": s, "end_pos": e, "label_type": label} for s, e, label in spans]
+    objects = [{"start": s, "end": e, "label": label} for s, e, label in spans]
+    inclusive = [{"start_idx": s, "end_idx": e - 1, "type": t, "entity": m} for s, e, t, m in marks]
     return {
         "jsonl": {"notes.jsonl": json_lines({"text": text, "spans": spans})},
         "label-studio": {"export.json": json.dumps([task], ensure_ascii=False, indent=2)},
@@ -88,6 +115,17 @@ def labelled_samples(text, spans):
         "doccano": {"all.jsonl": json_lines({"text": text, "label": spans})},
         "doccano-relations": {"all.jsonl": json_lines({"text": text, "entities": entities})},
         "ccks-lines": {"task1.txt": json_lines({"originalText": text, "entities": positions})},
+        "bioc": {"c.xml": bioc_xml(text, marks)},
+        "bioc-json": {"c.json": json.dumps(bioc_json(text, marks), ensure_ascii=False)},
+        "i2b2": {
+            "n.xml": f"<deIdi2b2><TEXT>{in_xml(text)}</TEXT><TAGS>"
+            + "".join(f'<X start="{s}" end="{e}" TYPE="{label}"/>' for s, e, label in spans)
+            + "</TAGS></deIdi2b2>"
+        },
+        "prodigy": {"p.jsonl": json_lines({"text": text, "spans": objects, "answer": "accept"})},
+        "spacy-pairs": {"s.json": json.dumps([[text, {"entities": spans}]], ensure_ascii=False)},
+        "spacy-doc": {"s.json": json_lines({"text": text, "ents": objects, "tokens": []})},
+        "cmeee": {"c.json": json_lines({"text": text, "entities": inclusive})},
         "csv": {"notes.csv": table(["text", "spans"], [text, json.dumps(spans)])},
         "brat": {
             "n1.txt": text,

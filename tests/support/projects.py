@@ -12,7 +12,7 @@ from cqaal.planning.team import Annotator, Team
 from cqaal.reports.status import read_status
 from cqaal.services import setup
 from cqaal.services.cycles import run_assignment_cycle, run_training_cycle
-from cqaal.services.export import export_documents
+from cqaal.services.export import export_documents, with_unlabelled
 from cqaal.services.importing import import_notes
 from cqaal.services.wiring import build_services
 from cqaal.settings import Settings
@@ -152,3 +152,7 @@ def users_model(live, tmp_path):
     train([Example(note.text, note.spans) for note in NOTES[40:]], NGRAM_MODEL).save(tmp_path / "m")
     live.settings = live.settings.model_copy(update={"model": str(tmp_path / "m")})
     live.restart()
+
+
+def all_notes(context, **options):
+    return list(with_unlabelled(context, export_documents(context, **options)))

@@ -10,7 +10,7 @@ from typing import Annotated, TextIO
 
 import typer
 
-from cqaal.cli.options import Corpus, amount, model_name, takes_corpus, write
+from cqaal.cli.options import Corpus, amount, takes_corpus, write
 from cqaal.console import messages, warn
 from cqaal.corpus import Document
 from cqaal.corpus.cutting import Cutter
@@ -86,6 +86,8 @@ def redact(
     ] = None,
 ) -> None:
     """Replace each note's identifiers and its id. This does not replace a person's check."""
+    from cqaal.batch.models import model_name
+
     if threshold > 1:
         raise typer.BadParameter("a probability is at most 1", param_hint="--threshold")
     if id_map and out and id_map.resolve().is_relative_to(out.resolve()):

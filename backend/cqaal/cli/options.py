@@ -5,10 +5,11 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial, wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import IO, Annotated, Any
 
 import typer
 
@@ -20,6 +21,7 @@ from cqaal.corpus.schema import Schema
 from cqaal.errors import InputError
 from cqaal.planning.amounts import parse_number
 
+SOME_LEFT_OUT = 3  # the exit status
 _HELD_IN_MEMORY = 16_000_000  # bytes
 
 
@@ -29,6 +31,7 @@ class CorpusFile:
 
     path: Path
     options: ReadOptions = field(default_factory=ReadOptions)
+    summary: Summary = field(default_factory=Summary)
 
     def read(self, **settings: Any) -> list[Document]:
         """All the notes. `settings` are further fields of `ReadOptions`."""
@@ -36,9 +39,28 @@ class CorpusFile:
 
     def stream(self, **settings: Any) -> Iterator[Document]:
         """The notes one by one, and after the last a warning for each rule that was applied."""
-        summary = Summary()
-        yield from iter_corpus(self.path, replace(self.options, **settings), summary)
-        for warning in summary.warnings():
+        self.summary.on_bad_record = warn if self.options.skip_bad_records else None
+        yield from iter_corpus(self.path, replace(self.options, **settings), self.summary)
+        self.report()
+
+    def peek(self) -> Iterator[Document]:
+        """The good notes, for a look that reports nothing."""
+        return iter_corpus(self.path, replace(self.options, skip_bad_records=True))
+
+    @contextmanager
+    def on_disk(self) -> Iterator["CorpusFile"]:
+        """For a command that reads it twice, which a pipe does not allow."""
+        if not self.path.is_fifo():
+            yield self
+            return
+        with tempfile.NamedTemporaryFile() as copy, self.path.open("rb") as pipe:
+            shutil.copyfileobj(pipe, copy)
+            copy.flush()
+            options = replace(self.options, name=str(self.path))
+            yield CorpusFile(Path(copy.name), options, self.summary)
+
+    def report(self) -> None:
+        for warning in self.summary.warnings():
             warn(warning)
 
 
@@ -50,6 +72,15 @@ def amount(text: str | float) -> float:
     """The `parser` of an option that takes money, so that `1,5` is one and a half."""
     try:
         return parse_number(text) if isinstance(text, str) else text
+    except InputError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
+def _label_names(text: str) -> dict[str, str]:
+    from cqaal.sources.interface import parse_label_map
+
+    try:
+        return dict(parse_label_map(text))
     except InputError as error:
         raise typer.BadParameter(str(error)) from None
 
@@ -76,6 +107,17 @@ _READING_OPTIONS = {
     "format": Annotated[str | None, _reading(help=f"One of {', '.join(READ_FORMATS)}.")],
     "encoding": Annotated[str | None, _reading(help="Such as gb18030, big5 or windows-1252.")],
     "text_column": Annotated[str | None, _reading(help="The column or key that holds the notes.")],
+    "id_column": Annotated[str | None, _reading(help="The one that holds each note's id.")],
+    "group_column": Annotated[str | None, _reading(help="The one that names its patient.")],
+    "relabel": Annotated[
+        Any,
+        _reading(
+            parser=_label_names, metavar="OLD=NEW,...", help="Rename labels; OLD=- drops one."
+        ),
+    ],
+    "skip_bad_records": Annotated[
+        bool, _reading("--skip-bad-records", help="Go on without them, and end with status 3.")
+    ],
     "empty_means_none": Annotated[
         bool,
         _reading(
@@ -94,8 +136,10 @@ def takes_corpus(command: Callable[..., None]) -> Callable[..., None]:
         options = ReadOptions(**{name: arguments.pop(name) for name in _READING_OPTIONS})
         for name, value in arguments.items():
             if isinstance(value, CorpusFile):
-                arguments[name] = replace(value, options=options)
+                arguments[name] = CorpusFile(value.path, options, Summary())
         command(**arguments)
+        corpora = [value for value in arguments.values() if isinstance(value, CorpusFile)]
+        exit_if_left_out(sum(each.summary.bad_count for each in corpora))
 
     signature = inspect.signature(command, eval_str=True)
     defaults = ReadOptions()
@@ -115,9 +159,10 @@ def takes_corpus(command: Callable[..., None]) -> Callable[..., None]:
     return with_options
 
 
-def model_name(folder: Path) -> str:
-    """For `predicted_by`. The rest of the path is no business of whoever gets the output."""
-    return folder.resolve().name.strip() or "model"
+def exit_if_left_out(count: int) -> None:
+    if count:
+        warn(f"bad records that were left out: {count:,}")
+        raise typer.Exit(SOME_LEFT_OUT)
 
 
 def check_destination(format: str, out: Path | None) -> None:
@@ -133,13 +178,17 @@ def write(
     schema: Schema | None = None,
 ) -> None:
     """Write a command's notes to `out` or standard output, and warn of what was left out."""
+    deliver(lambda destination: write_corpus(documents, format, destination, schema), format, out)
+
+
+def deliver(write: Callable[[Path | IO[bytes]], Summary], format: str, out: Path | None) -> None:
     check_destination(format, out)
     if out is not None:
-        summary = write_corpus(documents, format, out, schema)
+        summary = write(out)
     else:
         # Held back until the last note, so that an error never leaves half a corpus in a pipe.
         with tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY) as held:
-            summary = write_corpus(documents, format, held, schema)
+            summary = write(held)
             held.seek(0)
             shutil.copyfileobj(held, sys.stdout.buffer)
             sys.stdout.buffer.flush()

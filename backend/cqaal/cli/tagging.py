@@ -1,8 +1,10 @@
 """`cqaal tag` and `evaluate`."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,17 +12,30 @@ import typer
 from rich.table import Column, Table
 from rich.text import Text
 
+from cqaal.cli.long_runs import (
+    MODEL,
+    Assertion,
+    Examples,
+    Guidelines,
+    Jobs,
+    Labels,
+    Scheduler,
+    at_least_one,
+    check_apart,
+    long_run,
+    shards,
+)
 from cqaal.cli.options import (
     Corpus,
     CorpusFile,
     LabelMapOption,
-    corpus_file,
+    deliver,
     takes_corpus,
-    write,
 )
 from cqaal.console import progress_bar, results, warn
 from cqaal.corpus import Document, Findings, Holdout, Score, Scores, score_spans
 from cqaal.corpus.facts import Kind, PartScores, score_findings
+from cqaal.corpus.formats.writing import format_named_by, write_objects
 from cqaal.corpus.holdout import for_scoring, with_relatives_set_aside
 from cqaal.corpus.metrics import MATCHING_RULE
 from cqaal.corpus.passages import labelled_parts
@@ -29,22 +44,12 @@ from cqaal.taggers import use_every_core
 
 app = typer.Typer()
 
-_MODEL = typer.Option("--model", help="A model's folder or zip, hf:NAME or llm:NAME.")
-Labels = Annotated[str | None, typer.Option(metavar="A,B,...", help="What an outside model marks.")]
-Guidelines = Annotated[Path | None, typer.Option(metavar="FILE", help="For a language model.")]
-Examples = Annotated[
-    CorpusFile | None,
-    typer.Option(
-        parser=corpus_file, metavar="CORPUS", help="Trusted notes to show a language model."
-    ),
-]
 GivenEntities = Annotated[
     bool,
     typer.Option(
         "--given-entities", help="Keep the file's own entities, and find only their details."
     ),
 ]
-_RULES = "assertion-rules"
 _PART_NAMES = {Kind.ENTITY: "entities", Kind.CODE: "codes", Kind.RELATION: "relations"}
 
 
@@ -52,47 +57,60 @@ _PART_NAMES = {Kind.ENTITY: "entities", Kind.CODE: "codes", Kind.RELATION: "rela
 @takes_corpus
 def tag(
     corpus: Corpus,
-    model: Annotated[str | None, _MODEL] = None,
+    model: Annotated[str | None, MODEL] = None,
     confidence: Annotated[
         bool, typer.Option("--confidence", help="Add each span's probability, as `confidences`.")
     ] = False,
     given_entities: GivenEntities = False,
-    assertion: Annotated[
-        bool,
-        typer.Option("--assertion", help="Add it by cue words, if it is not learned."),
-    ] = False,
+    assertion: Assertion = False,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="A .jsonl, .jsonl.gz or .parquet file, to which a killed run resumes."),
+    ] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
     label_map: LabelMapOption = None,
     labels: Labels = None,
     guidelines: Guidelines = None,
     examples: Examples = None,
 ) -> None:
     """Write the corpus as JSON Lines, with the model's findings as its answer, marked as such."""
-    from cqaal.cli.saved_models import OutsideOptions, open_model
-    from cqaal.findings.documents import Tagging
+    from cqaal.batch.checkpoints import state_of
+    from cqaal.batch.models import ModelChoice, OutsideOptions
+    from cqaal.batch.tagging import Tagging
 
     if model is None and not given_entities:
         raise typer.BadParameter("needed, unless with --given-entities", param_hint="--model")
     if confidence and given_entities:
         raise typer.BadParameter("given entities have none", param_hint="--confidence")
-    use_every_core()
-    tagging = Tagging(_RULES)
-    if model:
-        outside = OutsideOptions(label_map, labels, guidelines, examples.read() if examples else ())
-        tagging = open_model(model, outside, with_confidences=confidence)
-        tagging = replace(tagging, marker=None) if given_entities else tagging
-    documents = corpus.read()
-    if given_entities and all(note.marked is None for note in documents):
-        raise InputError(f"{corpus.path}: no note has entities to go by{_cure(documents)}")
-    with_rules = assertion or (given_entities and not tagging.components.parts)
-    with progress_bar("Tagging") as progress:
-        write(replace(tagging, with_rules=with_rules).run(documents, progress))
+    check_apart(corpus, out)
+    outside = OutsideOptions(label_map, labels, guidelines, examples.read() if examples else ())
+    wanted = {"given_entities": given_entities, "with_rules": assertion}
+    job = Tagging(ModelChoice.of(model, outside, with_confidences=confidence, **wanted))
+    opened, format = job.model.open(), format_named_by(out)
+    settings = job, corpus.options, state_of(corpus.path)
+    with corpus.on_disk() if given_entities else nullcontext(corpus) as notes:
+        if given_entities and all(note.marked is None for note in notes.peek()):
+            raise InputError(f"{corpus.path}: no note has entities to go by{_cure(notes.peek())}")
+        with long_run(
+            "Tagging",
+            opened,
+            corpus.summary,
+            out,
+            settings=settings,
+            jobs=jobs,
+            scheduler=scheduler,
+        ) as run:
+            tagged = at_least_one(run.results(shards(notes, opened), job), corpus)
+            objects = (note | {"id": name} for name, note in tagged)
+            deliver(partial(write_objects, objects, format), format, out)
 
 
 @app.command()
 @takes_corpus
 def evaluate(
     corpus: Corpus,
-    model: Annotated[str, _MODEL],
+    model: Annotated[str, MODEL],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
     given_entities: GivenEntities = False,
     label_map: LabelMapOption = None,
@@ -101,7 +119,7 @@ def evaluate(
     examples: Examples = None,
 ) -> None:
     """Score a model on a corpus's evaluation notes, or else on all: each part apart."""
-    from cqaal.cli.saved_models import OutsideOptions, open_model
+    from cqaal.batch.models import ModelChoice, OutsideOptions
 
     notes = _answered(corpus)
     answers = [note.marked or Findings() for note in notes]
@@ -109,21 +127,29 @@ def evaluate(
         raise InputError(f"{corpus.path}: has nothing but spans, so no detail can be scored")
     use_every_core()
     shown = with_relatives_set_aside(examples.read(), _as_evaluation(notes)) if examples else ()
-    tagging = open_model(model, OutsideOptions(label_map, labels, guidelines, shown))
-    tagging = replace(tagging, marker=None) if given_entities else tagging
+    outside = OutsideOptions(label_map, labels, guidelines, shown)
+    opened = ModelChoice.of(
+        model, outside, with_confidences=False, given_entities=given_entities
+    ).open()
+    found, step = list[Findings](), 1000 if opened.is_light else 10
     with progress_bar("Tagging") as progress:
-        found = [note.marked or Findings() for note in tagging.run(notes, progress)]
+        for first in range(0, len(notes), step):
+            found += (
+                each.findings if each else Findings()
+                for each in opened.find(notes[first : first + step])
+            )
+            progress(len(found), len(notes))
     flat = score_spans((each.spans for each in answers), (each.spans for each in found))
-    known = flat.by_label if tagging.labels is None else tagging.labels
+    known = opened.tagger.labels if opened.tagger else flat.by_label
     if unknown := [label for label in flat.by_label if label not in known]:
         warn(f"{model}: the model was not trained for {', '.join(unknown)}")
     parts = () if all(answer.is_flat for answer in answers) else score_findings(answers, found)
     if as_json:
-        about = {"model": tagging.name, "notes": len(notes), "matching": MATCHING_RULE}
+        about = {"model": opened.name, "notes": len(notes), "matching": MATCHING_RULE}
         print(json.dumps(about | _as_json(flat, parts)))
         return
     _print_tables(flat, parts[given_entities:])
-    results.print(f"Model: {tagging.name}. Notes: {len(notes):,}. Matching is {MATCHING_RULE}.")
+    results.print(f"Model: {opened.name}. Notes: {len(notes):,}. Matching is {MATCHING_RULE}.")
 
 
 def _answered(corpus: CorpusFile) -> list[Document]:
@@ -147,7 +173,7 @@ def _as_evaluation(notes: Sequence[Document]) -> list[Document]:
     return [replace(note, role=Holdout.EVALUATION) for note in notes]
 
 
-def _cure(documents: Sequence[Document]) -> str:
+def _cure(documents: Iterable[Document]) -> str:
     return ": run `cqaal merge` first" if any(note.annotations for note in documents) else ""
 
 

@@ -63,6 +63,8 @@ def train(
     ] = None,
 ) -> None:
     """Learn every part of a corpus's labelled notes, and from its unlabelled ones."""
+    from cqaal.batch.models import model_name
+    from cqaal.findings.card import Card
     from cqaal.findings.components import Components
     from cqaal.findings.extractor import Extractor
     from cqaal.quality.denoising import denoise
@@ -100,6 +102,10 @@ def train(
         )
         components = Components.fit(examples, terminology=terminology, seed=seed)
     Extractor(tagger, components).save(out)
+    entities = sum(len(example.spans) for example in examples)
+    Card(
+        model_name(out), model.value, tagger.labels, components.parts, len(examples), entities
+    ).write(out)
     labels = ", ".join(tagger.labels) or "none"
     messages.print(f"Saved {model} in {out}. Notes: {len(examples)}. Labels: {labels}.")
     if pool:

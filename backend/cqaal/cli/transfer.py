@@ -1,5 +1,7 @@
 """The commands that move notes and labels into and out of a live project."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +9,8 @@ import typer
 
 from cqaal.cli.options import Corpus, check_destination, takes_corpus, write
 from cqaal.cli.projects import ACTOR, ProjectId, open_project
-from cqaal.console import results
+from cqaal.console import progress_bar, results, warn
+from cqaal.corpus import Document
 from cqaal.corpus.formats import WRITE_FORMATS
 from cqaal.domain.conflicts import ConflictError, OnConflict
 from cqaal.errors import InputError
@@ -33,28 +36,40 @@ def import_(
     """Add notes, with any trusted answers and annotations. Importing twice adds nothing."""
     from cqaal.services.importing import import_notes
     from cqaal.services.outside.choosing import import_drafts
+    from cqaal.services.staging import read_for_import
 
     if drafts and evaluation:
         raise InputError("evaluation notes are never pre-annotated, so they take no drafts")
     context = open_project(project)
     with context.reading() as repo:
         labels = repo.project.label_spellings
-    documents = corpus.read(labels=labels, expects_groups=True)
+    options = replace(corpus.options, labels=labels, expects_groups=True)
+
+    def reported() -> Iterator[Document]:
+        yield from read_for_import(corpus.path, options, corpus.summary)
+        for problem in corpus.summary.bad_records:
+            warn(problem)
+        corpus.report()
+
     try:
         if drafts:
-            result, count = import_drafts(context, ACTOR, documents, corpus.path.name)
+            result, count = import_drafts(context, ACTOR, reported(), corpus.path.name)
             results.print(f"Added {result.added} notes, and drafts for {count}.")
             return
-        result = import_notes(
-            context, ACTOR, documents, evaluation=evaluation, on_conflict=on_conflict
-        )
+        with progress_bar("Importing") as shown:
+            result = import_notes(
+                context,
+                ACTOR,
+                reported(),
+                evaluation=evaluation,
+                on_conflict=on_conflict,
+                progress=shown,
+            )
     except ConflictError as error:
         raise InputError(
             f"{corpus.path}: {error}. Nothing was imported: confirm with --on-conflict replace, "
             "or add only what is new with --on-conflict keep"
         ) from None
-    except InputError as error:
-        raise InputError(f"{corpus.path}: {error}") from None
     results.print(
         f"Added {result.added} notes ({result.known} were there already), "
         f"{result.trusted} trusted answers and {result.annotations} annotations."

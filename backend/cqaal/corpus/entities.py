@@ -171,6 +171,14 @@ class Findings:
         entities = (new for _, new in pairs)
         return Findings.of(entities, relations, self.note_attributes, detailed=self.detailed)
 
+    def without(self, spans: Collection[Span]) -> "Findings":
+        """Without these, nor the entities inside or across them."""
+        return (
+            self.changed(lambda e: None if any(map(e.span.overlaps, spans)) else e)
+            if spans
+            else self
+        )
+
     def with_labels(self, labels: Collection[str] | None) -> "Findings":
         """Only the entities that have one of these labels. `None` stands for all labels."""
         if labels is None or all(label in labels for label in self.labels):

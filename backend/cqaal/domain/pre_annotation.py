@@ -102,7 +102,7 @@ def _only(made: PreAnnotation, spans: Spans, confidence: Mapping[Span, float]) -
     """These spans, with the details that were found for them and the entities inside them."""
     gone, details = set(made.spans).difference(spans), made.details
     if details:
-        details = details.changed(lambda e: None if any(map(e.span.overlaps, gone)) else e)
+        details = details.without(gone)
         new = set(spans).difference(made.spans)
         details = details.with_spans([*details.spans, *new]) if new else details
     return PreAnnotation(spans, tuple(confidence[span] for span in spans), details)

@@ -45,6 +45,7 @@ class Obstacle(Enum):
         "The old name must have left the label config, and the new one must be in it."
     )
 
+    NO_MODEL_YET = N_("The project has no model yet.")
     NO_MODEL_FILES = N_("That version's files are no longer kept.")
     NOTHING_TO_EXPORT = N_("There are no such notes to export yet.")
 

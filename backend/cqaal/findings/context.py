@@ -1,6 +1,7 @@
 """A note as the components read it: folded words, in sentences."""
 
 from bisect import bisect_left, bisect_right
+from functools import cached_property
 from itertools import accumulate
 
 from cqaal.corpus.entities import Entity
@@ -15,14 +16,33 @@ _GOES_ON = frozenset([",", "、", "and", "or", "nor", "y", "o", "ni"])
 
 
 class Context:
+    """Nothing is worked out until it is asked for, since codes need only the text."""
+
     def __init__(self, text: str) -> None:
-        offsets = tokenize(text).tolist()
         self.text = text
-        self.starts = [start for start, _ in offsets]
-        self.ends = [end for _, end in offsets]
-        words = folded_words(text, offsets)
-        self.words = ["0" if word.isdecimal() else word for word in words]
-        self._sentences = [0, *accumulate(map(self._ends_a_sentence, range(len(words))))]
+
+    @cached_property
+    def _offsets(self) -> list[list[int]]:
+        offsets: list[list[int]] = tokenize(self.text).tolist()
+        return offsets
+
+    @cached_property
+    def starts(self) -> list[int]:
+        return [start for start, _ in self._offsets]
+
+    @cached_property
+    def ends(self) -> list[int]:
+        return [end for _, end in self._offsets]
+
+    @cached_property
+    def words(self) -> list[str]:
+        return [
+            "0" if word.isdecimal() else word for word in folded_words(self.text, self._offsets)
+        ]
+
+    @cached_property
+    def _sentences(self) -> list[int]:
+        return [0, *accumulate(map(self._ends_a_sentence, range(len(self.words))))]
 
     def tokens(self, entity: Entity | Span) -> range:
         """Those that it touches."""

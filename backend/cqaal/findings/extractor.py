@@ -8,10 +8,11 @@ from typing import Self
 from cqaal.corpus.entities import Findings
 from cqaal.corpus.spans import Spans
 from cqaal.findings.components import Components
-from cqaal.findings.interface import Completion
+from cqaal.findings.interface import Completion, Found
 from cqaal.findings.storage import load_components, save_components
 from cqaal.progress import Progress, unwatched
-from cqaal.taggers import Prediction, Tagger, load_tagger
+from cqaal.taggers import Prediction, Suggestions, Tagger, load_tagger
+from cqaal.taggers.published import LEARNER_FOLDER, PublishedTagger, is_published, model_folder
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,12 +24,15 @@ class Extractor:
 
     @classmethod
     def load(cls, folder: Path | str) -> Self:
-        """Any model that `cqaal train` wrote."""
-        return cls(load_tagger(folder), load_components(Path(folder)))
+        """Any model that `cqaal train` wrote, or a project's download, zipped or not."""
+        with model_folder(Path(folder)) as own:
+            parts = own / LEARNER_FOLDER if is_published(own) else own
+            return cls(load_tagger(own), load_components(parts))
 
     def save(self, folder: Path) -> None:
         self.tagger.save(folder)
-        save_components(self.components, Path(folder))
+        inner = LEARNER_FOLDER if isinstance(self.tagger, PublishedTagger) else ""
+        save_components(self.components, Path(folder, inner))
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -36,8 +40,26 @@ class Extractor:
 
     def extract(self, texts: Sequence[str], progress: Progress = unwatched) -> list[Findings]:
         """Each text's entities, with every part that the model has learned."""
-        found = [Findings(spans) for spans in self.tag(texts, progress)]
-        return [each.findings for each in self.components.complete(texts, found)]
+        return [each.findings for each in self.find(texts, progress, with_confidences=False)]
+
+    def find(
+        self, texts: Sequence[str], progress: Progress = unwatched, *, with_confidences: bool = True
+    ) -> list[Found]:
+        tagger = self.tagger
+        if isinstance(tagger, PublishedTagger):
+            marks = tagger.suggest(texts, progress)
+        elif with_confidences:
+            marks = [Suggestions(e.spans, e.confidences) for e in tagger.predict(texts, progress)]
+        else:
+            marks = [Suggestions(spans, ()) for spans in tagger.tag(texts, progress)]
+        made = self.components.complete(texts, [Findings(each.spans) for each in marks])
+        found = [
+            Found(each.findings, each.nested | dict(zip(*own, strict=False)))
+            for each, own in zip(made, marks, strict=True)
+        ]
+        if isinstance(tagger, PublishedTagger):
+            return [_as_shown(*pair, tagger) for pair in zip(found, marks, strict=True)]
+        return found
 
     def tag(self, texts: Sequence[str], progress: Progress = unwatched) -> list[Spans]:
         return self.tagger.tag(texts, progress)
@@ -48,6 +70,17 @@ class Extractor:
             return predictions
         completions = self.components.complete(texts, [Findings(p.spans) for p in predictions])
         return list(map(_with_doubts, predictions, completions))
+
+
+def _as_shown(found: Found, marks: Suggestions, tagger: PublishedTagger) -> Found:
+    """As in the project, where the floor is applied after the components have run."""
+    unsure = [span for span, sure in zip(*marks, strict=True) if sure < tagger.floor]
+    names = tagger.renames
+    confidences = {
+        span._replace(label=names.get(span.label, span.label)): sure
+        for span, sure in found.confidences.items()
+    }
+    return Found(found.findings.without(unsure).renamed(names), confidences)
 
 
 def _with_doubts(prediction: Prediction, completion: Completion) -> Prediction:

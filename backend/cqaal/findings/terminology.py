@@ -76,7 +76,11 @@ class Terminology:
         for text in texts:
             words = folded_words(text, tokenize(text).tolist())
             rows.update(self._rows_in(words), self._rows_in([*map(str.upper, words)]))
-        labels = ((self.terms[row], self.label_names[self.labels[row]]) for row in sorted(rows))
+        return self.labelled_terms(sorted(rows))
+
+    def labelled_terms(self, rows: Iterable[int] | None = None) -> dict[str, str]:
+        rows = range(len(self.terms)) if rows is None else rows
+        labels = ((self.terms[row], self.label_names[self.labels[row]]) for row in rows)
         return {term: label for term, label in labels if label}
 
     def save(self, folder: Path) -> None:

@@ -71,7 +71,7 @@ def _term_rows(grids: Sequence[Grid]) -> Iterator[tuple[str, Term]]:
     for grid, (first, *columns) in headed:
         width = len(grid.top[first - 1].cells) if first else 2
         header = "the header" if first else "a term and its label, and there is no header"
-        for place, cells in islice(grid.rows(), first, None):
+        for place, cells, _ in islice(grid.rows(), first, None):
             cells = [cell.replace("\0", "").strip() for cell in cells]  # fixed-width exports
             if cells[0].startswith("# ") or (cells[0].startswith("#") and not any(cells[1:])):
                 continue

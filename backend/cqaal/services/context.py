@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -22,6 +22,10 @@ T = TypeVar("T")
 
 LABEL_STUDIO = "Label Studio"  # the audit log's actor, for what a sync finds
 _LOCK_POLL_SECONDS = 0.1
+
+
+class _RehearsedError(Exception):
+    pass
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +60,13 @@ class ProjectContext:
 
     def writing(self) -> AbstractContextManager[Repository]:
         return self.services.store.writing(self.project_id)
+
+    @contextmanager
+    def rehearsing(self) -> Iterator[Repository]:
+        """A transaction that is always rolled back."""
+        with suppress(_RehearsedError), self.writing() as repo:
+            yield repo
+            raise _RehearsedError
 
     @contextmanager
     def changing(self) -> Iterator[Repository]:

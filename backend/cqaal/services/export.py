@@ -1,7 +1,7 @@
 """A project's notes and labels as a corpus."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from cqaal.corpus import Document
@@ -12,13 +12,14 @@ from cqaal.quality.aggregation import marked_unsettled, merge_annotations
 from cqaal.services.context import ProjectContext
 from cqaal.services.planning_input import AnnotatedNotes
 
-ONE_ANSWER_FORMATS = ("conll", "brat", "ccks")
+ONE_ANSWER_FORMATS = ("conll", "brat", "ccks", "bioc", "pubtator", "hugging-face", "spacy")
 """These have no place for who marked what, so an export to them must be merged."""
 
 
-def export_documents(
-    context: ProjectContext, *, merged: bool = False, unlabelled: bool = False
-) -> list[Document]:
+_NOTES_AT_ONCE = 1000
+
+
+def export_documents(context: ProjectContext, *, merged: bool = False) -> list[Document]:
     """The labelled notes, in the order in which they came.
 
     `spans` are the trusted answers. With `merged`, the other notes get their annotations combined,
@@ -26,19 +27,31 @@ def export_documents(
     A note that was cut holds its labelled passages.
     """
     with context.reading() as repo:
-        everything = [note for batch in repo.notes.batches() for note in batch]
+        everything = repo.notes.with_labels()
         annotated = AnnotatedNotes.of(repo, [note for note in everything if note.is_labelled])
     passages = _labelled_passages(everything, annotated)
     documents = [
         _with_passages(note, annotated, passages[note.key])
         for note in everything
-        if note.parent_key is None and (unlabelled or note.is_labelled or passages[note.key])
+        if note.parent_key is None and (note.is_labelled or passages[note.key])
     ]
     if not merged:
         return documents
     parts = labelled_parts(documents)
     best = merge_annotations(parts, annotated.history())
     return with_parts(documents, marked_unsettled(parts, best))
+
+
+def with_unlabelled(context: ProjectContext, labelled: Sequence[Document]) -> Iterator[Document]:
+    """Every note, of which only the labelled ones are in memory all at once."""
+    by_id, last = {each.id: each for each in labelled}, 0
+    while True:
+        with context.reading() as repo:
+            notes, bare = repo.notes.whole_after(last, _NOTES_AT_ONCE), AnnotatedNotes.of(repo, [])
+        if not notes:
+            return
+        yield from (by_id.get(note.id) or _with_passages(note, bare, []) for note in notes)
+        last = notes[-1].key
 
 
 def _labelled_passages(

@@ -1,4 +1,4 @@
-"""Importing notes and their answers: all of a corpus or none of it, and nothing twice."""
+"""Importing notes and their answers: nothing of a corpus that is refused, and nothing twice."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -14,12 +14,14 @@ from cqaal.domain.holdout import hold_out, holdout_of
 from cqaal.domain.notes import Answer, Note, Role, Source
 from cqaal.domain.project import Project
 from cqaal.domain.review import reassess
-from cqaal.domain.text import digest_of, is_storable
+from cqaal.domain.text import digest_of
 from cqaal.domain.trust import set_answer
 from cqaal.errors import InputError
 from cqaal.messages import N_
+from cqaal.progress import Progress, unwatched
 from cqaal.services.context import ProjectContext
 from cqaal.services.cutting import import_passages
+from cqaal.services.staging import NOTES_AT_ONCE, StagedNotes, check_storable, staged
 from cqaal.store.repository import Repository
 
 
@@ -55,51 +57,95 @@ def import_notes(
     *,
     evaluation: bool = False,
     on_conflict: OnConflict = OnConflict.REFUSE,
+    progress: Progress = unwatched,
 ) -> ImportResult:
     """Add what is new. `evaluation` keeps these notes for scoring only.
 
     `on_conflict` decides about a note that has another answer or role here. An annotation never
     replaces another, and a model's output or an unsettled merge is not an answer.
+
+    A large corpus is stored a batch at a time, so an import that was killed goes on when repeated.
     """
-    # Read to the end before other writers are kept waiting.
-    documents = [replace(d, role=Holdout.EVALUATION) if evaluation else d for d in documents]
-    result, conflicts = ImportResult(), Conflicts(on_conflict)
-    with context.changing() as repo:
-        documents = under_known_ids(repo, documents)
-        notes, new_ids = _find_or_add(repo, documents)
-        result.added, result.known = len(new_ids), len(documents) - len(new_ids)
-        result.set_aside = _set_roles(repo, documents, notes, new_ids, conflicts)
-        parts = [
-            *zip(documents, notes, strict=True),
-            *import_passages(context, repo, documents, notes),
-        ]
-        _add_answers(repo, actor, parts, context.now(), result, conflicts)
-        if any(each.passages for each in documents):
-            repo.notes.set_relatives_aside()
-        conflicts.check()
-        if conflicts.file_wins:
-            result.answers_replaced = len(conflicts.answers)
-            result.roles_changed = len(conflicts.roles)
-        else:
-            result.kept = len({*conflicts.answers, *conflicts.roles})
-        usual = ("added", "known", "trusted", "annotations")
-        counts = {name: n for name, n in asdict(result).items() if n or name in usual}
-        context.audit(repo, actor, "import", **counts, evaluation=evaluation)
+    project = context.read(lambda repo: repo.project)
+    notes = (_checked(each, project, evaluation) for each in documents)
+    with staged(notes) as waiting:
+        if waiting.count > NOTES_AT_ONCE:
+            _rehearse(context, waiting, on_conflict)
+        result, done = ImportResult(), 0
+        for batch in waiting.batches():
+            with context.changing() as repo:
+                conflicts = Conflicts(on_conflict)
+                _add(context, repo, actor, batch, result, conflicts)
+                conflicts.check()
+                if (done := done + len(batch)) == waiting.count:
+                    usual = ("added", "known", "trusted", "annotations")
+                    counts = {name: n for name, n in asdict(result).items() if n or name in usual}
+                    context.audit(repo, actor, "import", **counts, evaluation=evaluation)
+            progress(done, waiting.count)
     return result
 
 
+def _checked(document: Document, project: Project, evaluation: bool) -> Document:
+    check_storable(document)
+    for findings in filter(None, (document.answer, *document.opinions.values())):
+        checked_findings(findings, document, project)
+    return replace(document, role=Holdout.EVALUATION) if evaluation else document
+
+
+def _rehearse(context: ProjectContext, waiting: StagedNotes, on_conflict: OnConflict) -> None:
+    """Meet any refusal before the first batch is stored. Only known notes can cause one."""
+    conflicts = Conflicts(on_conflict)
+    for batch in waiting.batches():
+        with context.rehearsing() as repo:
+            ids = repo.notes.by_ids({each.id for each in batch})
+            texts = {
+                note.text for note in repo.notes.by_digests({digest_of(e.text) for e in batch})
+            }
+            if known := [each for each in batch if each.id in ids or each.text in texts]:
+                _add(context, repo, "", known, ImportResult(), conflicts)
+    conflicts.check()
+
+
+def _add(
+    context: ProjectContext,
+    repo: Repository,
+    actor: str,
+    documents: list[Document],
+    result: ImportResult,
+    conflicts: Conflicts,
+) -> None:
+    documents = under_known_ids(repo, documents)
+    notes, new_ids, has_new_patients = _find_or_add(repo, documents)
+    result.added += len(new_ids)
+    result.known += len(documents) - len(new_ids)
+    result.set_aside += _set_roles(repo, documents, notes, new_ids, conflicts, has_new_patients)
+    parts = [*zip(documents, notes, strict=True), *import_passages(context, repo, documents, notes)]
+    _add_answers(repo, actor, parts, context.now(), result, conflicts)
+    if any(each.passages for each in documents):
+        repo.notes.set_relatives_aside()
+    if conflicts.file_wins:
+        result.answers_replaced += len(conflicts.answers)
+        result.roles_changed += len(conflicts.roles)
+    else:
+        result.kept += len({*conflicts.answers, *conflicts.roles})
+
+
 def under_known_ids(repo: Repository, documents: list[Document]) -> list[Document]:
-    """A note with no id is named by its text and patient, and may have come before without one."""
-    earlier_ids = {
-        each.id: content_id(each.text, None)
-        for each in documents
-        if each.group is not None and each.id == content_id(each.text, each.group)
-    }
-    known = repo.notes.by_ids({*earlier_ids, *earlier_ids.values()})
+    """A note may have come before under an id from its text, without its patient or its id."""
+    known = repo.notes.by_ids({each.id for each in documents})
+    new = [each for each in documents if each.id not in known]
+    earlier = repo.notes.by_ids(
+        {content_id(e.text, group) for e in new for group in {None, e.group}}
+    )
     taken, found = {each.id for each in documents}, []
     for each in documents:
-        note = None if each.id in known else known.get(earlier_ids.get(each.id, ""))
-        if note and note.id not in taken and note.group in (None, each.group):
+        ids = (
+            ()
+            if each.id in known or not earlier
+            else (content_id(each.text, g) for g in (each.group, None))
+        )
+        note = next((earlier[i] for i in ids if i in earlier and i not in taken), None)
+        if note and note.group in (None, each.group) and _was_unnamed(each, note):
             taken.add(note.id)
             found.append(replace(each, id=note.id))
         else:
@@ -107,17 +153,22 @@ def under_known_ids(repo: Repository, documents: list[Document]) -> list[Documen
     return found
 
 
-def _find_or_add(repo: Repository, documents: list[Document]) -> tuple[list[Note], set[str]]:
-    """A note for each document, and the ids of the new ones."""
+def _was_unnamed(document: Document, note: Note) -> bool:
+    """Whether it has no id of its own, or has it from a column that was then only kept."""
+    is_kept = document.id in map(str, note.extra.values())
+    return is_kept or document.id == content_id(document.text, document.group)
+
+
+def _find_or_add(repo: Repository, documents: list[Document]) -> tuple[list[Note], set[str], bool]:
+    """A note for each document, the new ones' ids, and whether a known one's patient is new."""
     by_id = repo.notes.by_ids({document.id for document in documents})
     new_texts = {digest_of(document.text) for document in documents if document.id not in by_id}
     from_studio = defaultdict(list)
     for note in repo.notes.by_digests(new_texts):
         if not note.imported and note.id not in by_id:
             from_studio[note.text].append(note)
-    added = []
+    added, groups = [], {note.key: note.group for note in by_id.values()}
     for document in documents:
-        _check_storable(document)
         if document.id not in by_id and from_studio.get(document.text):
             # The same note, which reached Label Studio first and gets its own name only now.
             by_id[document.id] = from_studio[document.text].pop(0)
@@ -126,14 +177,8 @@ def _find_or_add(repo: Repository, documents: list[Document]) -> tuple[list[Note
             added.append(by_id[document.id])
         _describe(by_id[document.id], document)
     repo.add(*added)
-    return [by_id[document.id] for document in documents], {note.id for note in added}
-
-
-def _check_storable(document: Document) -> None:
-    if not document.text.strip():
-        raise InputError(f"note {document.id!r} has no text to label")
-    if not all(map(is_storable, (document.text, document.id, document.group or ""))):
-        raise InputError(f"note {document.id!r} holds a NUL or half of a surrogate pair")
+    notes, new_ids = [by_id[document.id] for document in documents], {note.id for note in added}
+    return notes, new_ids, any(n.group != groups.get(n.key) for n in notes if n.id not in new_ids)
 
 
 def _describe(note: Note, document: Document) -> None:
@@ -160,10 +205,10 @@ def _set_roles(
     notes: list[Note],
     new_ids: set[str],
     conflicts: Conflicts,
+    has_new_patients: bool,
 ) -> int:
     """Returns how many notes this has set aside. A file that states no role changes none."""
-    aside_before = {note.key for note in repo.notes.with_role(Role.RELATED)}
-    stated_aside = []
+    aside_before, stated_aside = repo.notes.keys_with_role(Role.RELATED), []
     for document, note in zip(documents, notes, strict=True):
         role = None if document.role is holdout_of(note) else document.role
         # Giving a held-out note another patient would return notes to the pool.
@@ -177,11 +222,15 @@ def _set_roles(
             hold_out(note, role)
         if role is Holdout.SET_ASIDE:
             stated_aside.append(note)
-    repo.notes.set_relatives_aside()
+    new = [note.key for note in notes if note.id in new_ids]
+    if has_new_patients or conflicts.roles or any(each.role for each in documents):
+        repo.notes.set_relatives_aside()
+    elif new:
+        repo.notes.set_relatives_aside(range(min(new), max(new) + 1))
     for note in stated_aside:
         if note.role is Role.POOL:  # its held-out relative is not in this project
             note.role, note.held = Role.RELATED, True
-    return len({note.key for note in repo.notes.with_role(Role.RELATED)} - aside_before)
+    return len(repo.notes.keys_with_role(Role.RELATED) - aside_before)
 
 
 def _add_answers(
@@ -220,7 +269,8 @@ def _add_answers(
                 added.append(annotation)
         reassess(note, known[note.key])
     repo.add(*added, *history)
-    result.trusted, result.annotations = len(history), len(added)
+    result.trusted += len(history)
+    result.annotations += len(added)
 
 
 def _is_known(answer: Findings, note: Note) -> bool:

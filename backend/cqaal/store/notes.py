@@ -1,7 +1,7 @@
 """The queries about one project's notes."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 from sqlalchemy import (
     ColumnElement,
@@ -40,6 +40,10 @@ class NoteCounts:
     evaluation: int = 0
     set_aside: int = 0  # withdrawn by a manager, or related to a held-out note
 
+    @property
+    def total(self) -> int:
+        return sum(astuple(self))
+
 
 class NoteQueries(Queries[Note]):
     record = Note
@@ -63,6 +67,11 @@ class NoteQueries(Queries[Note]):
 
     def with_role(self, role: Role) -> list[Note]:
         return self._list(self._query(notes.c.role == role).order_by(notes.c.key))
+
+    def keys_with_role(self, role: Role) -> set[int]:
+        return set(
+            self._session.scalars(select(notes.c.key).where(self._ours, notes.c.role == role))
+        )
 
     def labelled(self, recent: int | None = None) -> list[Note]:
         """The pool's notes that have a trusted answer or a submitted annotation.
@@ -158,6 +167,22 @@ class NoteQueries(Queries[Note]):
             found = self.by_keys(keys)
             yield [found[key] for key in keys]
 
+    def whole_after(self, key: int, limit: int) -> list[Note]:
+        """The next of the notes that are no passages, in the order in which they came."""
+        return self._list(
+            self._query(_IS_WHOLE, notes.c.key > key).order_by(notes.c.key).limit(limit)
+        )
+
+    def with_labels(self) -> list[Note]:
+        """The labelled notes and passages, the latter's twins, and the notes that those are in."""
+        ours = (
+            select(notes.c.digest).where(self._ours, ~_IS_WHOLE, ~self._unlabelled).correlate(None)
+        )
+        is_marked = or_(~self._unlabelled, ~_IS_WHOLE & notes.c.digest.in_(ours))
+        return self._list(
+            self._query(or_(is_marked, self._has_passage(is_marked))).order_by(notes.c.key)
+        )
+
     def counts(self) -> NoteCounts:
         kind = case(
             (notes.c.role == Role.EVALUATION, "evaluation"),
@@ -174,8 +199,11 @@ class NoteQueries(Queries[Note]):
         )
         return NoteCounts(**{kind: count for kind, count in rows})  # noqa: C416
 
-    def set_relatives_aside(self) -> None:
-        """Give `Role.RELATED` to exactly those notes that would leak a held-out one."""
+    def set_relatives_aside(self, keys: range | None = None) -> None:
+        """Give `Role.RELATED` to exactly those notes that would leak a held-out one.
+
+        `keys` spares the others a look, where nothing but these notes has changed.
+        """
         other = notes.alias()
         held_out = and_(
             other.c.project_id == self._project_id, other.c.role.in_([Role.GOLD, Role.EVALUATION])
@@ -197,6 +225,8 @@ class NoteQueries(Queries[Note]):
             (Role.RELATED, Role.POOL, ~_IS_WHOLE & ~follows),
         ):
             moved = update(Note).where(self._ours, notes.c.role == was, condition)
+            if keys is not None:
+                moved = moved.where(notes.c.key.between(keys.start, keys.stop - 1))
             self._session.execute(
                 moved.values(role=becomes), execution_options={"synchronize_session": "fetch"}
             )

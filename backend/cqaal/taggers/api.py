@@ -48,6 +48,9 @@ def train(
     examples = [example for example in examples if example.weight > 0]
     if not examples:
         raise InputError("there is nothing to train on: no labelled note was given")
+    from cqaal.taggers.published import PublishedTagger
+
+    start_from = start_from.tagger if isinstance(start_from, PublishedTagger) else start_from
     if labels is None:
         marked = {span.label for example in examples for span in example.spans}
         labels = [*(start_from.labels if start_from else ()), *sorted(marked)]
@@ -70,10 +73,12 @@ def train(
 
 
 def load_tagger(folder: Path | str) -> Tagger:
-    """The tagger that `Tagger.save` wrote. Nothing is downloaded."""
+    """What `Tagger.save` wrote, or a project's download, zipped or not. Nothing is fetched."""
+    from cqaal.taggers.published import PublishedTagger, is_published, model_folder
     from cqaal.taggers.tagger import CrfTagger
 
-    return CrfTagger.load(Path(folder))
+    with model_folder(Path(folder)) as own:
+        return PublishedTagger.load(own) if is_published(own) else CrfTagger.load(own)
 
 
 def _check_teacher(name: str, takes_a_pool: bool, sample: Sequence[str]) -> None:

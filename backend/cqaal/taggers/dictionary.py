@@ -51,6 +51,10 @@ class Dictionary:
     def __len__(self) -> int:
         return len(self._entries)
 
+    @property
+    def labels(self) -> list[str]:
+        return sorted({entry.label for entry in self._entries.values()})
+
     def tag(self, texts: Sequence[str]) -> list[Spans]:
         """The terms in each text."""
         return [tuple(match.span for match in self.matches(text)) for text in texts]
@@ -89,6 +93,7 @@ class Dictionary:
 
     def _set(self, entries: dict[str, Entry]) -> None:
         self._entries, self._automaton = entries, _automaton_of(entries)
+        self.has_listed_terms = any(entry.listed for entry in entries.values())
 
 
 def _learn(terms: Mapping[str, str], examples: Sequence[Example]) -> dict[str, Entry]:

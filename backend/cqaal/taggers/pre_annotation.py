@@ -22,7 +22,9 @@ def suggest(
     term replaces the entities that it overlaps if it is surer than each of them.
     """
     shown = dict(zip(prediction.spans, prediction.confidences, strict=True)) if prediction else {}
-    for span, entry in dictionary.matches(text):
+    for span, entry in (
+        dictionary.matches(text) if dictionary.has_listed_terms or not prediction else ()
+    ):
         if prediction and not (entry.listed and entry.confidence >= 0.5):
             continue
         rivals = [other for other in shown if span.overlaps(other)]

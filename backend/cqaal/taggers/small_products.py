@@ -14,8 +14,7 @@ from numba.extending import intrinsic
 ROWS, COLUMNS = 6, 16
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def multiply(_: Any, left: Any, panels: Any, product: Any) -> Any:
+def _multiply(_: Any, left: Any, panels: Any, product: Any) -> Any:
     """Fill `product`. It can be called only from compiled code, on contiguous float32 arrays.
 
     `left` is (ROWS, inner), `panels` (panels, inner, COLUMNS) and `product` (ROWS, all columns).
@@ -23,24 +22,28 @@ def multiply(_: Any, left: Any, panels: Any, product: Any) -> Any:
     return types.void(left, panels, product), _write_code
 
 
+multiply: Any = intrinsic(_multiply)
+_code: Any = cgutils
+
+
 def _write_code(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
     left, panels, product = (
         context.make_array(kind)(context, builder, value)
         for kind, value in zip(signature.args, arguments, strict=True)
     )
-    count, inner, _ = cgutils.unpack_tuple(builder, panels.shape)
+    count, inner, _ = _code.unpack_tuple(builder, panels.shape)
     vector, number = ir.VectorType(ir.FloatType(), COLUMNS), count.type
     every_lane = ir.VectorType(ir.IntType(32), COLUMNS)(None)
-    sums = [cgutils.alloca_once(builder, vector) for _ in range(ROWS)]
+    sums = [_code.alloca_once(builder, vector) for _ in range(ROWS)]
 
     def at(start: Any, row: Any, width: Any, column: Any) -> Any:
         return builder.gep(start, [builder.add(builder.mul(row, width), column)])
 
     right, result = (builder.bitcast(each.data, vector.as_pointer()) for each in (panels, product))
-    with cgutils.for_range(builder, count) as panel:
+    with _code.for_range(builder, count) as panel:
         for total in sums:
             builder.store(vector(None), total)
-        with cgutils.for_range(builder, inner) as step:
+        with _code.for_range(builder, inner) as step:
             weights = builder.load(at(right, panel.index, inner, step.index), align=4)
             for row, total in enumerate(sums):
                 factor = builder.load(at(left.data, number(row), inner, step.index))

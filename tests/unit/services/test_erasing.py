@@ -4,9 +4,8 @@ from cqaal.corpus import Document
 from cqaal.errors import NotFoundError
 from cqaal.planning.team import Annotator
 from cqaal.services.erasing import erase_notes, traces_of
-from cqaal.services.export import export_documents
 from cqaal.services.pay import payments
-from tests.support.projects import ANA, NOTES, unlabelled
+from tests.support.projects import ANA, NOTES, all_notes, unlabelled
 
 
 @pytest.fixture
@@ -21,7 +20,7 @@ def done(live):
 
 
 def texts(live):
-    ours = {each.text for each in export_documents(live.context, unlabelled=True)}
+    ours = {each.text for each in all_notes(live.context)}
     return ours | {task.text for task in live.ls_project.tasks.values()}
 
 

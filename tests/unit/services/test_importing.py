@@ -7,7 +7,7 @@ from cqaal.errors import InputError
 from cqaal.planning.team import Annotator
 from cqaal.services.export import export_documents
 from cqaal.services.importing import ImportResult
-from tests.support.projects import ANA, BO
+from tests.support.projects import ANA, BO, all_notes
 
 FUSED = (Span(0, 2, "symptom"), Span(2, 4, "symptom"))
 FULL = Document(
@@ -32,7 +32,7 @@ def test_what_is_imported_is_exported_and_a_second_import_adds_nothing(live):
 def test_a_merged_export_gives_annotated_notes_their_best_spans(live):
     live.add([Document("n1", "头痛头晕", annotations={ANA: FUSED}), Document("n2", "无")])
     assert [note.spans for note in export_documents(live.context)] == [None]
-    merged = export_documents(live.context, merged=True, unlabelled=True)
+    merged = all_notes(live.context, merged=True)
     assert [(note.spans, note.untrusted) for note in merged] == [(None, FUSED), (None, None)]
 
 
@@ -50,21 +50,21 @@ def test_one_bad_note_stops_the_whole_import(live, bad, cause):
     live.add([FULL])
     with pytest.raises(InputError, match=cause):
         live.add([Document("n2", "fine"), bad])
-    assert export_documents(live.context, unlabelled=True) == [FULL]
+    assert all_notes(live.context) == [FULL]
 
 
 def test_a_trusted_answer_finds_the_note_that_is_already_in_label_studio(live):
     live.ls_project.add_task(FULL.text)
     live.assign()
     assert live.add([FULL]).added == 0
-    assert export_documents(live.context, unlabelled=True) == [FULL]
+    assert all_notes(live.context) == [FULL]
 
 
 def test_a_task_finds_the_note_that_was_imported_before_it(live):
     live.add([FULL])
     live.ls_project.add_task(FULL.text)
     live.assign()
-    assert export_documents(live.context, unlabelled=True) == [FULL]
+    assert all_notes(live.context) == [FULL]
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from cqaal.services import decisions, setup
 from cqaal.services.export import export_documents
 from cqaal.services.history import note_history
 from cqaal.services.review import adjudicate
-from tests.support.projects import ANA, BO, NOTES, LiveProject, ungrouped, unlabelled
+from tests.support.projects import ANA, BO, NOTES, LiveProject, all_notes, ungrouped, unlabelled
 
 FIRST_WORD = (Span(0, 3, "symptom"),)
 OTHER_WORD = (Span(4, 7, "symptom"),)
@@ -37,7 +37,7 @@ def done(live):
 
 
 def record(live):
-    notes = [(each.id, each.text) for each in export_documents(live.context, unlabelled=True)]
+    notes = [(each.id, each.text) for each in all_notes(live.context)]
     return notes, live.labels(), live.status.money.spent
 
 
@@ -161,7 +161,7 @@ def test_after_any_history_each_note_done_is_kept_and_paid_once(live, steps):
         assert len(live.queue(ANA)) == 2
     assert sorted(note.text for note in export_documents(live.context)) == sorted(worked)
     assert live.status.money.spent == len(worked)
-    assert len(list(export_documents(live.context, unlabelled=True))) == 40
+    assert len(list(all_notes(live.context))) == 40
 
 
 def test_a_rewritten_text_is_a_new_note_and_the_old_one_is_kept_but_not_sent_again(live, done):

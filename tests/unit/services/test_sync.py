@@ -12,7 +12,7 @@ from cqaal.reports.decisions import read_decisions
 from cqaal.services import setup
 from cqaal.services.decisions import accept_extra
 from cqaal.services.export import export_documents
-from tests.support.projects import ANA, BO, CAI, NOTES, unlabelled
+from tests.support.projects import ANA, BO, CAI, NOTES, all_notes, unlabelled
 
 FIRST_WORD = (Span(0, 3, "symptom"),)
 
@@ -100,7 +100,7 @@ def test_tasks_already_in_label_studio_become_notes_and_keep_their_data(live):
         live.ls_project.add_task(unusable)
     live.hire(ANA)
     live.assign()
-    ids = [each.id for each in export_documents(live.context, unlabelled=True)]
+    ids = [each.id for each in all_notes(live.context)]
     assert ids == ["n1", f"task-{first + 1}"]
     assert len(live.queue(ANA)) == 2
     assert len(live.ls_project.tasks) == 5

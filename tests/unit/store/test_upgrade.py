@@ -15,13 +15,12 @@ from cqaal.corpus import Findings, Span
 from cqaal.labelstudio.label_config import ready_config
 from cqaal.labelstudio.state import Submission, TaskState
 from cqaal.operations.backup import restore
-from cqaal.services.export import export_documents
 from cqaal.services.history import note_history
 from cqaal.services.pay import payments
 from cqaal.store.upgrade import alembic_config
 from cqaal.taggers import load_tagger
 from tests.support.fakes import Clock, FakeLabelStudio
-from tests.support.projects import ANA, BO, LiveProject
+from tests.support.projects import ANA, BO, LiveProject, all_notes
 
 RELEASE = Path(__file__).parents[2] / "released" / "e5bf9d9"
 EXPECTED = json.loads((RELEASE / "expected.json").read_text())
@@ -76,7 +75,7 @@ def upgraded(request, live_settings):
 
 
 def check_record(project):
-    documents = export_documents(project.context, unlabelled=True)
+    documents = all_notes(project.context)
     notes = [{key: getattr(each, key) for key in EXPECTED["notes"][0]} for each in documents]
     assert as_json(notes) == EXPECTED["notes"]
     ledger = payments(project.context, None, None)

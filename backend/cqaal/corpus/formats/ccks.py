@@ -5,7 +5,7 @@ mention, its start, its last character's offset and its type.
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from urllib.parse import unquote
 
@@ -18,6 +18,7 @@ from cqaal.corpus.formats.export import (
     on_one_line,
     with_one_labelling,
 )
+from cqaal.corpus.formats.options import ReadOptions
 from cqaal.corpus.formats.records import Fields, Mark, Record, as_mark, as_offset
 from cqaal.corpus.formats.sidecar import Sidecar
 from cqaal.corpus.formats.sources import Source
@@ -45,7 +46,7 @@ def is_json_line(fields: Fields) -> bool:
     return fields.key("originalText") is not None and fields.key("text") is None
 
 
-def read_json_line(fields: Fields) -> Record:
+def read_json_line(fields: Fields, options: ReadOptions, summary: Summary) -> Record:
     return jsonl.read(fields, "originalText", spans_key="entities")
 
 
@@ -53,28 +54,34 @@ def is_text(file: Source) -> bool:
     return file.path.name.lower().endswith(_TEXT_ENDING)
 
 
-def read(files: Sequence[Source], accepted: Collection[str], summary: Summary) -> Iterator[Record]:
-    """The five types get their English names, unless `accepted` has the Chinese ones."""
+def matches(files: Sequence[Source], options: ReadOptions) -> bool:
+    return any(map(is_text, files))
+
+
+def read(files: Sequence[Source], options: ReadOptions, summary: Summary) -> Iterator[Record]:
+    """The five types get their English names, unless the Chinese ones are accepted."""
+    accepted = options.labels or ()
     english = {chinese: name for name, chinese in _TYPES.items() if chinese not in accepted}
     sections = {chinese: name for name, chinese in _SECTIONS.items()}
     others = {plain.id_of(file): file for file in files if file.suffix == ".txt"}
     for file in filter(is_text, files):
         stem = str(file.path)[: -len(_TEXT_ENDING)]
         answer = others.pop(unquote(stem), None)
-        marks = None if answer is None else list(_marks(answer.beside(file), english))
         name, patient = unquote(stem.rpartition("/")[2]), _PATIENT.search(stem)
         section = sections.get(re.sub(r"[^\u4e00-\u9fff]", "", file.path.parent.name))
-        yield Record(
-            file.name,
-            plain.marked_text(file, marks),
-            name,
-            marks,
-            group=_group(int(patient[1])) if patient else None,
-            extra={"section": section} if section else {},
-        )
+        with summary.one_record():
+            marks = None if answer is None else list(_marks(answer.beside(file), english))
+            yield Record(
+                file.name,
+                plain.marked_text(file, marks),
+                name,
+                marks,
+                group=_group(int(patient[1])) if patient else None,
+                extra={"section": section} if section else {},
+            )
     for file in others.values():
         if _PATIENT.search(file.path.stem) and not is_text(file):
-            raise InputError(f"{file.name}: there is no {_TEXT_ENDING} of the same name")
+            summary.reject(InputError(f"{file.name}: there is no {_TEXT_ENDING} of the same name"))
     left = [file for file in files if file.suffix != ".txt"] + list(others.values())
     for file in left:
         summary.add(Rule.OTHER_FILES, file.name, count=int(not is_text(file)))

@@ -1,15 +1,13 @@
 """The rules that turn what any reader found into documents that the rest can rely on."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from hashlib import blake2b
-from itertools import count
 
 from cqaal.corpus.documents import Document
 from cqaal.corpus.entities import Attributes, Entity, Findings, Pieces
 from cqaal.corpus.formats import limits
+from cqaal.corpus.formats.ids import Ids, identity_of
 from cqaal.corpus.formats.links import linked
 from cqaal.corpus.formats.offsets import located
 from cqaal.corpus.formats.options import ReadOptions
@@ -20,60 +18,62 @@ from cqaal.corpus.spans import Span, trimmed, without_overlaps
 from cqaal.errors import InputError
 
 OWN_KEYS = ("id", "text", "spans", "group", "annotations", "seconds", "eligible")
+DROPPED = "-"  # in `relabel`
 MERGE = "merge"  # the annotator of an unsettled merge that has lost its annotations
 
 
 def checked(
-    records: Iterable[Record], name: str, options: ReadOptions, summary: Summary
+    records: Iterable[Record], options: ReadOptions, summary: Summary, ids: Ids, name: str = ""
 ) -> Iterator[Document]:
-    ids, spans, people = _Ids(summary), _SpanRules(options, summary), Spellings()
+    """The good records. With the `name` of their file, they are taken to be all of it."""
+    spans, people = _SpanRules(options, summary), Spellings()
     for record in records:
-        if len(record.text) > limits.NOTE_CHARACTERS:
-            raise limits.exceeded(record.place, "the note", limits.NOTE_CHARACTERS)
-        about, marks = record.note_attributes, _answer(record, options, summary)
-        marked = {
-            people[who]: spans(own, record.text, about.get(who))
-            for who, own in record.annotations.items()
-        }
-        summary.add(Rule.SUPERSEDED, record.place, count=len(record.annotations) - len(marked))
-        opinions = {who: own for who, own in marked.items() if own is not None}
-        answer = None if marks is None else spans(marks, record.text, about.get(None))
-        summary.add(Rule.STALE_ENTITIES, record.place, count=int(record.has_stale_entities))
-        if record.group is None and (record.is_row or options.expects_groups):
-            summary.add(Rule.NO_GROUP, record.place)
-        document = Document(
-            id=as_name(record.id or "", record.place, "the id"),
-            text=record.text,
-            seconds={people[who]: seconds for who, seconds in record.seconds.items()},
-            group=record.group,
-            eligible=None if record.eligible is None else tuple(people[p] for p in record.eligible),
-            extra={_free_key(key): value for key, value in record.extra.items()},
-            role=record.role,
-            parent=record.parent,
-            offset=record.offset,
-        )
-        document = _labelled(document, record, opinions, answer, summary)
-        if unique := ids.unique(document, record.place):
-            # After the id is made, which must stay the one that earlier imports gave the note.
-            note = replace(document, id=unique, group=record.group and as_patient(record.group))
-            yield in_passages(note, record.coverage, record.place) if record.coverage else note
-    if not ids:
-        raise InputError(f"{name}: holds no notes")
-    if spans.unknown and not spans.any_known:
+        with summary.one_record():
+            document = _document(record, spans, people, options, summary)
+            if unique := ids(identity_of(document, record.place)):
+                # After the id is made, which must stay the one that earlier imports gave the note.
+                note = replace(document, id=unique, group=record.group and as_patient(record.group))
+                yield in_passages(note, record.coverage, record.place) if record.coverage else note
+    if name and spans.unknown - {DROPPED} and not spans.any_known:
         raise InputError(
             f"{name}: none of its labels ({_some(spans.unknown)}) is among those accepted "
             f"({_some((options.labels or {}).values())})"
         )
 
 
+def _document(
+    record: Record, spans: "_SpanRules", people: "Spellings", options: ReadOptions, summary: Summary
+) -> Document:
+    if len(record.text) > limits.NOTE_CHARACTERS:
+        raise limits.exceeded(record.place, "the note", limits.NOTE_CHARACTERS)
+    about, marks = record.note_attributes, _answer(record, options, summary)
+    marked = {
+        people[who]: spans(own, record.text, about.get(who))
+        for who, own in record.annotations.items()
+    }
+    summary.add(Rule.SUPERSEDED, record.place, count=len(record.annotations) - len(marked))
+    opinions = {who: own for who, own in marked.items() if own is not None}
+    answer = None if marks is None else spans(marks, record.text, about.get(None))
+    summary.add(Rule.STALE_ENTITIES, record.place, count=int(record.has_stale_entities))
+    if record.group is None and (record.is_row or options.expects_groups):
+        summary.add(Rule.NO_GROUP, record.place)
+    document = Document(
+        id=as_name(record.id or "", record.place, "the id"),
+        text=record.text,
+        seconds={people[who]: seconds for who, seconds in record.seconds.items()},
+        group=record.group,
+        eligible=None if record.eligible is None else tuple(people[p] for p in record.eligible),
+        extra={_free_key(key): value for key, value in record.extra.items()},
+        role=record.role,
+        parent=record.parent,
+        offset=record.offset,
+    )
+    return _labelled(document, record, opinions, answer, summary)
+
+
 def as_patient(group: str) -> str:
     """pandas writes patient 601 as 601.0 wherever the column has a gap."""
     return re.sub(r"^(\d+)\.0$", r"\1", group)
-
-
-def content_id(text: str, group: str | None) -> str:
-    """Content alone names a note that has no id, so that any copy of the file agrees."""
-    return _digest(group, text)
 
 
 def _labelled(
@@ -111,43 +111,12 @@ class Spellings:
         return self._first.setdefault(fold(name), name.strip())
 
 
-class _Ids:
-    """Makes ids unique, remembering a digest of each note and never its text."""
-
-    def __init__(self, summary: Summary) -> None:
-        self._summary = summary
-        self._taken: set[str] = set()
-        self._notes: set[str] = set()
-        self._repeats = Counter[str]()
-
-    def __bool__(self) -> bool:
-        return bool(self._taken)
-
-    def unique(self, note: Document, place: str) -> str | None:
-        """The note's id, or `None` for a note that was there already."""
-        wanted = note.id or content_id(note.text, note.group)
-        if note.id:
-            digest = _digest(note, note.text, note.extra)
-            if digest in self._notes:
-                self._summary.add(Rule.REPEATED_NOTE, place)
-                return None
-            self._notes.add(digest)
-        unique = wanted
-        if wanted in self._taken:
-            self._summary.add(Rule.DUPLICATE_ID, place, count=int(bool(note.id)))
-            for number in count(max(2, self._repeats[wanted] + 1)):
-                if (unique := f"{wanted}~{number}") not in self._taken:
-                    break
-            self._repeats[wanted] = number
-        self._taken.add(unique)
-        return unique
-
-
 class _SpanRules:
     def __init__(self, options: ReadOptions, summary: Summary) -> None:
         self._options, self._summary = options, summary
         self._spellings = Spellings()
         self._known = {fold(name): label for name, label in (options.labels or {}).items()}
+        self._renamed = {fold(old): new for old, new in (options.relabel or {}).items()}
         self.unknown: set[str] = set()
         self.any_known = False
 
@@ -155,6 +124,9 @@ class _SpanRules:
         self, marks: Sequence[Mark], text: str, about: Attributes | None
     ) -> Findings | None:
         """`None` where every label is unknown, which says nothing about the known ones."""
+        if self._renamed:
+            marks = [m._replace(label=self._renamed.get(fold(m.label), m.label)) for m in marks]
+            self.unknown.update(mark.label for mark in marks if mark.label == DROPPED)
         placed = (self._entity(mark, text) for mark in located(marks, text, self._summary))
         found = [entity for entity in placed if entity]
         if marks and not found and all(mark.label in self.unknown for mark in marks):
@@ -184,6 +156,9 @@ class _SpanRules:
     def _label(self, mark: Mark) -> str | None:
         if not mark.label.strip():
             raise InputError(f"{mark.place}: a span has no label")
+        if mark.label == DROPPED:
+            self._summary.add(Rule.DROPPED_LABEL, mark.place)
+            return None
         accepted = self._options.labels
         if accepted is not None and mark.label in accepted:
             self.any_known = True
@@ -231,10 +206,6 @@ def joined_across_lines(pieces: Iterable[tuple[int, int]], text: str) -> Pieces:
 def _free_key(key: str) -> str:
     """A kept key must not pass for one of ours when the corpus is written and read again."""
     return f"original {key}" if fold(key) in OWN_KEYS else key
-
-
-def _digest(*values: object) -> str:
-    return blake2b(ascii(values).encode(), digest_size=10).hexdigest()
 
 
 def _some(labels: Iterable[str]) -> str:

@@ -6,33 +6,45 @@ Columns lose a note's spacing, so comments above each note that we write hold it
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, islice, pairwise
+from itertools import islice
 from typing import NamedTuple
 
 from cqaal.corpus.documents import Document
 from cqaal.corpus.formats import json_values, limits, status
-from cqaal.corpus.formats.checks import trimmed_with_count
 from cqaal.corpus.formats.export import (
     as_spans,
     count_lost_fields,
-    flattened,
     label_as_word,
     place_of,
     with_one_labelling,
 )
 from cqaal.corpus.formats.headings import fold, names_text
-from cqaal.corpus.formats.records import Fields, Mark, Record, as_name
+from cqaal.corpus.formats.options import ReadOptions
+from cqaal.corpus.formats.records import Fields, Record
 from cqaal.corpus.formats.sources import Source
 from cqaal.corpus.formats.summary import Rule, Summary
+from cqaal.corpus.formats.token_tags import (
+    TAG,
+    Token,
+    as_token,
+    has_prefixes,
+    joined,
+    marks_of,
+    taggable,
+    tagged_tokens,
+)
 from cqaal.corpus.spans import Spans
-from cqaal.corpus.tokens import tokenize
 from cqaal.errors import InputError
 
 _DOCSTART = "-DOCSTART-"
 _COMMENT = re.compile(r"# ?(?:newdoc |doc_|sent_)?(?P<key>\w+) ?= ?(?P<value>.*)", re.DOTALL)
 _KEYS = ("id", "group", "labelled", "text", "predicted_by", "unsettled", "parent", "offset")
-_TAG = re.compile(r"[Oo]|([BIMESLU])(?:[-_](.+))?|(.+)-([BIMES])|([bimes])-(.+)")
-_UNSPACED = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
+_CONLL_U = re.compile(
+    r"(?P<first>\d{1,6})(-(?P<last>\d{1,6})|(?P<empty>\.\d+))?\t(?P<form>[^\t]+)"
+    r"(\t[^\t]+){7}[^\n]*\t(?P<misc>[^\t]+)"
+)
+_TAG_IN_MISC = re.compile(r"(?i)(?:^|\|)(?:ner?|name|entity)=([^|]+)")
+_LABEL_STUDIO_COLUMNS = " -X- _ "  # after which a label may have spaces
 _HEADINGS = ("tag", "tags", "label", "labels", "ner")
 _SAMPLE_LINES = 2_000
 _MOST_COLUMNS = 15
@@ -45,24 +57,22 @@ class _Layout(NamedTuple):
     by_character: bool
 
 
-class _Token(NamedTuple):
-    line: int
+class _Line(NamedTuple):
+    place: str
     text: str
-    position: str  # O, B (begins), I (inside), E (ends) or S (single)
-    label: str
-    starts_sentence: bool
+    after_gap: bool
 
 
 @dataclass
 class _Note:
     line: int
     comments: dict[str, str] = field(default_factory=dict)
-    tokens: list[_Token] = field(default_factory=list)
+    tokens: list[_Line] = field(default_factory=list)
 
 
-def matches(head: str) -> bool:
+def matches(source: Source, options: ReadOptions) -> bool:
     """Whether these lines end in tags, beyond what a note such as "Blood group O" does."""
-    lines = re.split(r"\r\n?|\n", head)
+    lines = list(_plain_lines(re.split(r"\r\n?|\n", source.head)))
     if lines[0].startswith(("# id = ", _DOCSTART)):
         return True
     rows = _token_rows(lines)
@@ -70,37 +80,42 @@ def matches(head: str) -> bool:
         return False
     tags = [row[column] if len(row) > -column else "" for row in rows]
     # A table's column of M and F, or of I and O, has a name above it.
-    if not _TAG.fullmatch(tags[0]):
+    if not TAG.fullmatch(tags[0]):
         return False
-    has_labels = any(len(tag) > 2 and _TAG.fullmatch(tag) for tag in tags)
+    has_labels = any(len(tag) > 2 and TAG.fullmatch(tag) for tag in tags)
     return has_labels or ("O" in tags and len(rows) >= 10)
 
 
-def read(source: Source, summary: Summary) -> Iterator[Record]:
-    rows = _token_rows(islice(source.lines(), _SAMPLE_LINES))
-    layout = _layout(rows)
+def read(source: Source, options: ReadOptions, summary: Summary) -> Iterator[Record]:
+    layout = _layout(_token_rows(islice(_plain_lines(source.lines()), _SAMPLE_LINES)))
     # A tokenised pool has O on every token, and so do our own notes with no entities.
-    has_tags = any(t.position != "O" for note in _notes(source, layout) for t in note.tokens)
-    for note in _notes(source, layout):
-        place = source.at(note.line)
-        comments = {key: _comment_value(value, place) for key, value in note.comments.items()}
-        text = comments.get("text")
-        text = _joined(note.tokens, layout.by_character) if text is None else text
-        if text.strip() and not note.tokens:
-            raise InputError(f"{place}: no tokens follow this '# text'")
-        marks = list(_marks(note.tokens, text, source))
-        unlabelled = comments.get("labelled") == "no" and not marks
-        note_id, group = comments.get("id"), comments.get("group")
-        record = Record(place, text, note_id, None if unlabelled else marks, group=group or None)
-        record.may_be_unopened = not (has_tags or _is_ours(note))
-        people = {key: json_values.load(comments.get(key, "{}"), place) for key in status.BY_PERSON}
-        status.read(Fields(comments | people, place), record)
-        yield record
+    rows = (_cells(line.text) for note in _notes(source) for line in note.tokens)
+    has_tags = any(row[layout.tag_column :][:1] not in (["O"], ["o"]) for row in rows)
+    for note in _notes(source):
+        with summary.one_record():
+            record = _record(note, source.at(note.line), layout)
+            record.may_be_unopened = not (has_tags or _is_ours(note))
+            yield record
+
+
+def _record(note: _Note, place: str, layout: _Layout) -> Record:
+    tokens = [_token(line, layout) for line in note.tokens]
+    comments = {key: _comment_value(value, place) for key, value in note.comments.items()}
+    text = comments["text"] if "text" in comments else joined(tokens, layout.by_character)
+    if text.strip() and not tokens:
+        raise InputError(f"{place}: no tokens follow this '# text'")
+    marks = list(marks_of(tokens, text))
+    unlabelled = comments.get("labelled") == "no" and not marks
+    note_id, group = comments.get("id"), comments.get("group")
+    record = Record(place, text, note_id, None if unlabelled else marks, group=group or None)
+    people = {key: json_values.load(comments.get(key, "{}"), place) for key in status.BY_PERSON}
+    status.read(Fields(comments | people, place), record)
+    return record
 
 
 def write(notes: Iterable[Document], summary: Summary) -> Iterator[str]:
     for note, findings in (with_one_labelling(note, summary) for note in notes):
-        spans = findings and as_spans(note, findings, summary)
+        spans = as_spans(note, findings, summary) if findings else None
         count_lost_fields(note, summary, holds=["group"])
         yield f"# id = {_comment_text(note.id)}\n"
         if note.group is not None:
@@ -112,29 +127,19 @@ def write(notes: Iterable[Document], summary: Summary) -> Iterator[str]:
             summary.add(Rule.ALL_OUTSIDE, place_of(note))
             yield "# labelled = no\n"
         yield f"# text = {json_values.dump(note.text)}\n"
-        place = place_of(note)
-        inner = (trimmed_with_count(span, note.text, place, summary) for span in spans or ())
-        flat = flattened(filter(None, inner), place, summary)
+        flat = taggable(note, spans, summary)
         words = tuple(s._replace(label=label_as_word(s.label, note, summary)) for s in flat)
         yield "".join(_token_lines(note.text, words)) + "\n"
 
 
 def _token_lines(text: str, spans: Spans) -> Iterator[str]:
-    """Tokens are cut at the edges of spans, and a blank line follows each line of the note."""
-    tags = ["O"] * len(text)
-    for start, end, label in spans:
-        tags[start:end] = [f"B-{label}"] + [f"I-{label}"] * (end - start - 1)
-    cuts = {0, len(text), *tokenize(text).ravel().tolist()}
-    cuts.update(edge for span in spans for edge in span[:2])
-    cuts.update(edge for gap in re.finditer(r"\s+", text) for edge in gap.span())
+    """A blank line follows each line of the note."""
     previous_end = 0
-    for start, end in pairwise(sorted(cuts)):
-        if not text[start].isspace():
-            new_line = previous_end and re.search(r"[\r\n]", text[previous_end:start])
-            if new_line and not tags[start].startswith("I"):
-                yield "\n"
-            yield f"{text[start:end]}\t{tags[start]}\n"
-            previous_end = end
+    for start, end, tag in tagged_tokens(text, spans):
+        if previous_end and re.search(r"[\r\n]", text[previous_end:start]) and tag[0] != "I":
+            yield "\n"
+        yield f"{text[start:end]}\t{tag}\n"
+        previous_end = end
 
 
 def _comment_text(value: str) -> str:
@@ -161,6 +166,9 @@ def _is_ours(note: _Note) -> bool:
 def _cells(line: str) -> list[str]:
     """A line's columns. In a file of characters, the first may be a space."""
     line = line.rstrip()
+    if _LABEL_STUDIO_COLUMNS in line:
+        token, _, tag = line.partition(_LABEL_STUDIO_COLUMNS)
+        return [token, *_LABEL_STUDIO_COLUMNS.split(), tag]
     cells = [cell.strip() for cell in line.split("\t")] if "\t" in line else line.split()
     cells = [cell for cell in cells if cell]
     return [line[0].replace("\t", " "), *cells] if len(cells) == 1 and line[0].isspace() else cells
@@ -170,7 +178,7 @@ def _is_comment(line: str) -> bool:
     """A line that starts with # may also be that token and its tag."""
     if not line.startswith("#"):
         return False
-    return bool(_COMMENT.match(line)) or not ("\t" in line or _TAG.fullmatch(line.split()[-1]))
+    return bool(_COMMENT.match(line)) or not ("\t" in line or TAG.fullmatch(line.split()[-1]))
 
 
 def _is_heading(cells: Sequence[str]) -> bool:
@@ -187,7 +195,7 @@ def _token_rows(lines: Iterable[str]) -> list[list[str]]:
 def _tag_column(rows: Sequence[Sequence[str]]) -> int | None:
     """The last column in which nearly every row has a tag, counted from the right."""
     for column in range(-1, -min(max(map(len, rows), default=0), _MOST_COLUMNS), -1):
-        tags = sum(len(row) > -column and bool(_TAG.fullmatch(row[column])) for row in rows)
+        tags = sum(len(row) > -column and bool(TAG.fullmatch(row[column])) for row in rows)
         if tags >= 0.8 * len(rows):
             return column
     return None
@@ -198,22 +206,18 @@ def _layout(rows: Sequence[Sequence[str]]) -> _Layout:
     rows = [row for row in rows if len(row) > -column]
     is_numbered = all(len(row) > 1 - column and row[0].isdigit() for row in rows)
     is_numbered = is_numbered and [row[0] for row in rows[:2]] == ["1", "2"]
-    tags = {row[column] for row in rows}
-    has_prefixes = (
-        "O" not in tags
-        or all(map(_TAG.fullmatch, tags))
-        or any(tag[0].isupper() and _TAG.fullmatch(tag) for tag in tags - {"O"})
-    )
     by_character = all(len(row[is_numbered]) == 1 for row in rows)
-    return _Layout(int(is_numbered), column, has_prefixes, by_character)
+    return _Layout(
+        int(is_numbered), column, has_prefixes({row[column] for row in rows}), by_character
+    )
 
 
-def _notes(source: Source, layout: _Layout) -> Iterator[_Note]:
+def _notes(source: Source) -> Iterator[_Note]:
     """Notes start at an id, a text or -DOCSTART-. Without those, each sentence is one."""
     # Label Studio writes one -DOCSTART- above all its tasks.
     has_documents = len(list(islice((1 for x in source.lines() if _DOCSTART in x), 2))) == 2
     note, after_gap, size = _Note(1), True, 0
-    for number, line in enumerate(source.lines(), 1):
+    for number, line in enumerate(_plain_lines(source.lines()), 1):
         comment = _COMMENT.match(line.rstrip())
         key = _key(comment) if comment else None
         is_token = bool(line.strip()) and not _is_comment(line) and not line.startswith(_DOCSTART)
@@ -229,66 +233,40 @@ def _notes(source: Source, layout: _Layout) -> Iterator[_Note]:
         if comment and key:
             note.comments[key] = comment["value"]
         elif is_token and not (number == 1 and _is_heading(_cells(line))):
-            note.tokens.append(_token(_cells(line), number, after_gap, layout, source))
-            if (size := size + len(note.tokens[-1].text)) > limits.NOTE_CHARACTERS:
+            note.tokens.append(_Line(source.at(number), line, after_gap))
+            if (size := size + len(_cells(line)[0])) > limits.NOTE_CHARACTERS:
                 raise limits.exceeded(source.at(note.line), "the note", limits.NOTE_CHARACTERS)
         after_gap = not line.strip() or (after_gap and not is_token)
     if note.tokens or "text" in note.comments:
         yield note
 
 
-def _token(cells: list[str], line: int, after_gap: bool, layout: _Layout, source: Source) -> _Token:
+def _token(line: _Line, layout: _Layout) -> Token:
+    cells = _cells(line.text)
     if len(cells) <= layout.token_column - layout.tag_column:
-        raise InputError(f"{source.at(line)}: expected a token and its tag")
+        raise InputError(f"{line.place}: expected a token and its tag")
     text, tag = cells[layout.token_column], cells[layout.tag_column]
-    if tag in ("O", "o"):
-        return _Token(line, text, "O", "", after_gap)
-    if not layout.has_prefixes:
-        return _Token(line, text, "I", tag, after_gap)
-    if not (parts := _TAG.fullmatch(tag)):
-        raise InputError(f"{source.at(line)}: the tag is neither O nor such as B-LABEL or I-LABEL")
-    position = (parts[1] or parts[4] or parts[5]).upper().translate(str.maketrans("MLU", "IES"))
-    return _Token(line, text, position, parts[2] or parts[3] or parts[6] or "entity", after_gap)
+    return as_token(line.place, text, tag, layout.has_prefixes, line.after_gap)
 
 
-def _joined(tokens: Sequence[_Token], by_character: bool) -> str:
-    """A line for each sentence, with spaces only between the words of a script that has them."""
-    parts = [token.text for token in tokens[:1]]
-    for before, token in pairwise(tokens):
-        touch = by_character or _UNSPACED.match(before.text[-1]) or _UNSPACED.match(token.text)
-        parts += ["\n" if token.starts_sentence else "" if touch else " ", token.text]
-    return "".join(parts)
-
-
-def _marks(tokens: Sequence[_Token], text: str, source: Source) -> Iterator[Mark]:
-    """Entities under any scheme: an I that continues nothing begins one, as in IOB1."""
-    placed = list(zip(_entity_numbers(tokens), tokens, _starts(tokens, text, source), strict=True))
-    for entity, run in groupby(placed, key=lambda item: item[0]):
-        if entity:
-            members = list(run)
-            (_, first, start), (_, last, last_start) = members[0], members[-1]
-            place = source.at(first.line)
-            pieces = ((start, last_start + len(last.text)),)
-            yield Mark(place, pieces, as_name(first.label, place, "a label"))
-
-
-def _entity_numbers(tokens: Iterable[_Token]) -> Iterator[int]:
-    """For each token, a number that it shares with the rest of its entity, or 0."""
-    number, open_label = 0, None
-    for token in tokens:
-        continues = token.position in "IE" and token.label == open_label
-        number += token.starts_sentence or not continues
-        open_label = token.label if token.position in "BI" else None
-        yield 0 if token.position == "O" else number
-
-
-def _starts(tokens: Sequence[_Token], text: str, source: Source) -> Iterator[int]:
-    position = 0
-    for token in tokens:
-        start = text.find(token.text, position)
-        if start < 0 or text[position:start].strip():
-            raise InputError(f"{source.at(token.line)}: the token is not next in its '# text'")
-        position = start + len(token.text)
-        yield start
-    if tokens and text[position:].strip():
-        raise InputError(f"{source.at(tokens[-1].line)}: the tokens end before their '# text' does")
+def _plain_lines(lines: Iterable[str]) -> Iterator[str]:
+    """With each CoNLL-U line as its token and tag, and `del` in place of its `de` and `el`."""
+    word, waiting = "", 0
+    for line in lines:
+        if not (found := _CONLL_U.fullmatch(line.rstrip())):
+            yield line
+            continue
+        named = _TAG_IN_MISC.search(found["misc"])
+        tag = named[1] if named else found["misc"] if TAG.fullmatch(found["misc"]) else "O"
+        if found["last"]:
+            word, waiting = found["form"], int(found["last"]) - int(found["first"]) + 1
+            yield "#"
+        elif found["empty"] or (waiting and not word):
+            waiting -= not found["empty"]
+            yield "#"
+        elif waiting > 1 and tag == "O":
+            waiting -= 1
+            yield "#"
+        else:
+            yield f"{word or found['form']}\t{tag}"
+            word, waiting = "", max(waiting - 1, 0)

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from cqaal.corpus.documents import Document
 from cqaal.corpus.entities import Findings
-from cqaal.corpus.facts import details_of
+from cqaal.corpus.facts import Kind, details_of
 from cqaal.corpus.formats.summary import Rule, Summary
 from cqaal.corpus.spans import Span, Spans, without_overlaps
 
@@ -37,10 +37,23 @@ def with_one_labelling(note: Document, summary: Summary) -> tuple[Document, Find
 
 def as_spans(note: Document, findings: Findings, summary: Summary) -> Spans:
     """For a format that has only spans, counting what that loses. They may overlap."""
-    place = place_of(note)
-    summary.add(Rule.DISCONTINUOUS, place, count=sum(bool(e.parts) for e in findings.details or ()))
-    summary.add(Rule.DETAILS, place, count=len(set(details_of(findings))))
+    count_lost_details(note, findings, summary)
     return tuple(sorted({Span(*piece, e.label) for e in findings.entities for piece in e.pieces}))
+
+
+def count_lost_details(
+    note: Document, findings: Findings, summary: Summary, holds: Kind | None = None
+) -> None:
+    place, lost = place_of(note), {fact for fact in details_of(findings) if fact.kind is not holds}
+    summary.add(Rule.DISCONTINUOUS, place, count=sum(bool(e.parts) for e in findings.details or ()))
+    summary.add(Rule.DETAILS, place, count=len(lost))
+
+
+def with_spaces_for(unfit: re.Pattern[str], note: Document, summary: Summary) -> str:
+    """The note's text, at the same offsets."""
+    text, count = unfit.subn(" ", note.text)
+    summary.add(Rule.CHARACTERS, place_of(note), count=int(count > 0))
+    return text
 
 
 def flattened(spans: Iterable[Span], place: str, summary: Summary) -> Spans:

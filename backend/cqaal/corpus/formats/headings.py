@@ -24,7 +24,7 @@ _NAMES: dict[Literal["text", "id", "group"], tuple[str, ...]] = {
         *("texte", "文本", "正文", "内容", "內容", "病历", "病歷", "病历内容", "病歷內容", "原文"),
         *("出院小结", "出院小結"),
     ),
-    "id": ("id", "note id", "doc id", "document id", "report id", "编号", "編號"),
+    "id": ("id", "note id", "doc id", "document id", "report id", "编号", "編號", "row id"),
     "group": (
         *("group", "patient", "patient id", "subject id", "mrn", "paciente", "id paciente", "nhc"),
         *("患者", "患者编号", "患者id", "病人", "住院号", "病历号", "病歷號"),

@@ -132,8 +132,11 @@ def _mark(item: Any, place: str) -> Mark:
     if not isinstance(item, Mapping):
         raise InputError(f"{place}: each span must be [start, end, label]")
     span = Fields(item, place)
-    start = span.take("start", "start_offset", "start_pos")
-    end, label = span.take("end", "end_offset", "end_pos"), span.take("label", "label_type", "type")
+    start = span.take("start", "start_offset", "start_pos", "start_char")
+    end, label = (
+        span.take("end", "end_offset", "end_pos", "end_char"),
+        span.take("label", "label_type", "type"),
+    )
     if parts := as_parts(span.take("parts") or [], place):
         mark = as_mark(place, *parts[0], label)._replace(pieces=parts)
     else:

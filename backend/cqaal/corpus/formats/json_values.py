@@ -8,11 +8,13 @@ from typing import IO, Any
 
 from cqaal.corpus.formats import limits
 from cqaal.corpus.formats.sources import Source
+from cqaal.corpus.formats.summary import Summary
 from cqaal.errors import InputError
 
 _CHUNK = 1 << 16
 # Files that were joined end to end have byte-order marks between their values.
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
+_PAIR = re.compile(r'\[\s*"')  # an array that starts with a text is one record
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _UNICODE_LINE_ENDS = re.compile("[\x85\u2028\u2029]")
@@ -35,21 +37,29 @@ def load(text: str, place: str) -> Any:
     return value
 
 
-def read_values(source: Source) -> Iterator[tuple[str, Any]]:
-    """Each value of the file with its place. An array at the top stands for its items."""
-    with source.text(newline=None) as characters:
+def read_values(source: Source, summary: Summary | None = None) -> Iterator[tuple[str, Any]]:
+    """Each value of the file with its place. An array of objects at the top stands for its items.
+
+    With a `summary`, a broken line of JSON Lines is set aside there, and the rest is read.
+    """
+    with source.text(newline=None, lenient=True) as characters:
         cursor = _Cursor(source, characters)
         item: int | None = None
         while ahead := cursor.peek():
-            if ahead == ("[" if item is None else "]"):
+            if ahead == ("[" if item is None else "]") and not cursor.is_at(_PAIR):
                 item = 0 if item is None else None
                 cursor.advance(cursor.position + 1)
                 continue
             place = source.at(cursor.line)
             if item is not None:
                 item += 1
-                place += f", item {item}"
-            yield place, cursor.value(place)
+                place = f"{place}, item {item}"
+            try:
+                yield place, cursor.value(place)
+            except InputError as error:
+                if summary is None or item is not None or not cursor.skip_to_next_object():
+                    raise
+                summary.reject(error)
         if item is not None:
             raise InputError(f"{source.at(cursor.line)}: the JSON array is cut short")
 
@@ -84,8 +94,22 @@ class _Cursor:
                 if not (ran_out and self._read_more()):
                     raise _invalid(self._place_of(error, place), error) from None
             else:
+                self.source.check_decoded(self.buffer[self.position : end], place)
                 self.advance(end)
                 return value
+
+    def is_at(self, pattern: re.Pattern[str]) -> bool:
+        return pattern.match(self.buffer, self.position) is not None
+
+    def skip_to_next_object(self) -> bool:
+        """One that starts its line, or the end. Returns False if what is in the way is too long."""
+        while (found := self.buffer.find("\n{", self.position)) < 0:
+            if len(self.buffer) - self.position > limits.LINE_CHARACTERS:
+                return False
+            if not self._read_more():
+                break
+        self.advance(len(self.buffer) if found < 0 else found)
+        return True
 
     def _place_of(self, error: json.JSONDecodeError, start: str) -> str:
         line = self.line + self.buffer.count("\n", self.position, error.pos)
@@ -125,7 +149,8 @@ def _decode(text: str, start: int, place: str) -> tuple[Any, int]:
         raise
     except ValueError:
         raise InputError(f"{place}: a number has too many digits") from None
-    if _is_too_deep(value):
+    brackets = text.count("[", start, end) + text.count("{", start, end)
+    if brackets > limits.NESTING and _is_too_deep(value):
         raise limits.exceeded(place, "the nesting", limits.NESTING, "levels")
     if _SURROGATE_ESCAPE.search(text, start, end) and _SURROGATE.search(dump(value)):
         raise InputError(f"{place}: a \\u escape is half of a character (a lone surrogate)")

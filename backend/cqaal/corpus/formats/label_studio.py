@@ -11,6 +11,8 @@ from cqaal.corpus.entities import Attributes
 from cqaal.corpus.formats import status
 from cqaal.corpus.formats.export import count_lost_fields, with_one_labelling
 from cqaal.corpus.formats.json_values import dump
+from cqaal.corpus.formats.offsets import is_in_place
+from cqaal.corpus.formats.options import ReadOptions
 from cqaal.corpus.formats.records import (
     Fields,
     Mark,
@@ -31,6 +33,7 @@ _NOTE_ID = "note_id"  # JSON-MIN overwrites `id` with the task's
 _QUEUE_KEYS = ("assignee", "rank")  # what we add to a task's data to route it
 _STATUS = "cqaal"  # in a task's `meta`: where its pre-annotation came from
 _DETAILED = "detailed"  # beside that: more than spans was asked for, though nothing shows it
+_FILE_ADDRESS = re.compile(r"(/data/|/tasks/|(https?|s3|gs|azure-blob)://)\S+")
 _MODEL_COLUMNS = ("prediction", "predictions", "predicted")
 
 
@@ -52,7 +55,7 @@ def is_flat_row(fields: Fields) -> bool:
     return has_author or any(map(_is_region_list, fields.rest.values()))
 
 
-def read_task(task: Fields, text_column: str | None, summary: Summary) -> Record:
+def read_task(task: Fields, options: ReadOptions, summary: Summary) -> Record:
     place = task.place
     data = Fields(task.take("data"), place, "'data'")
     annotations = _objects(task.take_list("annotations", "completions"), place, "an annotation")
@@ -63,7 +66,7 @@ def read_task(task: Fields, text_column: str | None, summary: Summary) -> Record
         for result in _results(annotation)
         if result.get("type") == "labels" and isinstance(result.get("to_name"), str)
     ]
-    record = _note(data, text_column, targets)
+    record = _note(data, options.text_column, targets)
     record.id = record.id or task.take_name("id")
     other_texts = {key for key in targets if isinstance(record.extra.get(key), str)}
     for annotation in sorted(annotations, key=lambda item: str(item.get("updated_at") or "")):
@@ -94,10 +97,10 @@ def read_task(task: Fields, text_column: str | None, summary: Summary) -> Record
 
 
 def read_flat_rows(
-    rows: Iterable[Fields], text_column: str | None, summary: Summary
+    rows: Iterable[Fields], options: ReadOptions, summary: Summary
 ) -> Iterator[Record]:
     """A note for each task, whose rows are together and come newest first."""
-    parsed = (_flat_row(row, text_column, summary) for row in rows)
+    parsed = _flat_rows(rows, options.text_column, summary)
     for _, task in groupby(parsed, key=lambda row: (row.note.id or row.note.place, row.note.text)):
         oldest_first = list(task)[::-1]
         record = oldest_first[-1].note
@@ -107,7 +110,9 @@ def read_flat_rows(
         yield record
 
 
-def write(notes: Iterable[Document], summary: Summary, schema: Schema) -> Iterator[str]:
+def write(
+    notes: Iterable[Document], summary: Summary, schema: Schema | None = None
+) -> Iterator[str]:
     """Tasks whose findings are pre-annotations, for a config with this schema."""
     yield "["
     for number, (note, found) in enumerate(with_one_labelling(note, summary) for note in notes):
@@ -122,31 +127,52 @@ def write(notes: Iterable[Document], summary: Summary, schema: Schema) -> Iterat
         if origin:
             task["meta"] = {_STATUS: origin}
         if found is not None:
-            result = write_results(found, note.text, schema, "s{number}")
+            result = write_results(found, note.text, schema or Schema(), "s{number}")
             task["predictions"] = [{"model_version": _MODEL_VERSION, "result": result}]
         yield f"{',' if number else ''}\n{dump(task)}"
     yield "\n]\n"
+
+
+def _flat_rows(rows: Iterable[Fields], column: str | None, summary: Summary) -> Iterator[_FlatRow]:
+    for row in rows:
+        with summary.one_record():
+            yield _flat_row(row, column, summary)
 
 
 def _flat_row(row: Fields, text_column: str | None, summary: Summary) -> _FlatRow:
     while row.key(*_MODEL_COLUMNS) and isinstance(row.get(*_MODEL_COLUMNS), list):
         summary.add(Rule.PREDICTION, row.place, count=int(bool(row.take(*_MODEL_COLUMNS))))
     regions = [key for key, value in row.rest.items() if _is_region_list(value)]
-    marks = [
-        mark._replace(drawn=True)
+    by_control = [
+        [
+            mark._replace(drawn=True)
+            for region in _objects(row.rest.pop(key), row.place, "a span")
+            for mark in _region_marks(region, summary)
+        ]
         for key in regions
-        for region in _objects(row.rest.pop(key), row.place, "a span")
-        for mark in _region_marks(region, summary)
     ]
     author, lead_time = row.take_name("annotator"), row.take("lead_time")
     is_annotated = row.take_name("annotation_id") or author or regions
     for bookkeeping in ("created_at", "updated_at", "agreement"):
         row.take(bookkeeping)
     note = _note(row, text_column)
+    ours = [own for own in by_control if not _is_on_other_text(own, note)]
+    marks = [mark for own in ours for mark in own]
+    summary.add(Rule.OTHER_TEXT, row.place, count=sum(map(len, by_control)) - len(marks))
     if is_annotated and author is None:
         note.may_be_unopened = True
         status.take_origin(row, note)
     return _FlatRow(note, marks if is_annotated else None, author, lead_time)
+
+
+def _is_on_other_text(marks: Sequence[Mark], note: Record) -> bool:
+    """JSON-MIN does not say which text a control is for, so only its spans' words can."""
+
+    def fitting(text: str) -> int:
+        return sum(is_in_place(mark, text) for mark in marks)
+
+    others = (value for value in note.extra.values() if isinstance(value, str))
+    return max(map(fitting, others), default=0) > fitting(note.text)
 
 
 def _judge_answer(record: Record, annotation: Fields) -> None:
@@ -176,6 +202,11 @@ def _note(data: Fields, text_column: str | None, targets: Sequence[str] = ()) ->
     if len(strings) == 1 and data.key("text") is None:
         likely = strings
     text = data.take_text(text_column, likely)
+    if _FILE_ADDRESS.fullmatch(text):
+        raise InputError(
+            f"{data.place}: the export holds the address of the note's file, and not its text; "
+            "put each file's text in its task first"
+        )
     data.take("id")
     return Record(data.place, text, id=note_id, group=group, extra=data.rest, role=role)
 

@@ -77,6 +77,18 @@ def _is_proven(moved: Mark, text: str) -> bool:
     )
 
 
+def browser_countings(text: str) -> Iterator[tuple[Rule, Counting]]:
+    """Those that differ from ours on this text, the likeliest first."""
+    has_wide, has_crlf = max(text, default="") > "\uffff", "\r\n" in text
+    if has_wide or has_crlf:
+        units = [1 + (character > "\uffff") for character in text]
+        if has_crlf:
+            shown = [width * (text[i : i + 2] != "\r\n") for i, width in enumerate(units)]
+            yield Rule.LINE_END_OFFSETS, _by_widths(shown)
+        if has_wide:
+            yield Rule.UTF16_OFFSETS, _by_widths(units)
+
+
 def _countings(text: str) -> Iterator[tuple[Rule, Counting]]:
     yield Rule.UTF16_OFFSETS, _by_widths([1 + (character > "\uffff") for character in text])
     if "\r\n" in text:

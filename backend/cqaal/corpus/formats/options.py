@@ -2,22 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-
-WRITE_FORMATS = ("jsonl", "conll", "brat", "ccks", "label-studio")
-READ_FORMATS = (*WRITE_FORMATS, "doccano", "csv", "tsv", "xlsx", "text", "lines")
+from typing import Literal
 
 
 @dataclass(frozen=True, slots=True)
 class ReadOptions:
-    """`format`, `encoding` and `text_column` are worked out from the content unless given.
+    """`format`, `encoding` and the three columns are worked out from the content unless given.
 
     `labels` maps each name that a project accepts, aliases included, to the label that it stands
-    for; without it every label is accepted. `name` is what messages call an uploaded file, whose
+    for; without it every label is accepted. `relabel` first renames the file's labels, and drops
+    those that it maps to `-`. `name` is what messages call an uploaded file, whose
     path means nothing to the user.
 
     `empty_means_none` takes an empty answer for "no entities" even where a tool writes the same
     for a note that nobody opened. `expects_groups` counts the notes with no patient in any
     format, and not only in tables.
+
+    `skip_bad_records` reads the rest of a file that has some. `most_unpacked` limits the bytes
+    that a gzip file may hold.
     """
 
     format: str | None = None
@@ -27,3 +29,12 @@ class ReadOptions:
     name: str | None = None
     empty_means_none: bool = False
     expects_groups: bool = False
+    id_column: str | None = None
+    group_column: str | None = None
+    relabel: Mapping[str, str] | None = None
+    skip_bad_records: bool = False
+    most_unpacked: int | None = None
+
+    @property
+    def named_columns(self) -> dict[Literal["id", "group"], str | None]:
+        return {"id": self.id_column, "group": self.group_column}

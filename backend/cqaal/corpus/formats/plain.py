@@ -5,12 +5,17 @@ from urllib.parse import unquote
 
 from cqaal.corpus.formats import limits
 from cqaal.corpus.formats.offsets import is_in_place
+from cqaal.corpus.formats.options import ReadOptions
 from cqaal.corpus.formats.records import Mark, Record
 from cqaal.corpus.formats.sources import BOM, Source
 from cqaal.corpus.formats.summary import Rule, Summary
 
 
-def read_note(source: Source, summary: Summary) -> Iterator[Record]:
+def is_text(source: Source, options: ReadOptions) -> bool:
+    return source.suffix == ".txt" or not source.head.strip()
+
+
+def read_note(source: Source, options: ReadOptions, summary: Summary) -> Iterator[Record]:
     text = source.read(limits.NOTE_CHARACTERS)
     if text.strip():
         yield Record(source.name, text, id=id_of(source))
@@ -18,10 +23,12 @@ def read_note(source: Source, summary: Summary) -> Iterator[Record]:
         summary.add(Rule.NO_TEXT, source.name)
 
 
-def read_lines(source: Source, summary: Summary) -> Iterator[Record]:
-    for number, line in enumerate(source.lines(), 1):
-        if line.strip():
-            yield Record(source.at(number), line.rstrip("\r\n"))
+def read_lines(source: Source, options: ReadOptions, summary: Summary) -> Iterator[Record]:
+    for number, line in enumerate(source.lines(lenient=True), 1):
+        with summary.one_record():
+            source.check_decoded(line, source.at(number))
+            if line.strip():
+                yield Record(source.at(number), line.rstrip("\r\n"))
 
 
 def id_of(source: Source) -> str:

@@ -4,8 +4,9 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from cqaal.corpus.documents import Holdout
 from cqaal.corpus.entities import Attributes, Pieces
@@ -13,6 +14,7 @@ from cqaal.corpus.formats import limits
 from cqaal.corpus.formats.headings import best_heading, names_text
 from cqaal.corpus.formats.headings import fold as fold
 from cqaal.corpus.formats.links import Link
+from cqaal.corpus.formats.options import ReadOptions
 from cqaal.errors import InputError
 
 SCORE_KEYS = ("score", "confidence", "probability", "prob")
@@ -81,8 +83,8 @@ class Fields:
         for name in names:
             if name in self.rest:
                 return name
-            if found := next((key for key in self.rest if fold(key) == fold(name)), None):
-                return found
+            if (key := _by_folded_name(tuple(self.rest)).get(fold(name))) is not None:
+                return key
         return None
 
     def get(self, *names: str) -> Any:
@@ -103,12 +105,31 @@ class Fields:
             raise InputError(f"{self.place}: {names[0]!r} must be a list")
         return value
 
+    def under_our_names(self, options: ReadOptions) -> Self:
+        """With the id and the patient that the user named, in a task's `data` if it has that."""
+        is_task = isinstance(self.rest.get("data"), dict)
+        for role, column in options.named_columns.items():
+            holder = Fields(self.rest["data"], self.place) if is_task else self
+            if column and fold(column) != role:
+                if holder.key(column) is None:
+                    raise InputError(f"{self.place}: there is no {column!r}")
+                if holder.key(role):
+                    holder.rest[f"original {role}"] = holder.take(role)
+                holder.rest[role] = holder.get(column)
+                self.rest |= {"data": holder.rest} if is_task else {}
+        return self
+
+    def take_id(self) -> str | None:
+        """Under our own key, or else under one such as `note_id`, which is also kept."""
+        return self.take_name("id") or self._named("id")
+
     def take_group(self) -> str | None:
         """Under our own key, or else under one such as `patient_id`, which is also kept."""
-        if group := self.take_name("group"):
-            return group
+        return self.take_name("group") or self._named("group")
+
+    def _named(self, role: Literal["id", "group"]) -> str | None:
         named = (k for k, v in self.rest.items() if type(v) in (str, int, float) and v != "")
-        key = best_heading(named, "group")
+        key = best_heading(named, role)
         return key and as_name(self.rest[key], self.place, repr(key))
 
     def take_text(self, column: str | None, likely: Iterable[str] = ()) -> str:
@@ -133,6 +154,12 @@ class Fields:
         # Beside a far longer text, a "note" may be only a remark.
         longer = (other for other in strings.values() if len(other) > len(text))
         return None if any(words_in(each) > 3 * words_in(text) for each in longer) else keys[0]
+
+
+@lru_cache(maxsize=256)
+def _by_folded_name(keys: tuple[str, ...]) -> dict[str, str]:
+    """A file's records have the same keys, and each is asked for dozens."""
+    return {fold(key): key for key in reversed(keys)}
 
 
 def has_score(span: Fields) -> bool:

@@ -1,6 +1,7 @@
 """The files of a corpus, from a path, a pipe, a folder or a zip, and their decoded text."""
 
 import codecs
+import gzip
 import io
 import lzma
 import os
@@ -10,11 +11,11 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Self
+from typing import IO, Self, cast
 
 import chardet
 
@@ -23,15 +24,23 @@ from cqaal.errors import InputError
 
 BOM = "\ufeff"
 ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
+_GZIP_SIGNATURE = b"\x1f\x8b\x08"
 _BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _UNICODE = ("utf-8", "utf-16", "utf-32")
 _TEXT_ENCODINGS = ("ascii", *_UNICODE, "utf-16-le", "utf-16-be", "gb18030", "big5", "cp1252")
 _NAME_ENCODINGS = ("gb18030", "big5", "cp850", "cp1252")  # Windows zips in a DOS code page
 _SAMPLE_BYTES = 1_000_000
-_ZIP_FAILURES = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
-_CLUTTER = re.compile(r"(^|/)(\.|~\$|__MACOSX/|thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
+_ZIP_FAILURES = (
+    zipfile.BadZipFile,
+    gzip.BadGzipFile,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    RuntimeError,
+)
+_CLUTTER = re.compile(r"(^|/)(\.|~\$|__MACOSX/|thumbs\.db$|desktop\.ini$|_SUCCESS$)", re.IGNORECASE)
 
-Opener = Callable[[], IO[bytes]]
+Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 
 @dataclass
@@ -42,23 +51,27 @@ class Source:
     path: PurePosixPath  # within its folder
     opener: Opener
     given_encoding: str | None = None
+    lines_before: int = 0  # where it is only a piece of a file
+    is_packed: bool = False
 
     @property
     def suffix(self) -> str:
         return self.path.suffix.lower()
 
     def at(self, line: int) -> str:
-        return f"{self.name}, line {line}"
+        return f"{self.name}, line {self.lines_before + line}"
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
         try:
             with self.opener() as stream:
                 yield stream
-        except OSError as error:
-            raise InputError(f"{self.name}: {error.strerror or 'cannot be read'}") from None
         except _ZIP_FAILURES:
-            raise InputError(f"{self.name}: the zip is damaged or needs a password") from None
+            raise InputError(
+                f"{self.name}: the archive is damaged, cut short or needs a password"
+            ) from None
+        except OSError as error:
+            raise InputError(f"{self.name}: cannot be read ({error.strerror or error})") from None
 
     @cached_property
     def signature(self) -> bytes:
@@ -83,30 +96,48 @@ class Source:
             return None
         return self.encoding
 
+    def unpacked(self, most: int | None = None) -> Self:
+        """What a gzip file holds, or else the file itself."""
+        if not self.signature.startswith(_GZIP_SIGNATURE):
+            return self
+        path = self.path.with_suffix("") if self.suffix == ".gz" else self.path
+        inner = replace(self, path=path, opener=partial(_open_gzip, self.opener), is_packed=True)
+        if most is not None:
+            with inner.binary() as stream:
+                if stream.seek(most + 1) > most:
+                    raise limits.exceeded(self.name, "unpacked, it", most, "bytes")
+        return inner
+
     def beside(self, note: Self) -> Self:
         """A file of spans has few words to go by, so it takes its note's legacy encoding."""
         return self if note.encoding in _UNICODE else replace(self, given_encoding=note.encoding)
 
     @contextmanager
-    def text(self, newline: str | None = "") -> Iterator[IO[str]]:
-        """The characters after any byte-order mark. By default line ends stay as they are."""
-        encoding = self.encoding
+    def text(self, newline: str | None = "", *, lenient: bool = False) -> Iterator[IO[str]]:
+        """The characters after any byte-order mark. By default line ends stay as they are.
+
+        If `lenient`, an invalid byte is left for `check_decoded` to find in its own record.
+        """
+        encoding, errors = self.encoding, "surrogateescape" if lenient else "strict"
         with self.binary() as stream:
-            characters = io.TextIOWrapper(stream, encoding, newline=newline)
+            characters = io.TextIOWrapper(stream, encoding, errors, newline)
             try:
                 if self.signature.decode(encoding, "ignore").startswith(BOM):
                     characters.read(1)
                 yield characters
             except UnicodeError:
-                raise InputError(
-                    f"{self._first_undecodable_line()}: not valid {encoding}, so the file is "
-                    "damaged or in another encoding; save it as UTF-8, "
-                    "or name a corpus's encoding with --encoding"
-                ) from None
+                raise self._undecodable(self._first_undecodable_line()) from None
 
+    def check_decoded(self, text: str, place: str) -> None:
+        try:
+            text.encode()
+        except UnicodeError:
+            raise self._undecodable(place) from None
+
+    @cached_property
     def head(self) -> str:
         """Enough of the text to recognise its format."""
-        with self.text() as characters:
+        with self.text(lenient=True) as characters:
             return characters.read(50_000)
 
     def read(self, limit: int = limits.LINE_CHARACTERS) -> str:
@@ -116,14 +147,20 @@ class Source:
             raise limits.exceeded(self.name, "the text", limit)
         return text
 
-    def lines(self) -> Iterator[str]:
+    def lines(self, *, lenient: bool = False) -> Iterator[str]:
         """Each line with its end, which is LF, CRLF or CR."""
-        with self.text() as characters:
+        with self.text(lenient=lenient) as characters:
             read_line = partial(characters.readline, limits.LINE_CHARACTERS + 1)
             for number, line in enumerate(iter(read_line, ""), 1):
                 if len(line) > limits.LINE_CHARACTERS:
                     raise limits.exceeded(self.at(number), "the line", limits.LINE_CHARACTERS)
                 yield line
+
+    def _undecodable(self, place: str) -> InputError:
+        return InputError(
+            f"{place}: not valid {self.encoding}, so the file is damaged or in another encoding; "
+            "save it as UTF-8, or name a corpus's encoding with --encoding"
+        )
 
     def _first_undecodable_line(self) -> str:
         with self.opener() as stream:
@@ -141,7 +178,17 @@ class Source:
 
 
 def file_opener(path: Path) -> Opener:
-    return lambda: path.open("rb")
+    return partial(_open_bytes, path.absolute())
+
+
+def _open_bytes(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
+@contextmanager
+def _open_gzip(opener: Opener) -> Iterator[IO[bytes]]:
+    with opener() as packed, gzip.open(packed) as stream:
+        yield cast(IO[bytes], stream)
 
 
 @contextmanager

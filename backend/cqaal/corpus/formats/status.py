@@ -12,6 +12,7 @@ UNNAMED_MODEL = "unknown"
 BY_PERSON = ("annotations", "findings_by")
 
 _ROLES = {str(role): role for role in Holdout} | {"set aside": Holdout.SET_ASIDE}
+_ANSWERED = "answered"
 _YES = ("true", "yes", "1", "1.0")
 
 
@@ -59,6 +60,20 @@ def of(note: Document) -> dict[str, Any]:
         "unsettled": (note.predicted_by is None and _has_untrusted_spans(note)) or None,
     }
     return {key: value for key, value in (keys | people).items() if value is not None}
+
+
+def statement(note: Document, is_answered: bool) -> dict[str, Any]:
+    """All that a format with only a text and its entities cannot say in its own terms."""
+    group = {} if note.group is None else {"group": note.group}
+    return of(note) | group | {_ANSWERED: is_answered}
+
+
+def read_statement(given: Any, record: Record) -> None:
+    fields = Fields(given, record.place, "what cqaal noted")
+    read(fields, record)
+    record.group, record.may_be_unopened = fields.take_name("group") or record.group, False
+    if fields.get(_ANSWERED) is False and not record.marks:
+        record.marks = None
 
 
 def by_annotator(note: Document) -> dict[str, Any]:

@@ -1,10 +1,14 @@
 """What was repaired or left out on the way in or out."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from enum import Enum
 
+from cqaal.errors import InputError, MissingExtraError
+
 _EXAMPLES = 5
+MOST_LISTED = 1000  # bad records
 
 
 class Rule(Enum):
@@ -16,6 +20,8 @@ class Rule(Enum):
     ONE_NOTE = "files of plain text, read as one note (--format lines reads a note a line)"
     OTHER_SHEETS = "sheets that are hidden or have other columns, left out"
     OTHER_ROWS = "rows above or below the table, left out"
+    HIDDEN_ROWS = "rows that are hidden or filtered out, read all the same"
+    OTHER_RESOURCES = "FHIR resources that are no document, or were entered in error, left out"
     SHORT_ROW = "rows with fewer cells than the header, read as they are"
     FULL_CELL = "notes that fill an Excel cell, and so may have been cut short"
     # Notes
@@ -34,6 +40,7 @@ class Rule(Enum):
     NO_KNOWN_LABEL = "answers that have none of the accepted labels, left out"
     MODEL_OUTPUT = "notes whose spans are a model's output, which is never a trusted answer"
     UNSETTLED = "notes whose spans are an unsettled merge, which is not a trusted answer"
+    PARTIAL = "yes-or-no answers, which do not say what else is in their note, left out"
     SKIPPED = "skipped annotations, left out"
     SUPERSEDED = "annotations replaced by a later one from the same source"
     PREDICTION = "model predictions, left out"
@@ -57,6 +64,7 @@ class Rule(Enum):
     REPEATED_SPAN = "duplicate spans, kept once"
     LABEL_CASE = "spans whose label differs from another only in case or spacing, merged into it"
     UNKNOWN_LABEL = "spans with an unknown label, left out"
+    DROPPED_LABEL = "spans whose label was mapped to nothing, left out"
     # Writing
     FIELDS = "notes with fields that the format cannot hold, written without them"
     AUTHOR = (
@@ -72,13 +80,17 @@ class Rule(Enum):
     DETAILS = "attributes, codes and relations, which the format cannot hold, left out"
     ALL_OUTSIDE = "unlabelled notes, written with O on every token"
     LABEL_SPACES = "spans whose label has white space, written with _ in its place"
-    ID_CHANGED = "ids that cannot be the format's file name, changed"
+    ID_CHANGED = "ids that the format cannot hold, changed"
+    CHARACTERS = "notes with line ends or control characters that the format cannot hold, as spaces"
 
 
 class Summary:
     """How often each rule was applied to one corpus. It never holds note text."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_bad_record: Callable[[str], None] | None = None) -> None:
+        self.bad_count = 0
+        self.bad_records: list[str] = []  # the place and the cause, of the first thousand
+        self.on_bad_record = on_bad_record
         self.counts = Counter[Rule]()
         self._first: dict[Rule, str] = {}
         self._names: defaultdict[Rule, dict[str, None]] = defaultdict(dict)
@@ -90,6 +102,30 @@ class Summary:
             self._first.setdefault(rule, place)
             if len(self._names[rule]) <= _EXAMPLES:
                 self._names[rule].update(dict.fromkeys(names))
+
+    def reject(self, problem: InputError | str) -> None:
+        """Set one record aside."""
+        message = problem.args[0] if isinstance(problem, InputError) else problem
+        self.bad_count += 1
+        if len(self.bad_records) < MOST_LISTED:
+            self.bad_records.append(message)
+        if self.on_bad_record:
+            self.on_bad_record(message)
+
+    @contextmanager
+    def one_record(self) -> Iterator[None]:
+        """An error in here costs this record alone."""
+        try:
+            yield
+        except MissingExtraError:
+            raise
+        except InputError as error:
+            self.reject(error)
+
+    def uses(self) -> list[tuple[str, str, list[str], int]]:
+        """Each rule's name, first place, names and count, as `add` would take them again."""
+        counts = self.counts.items()
+        return [(rule.name, self._first[rule], [*self._names[rule]], n) for rule, n in counts]
 
     def warnings(self, without: Collection[Rule] = ()) -> list[str]:
         """One line for each rule that was applied."""

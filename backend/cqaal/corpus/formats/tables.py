@@ -2,14 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
 from cqaal.corpus.formats import json_values
-from cqaal.corpus.formats.grids import Grid, Row, open_grids
+from cqaal.corpus.formats.grids import Dialect, Grid, Row, csv_rows, is_workbook, open_grids
 from cqaal.corpus.formats.headings import best_heading, column_role, fold, names_text
 from cqaal.corpus.formats.label_studio import FLAT_ROW_KEYS
+from cqaal.corpus.formats.options import ReadOptions
+from cqaal.corpus.formats.pieces import LineCutter, Piece, can_be_cut
 from cqaal.corpus.formats.records import Fields, words_in
 from cqaal.corpus.formats.sources import Source
 from cqaal.corpus.formats.summary import Rule, Summary
@@ -18,6 +21,7 @@ from cqaal.errors import InputError
 _EXCEL_CELL_CHARACTERS = 32_767
 _EXCEL_ERROR = re.compile(r"#(N/A|NAME\?|(VALUE|REF|NUM|NULL|DIV/0|SPILL)!)")
 _NUMBER_OR_DATE = re.compile(r"\d[\d.,:/ ]*")
+_HEADING = re.compile(r"[A-Za-z_][\w#./-]{0,30}( [\w#./-]{1,12})?|[\u4e00-\u9fff]{1,5}")
 _FEWEST_WORDS = 2  # that a column must average to be taken for prose
 _STRUCTURED = ("spans", "annotations", "seconds", "eligible")
 _DETAILS = re.compile(r'\[\s*\{.*"from"|\{\s*".*"entities"', re.DOTALL)  # relations, findings_by
@@ -30,31 +34,82 @@ class _Header(NamedTuple):
     names: list[str]  # folded
 
 
-def matches(source: Source, text_column: str | None) -> bool:
+class _Table(NamedTuple):
+    heading: list[str]
+    keys: list[str]
+    width: int  # up to the last column with a name
+    is_sheet: bool
+
+
+def is_excel(source: Source, options: ReadOptions) -> bool:
+    return is_workbook(source)
+
+
+def matches(source: Source, options: ReadOptions) -> bool:
     """Whether a file of no telling extension is a table, and not prose with a word like "note"."""
     with open_grids(source) as grids:
-        header = _best_header(grids, text_column)
+        header = _best_header(grids, options.text_column)
     if header is None:
         return False
+    wanted = fold(options.text_column or "text")
     if len(header.names) == 1:
-        return header.position == 0 and header.names[0] == fold(text_column or "text")
+        return header.position == 0 and header.names[0] == wanted
     below = header.grid.top[header.position + 1 : header.position + 3]
     is_regular = bool(below) and all(len(row.cells) == len(header.names) for row in below)
-    return is_regular or fold(text_column or "text") in header.names
+    return is_regular or wanted in header.names
 
 
-def read(source: Source, text_column: str | None, summary: Summary) -> Iterator[Fields]:
+def read(source: Source, options: ReadOptions, summary: Summary) -> Iterator[Fields]:
     """Each row under our own names for its text, id and group."""
+    column = options.text_column
     with open_grids(source) as grids:
-        best = _best_header([grid for grid in grids if not grid.is_hidden], text_column)
-        if best is None:
-            raise _no_text_column(source.name, text_column)
+        best = _main_header(source, grids, column)
         for grid in grids if best.grid.is_sheet else [best.grid]:
-            header = None if grid.is_hidden else _best_header([grid], text_column)
-            if header and _is_alike(header, best, text_column):
-                yield from _rows(header, text_column, summary)
+            header = None if grid.is_hidden else _best_header([grid], column)
+            if header and _is_alike(header, best, column):
+                table = _table(header, options, summary)
+                rows = islice(grid.rows(summary), header.position + 1, None)
+                yield from _fields(table, rows, grid.merged, summary)
             elif grid.top:
                 summary.add(Rule.OTHER_SHEETS, grid.name)
+
+
+def cut(
+    source: Source, options: ReadOptions, summary: Summary, size: int
+) -> Iterator[Piece] | None:
+    if is_workbook(source) or not can_be_cut(source):
+        return None
+    with open_grids(source) as grids:
+        return _pieces(
+            source, _main_header(source, grids, options.text_column), options, summary, size
+        )
+
+
+def _pieces(
+    source: Source, header: _Header, options: ReadOptions, summary: Summary, size: int
+) -> Iterator[Piece]:
+    table, dialect = _table(header, options, summary), header.grid.dialect()
+    cutter = LineCutter(source)
+    for number, row in enumerate(csv_rows(source, cutter.lines(), dialect, Summary())):
+        if number == header.position:
+            cutter.cut()
+        elif number > header.position and cutter.size >= size and len(row.cells) >= table.width:
+            yield partial(_read_piece, cutter.cut(), table, dialect)
+    yield partial(_read_piece, cutter.cut(), table, dialect)
+
+
+def _read_piece(
+    piece: Source, table: _Table, dialect: Dialect, summary: Summary
+) -> Iterator[Fields]:
+    return _fields(table, csv_rows(piece, piece.lines(lenient=True), dialect, summary), {}, summary)
+
+
+def _main_header(source: Source, grids: Sequence[Grid], text_column: str | None) -> _Header:
+    best = _best_header([grid for grid in grids if not grid.is_hidden], text_column)
+    if best is None:
+        tops = (grid.top[0].cells for grid in grids if grid.top)
+        raise _no_column(source.name, text_column or "text", max(tops, key=len, default=[]))
+    return best
 
 
 def _best_header(grids: Sequence[Grid], text_column: str | None) -> _Header | None:
@@ -109,9 +164,21 @@ def _column_name(cell: str) -> str:
     return fold(cell).rstrip(":*").replace("-", " ").strip()
 
 
-def _keys(header: _Header, text_column: str | None) -> list[str]:
+def _keys(header: _Header, options: ReadOptions) -> list[str]:
     """A distinct key for each column."""
-    row = header.grid.top[header.position]
+    roles, keys, taken = _roles(header, options), list[str](), {"text", "id", "group"}
+    for index, cell in enumerate(header.grid.top[header.position].cells):
+        key = cell.strip()
+        if not key or fold(key) in taken:
+            key = f"{key or 'column'} {index + 1}"
+        taken.add(fold(key))
+        keys.append(roles.get(index, key))
+    return keys
+
+
+def _roles(header: _Header, options: ReadOptions) -> dict[int, str]:
+    """The columns of the text, the id and the patient."""
+    row, text_column = header.grid.top[header.position], options.text_column
     wanted = _column_name(text_column or "text")
     texts = [i for i, name in enumerate(header.names) if name == wanted]
     if not (texts or text_column):
@@ -119,24 +186,21 @@ def _keys(header: _Header, text_column: str | None) -> list[str]:
         if len(texts) == 1:
             texts += _wordier_columns(header, texts[0])
     if not texts:
-        raise _no_text_column(row.place, text_column)
+        raise _no_column(row.place, text_column or "text", row.cells)
     if len(texts) > 1:
         found = " and ".join(repr(row.cells[index].strip()) for index in texts)
         raise InputError(f"{row.place}: {found} could each hold the notes; use --text-column")
     roles = {texts[0]: "text"}
-    for role in ("id", "group"):
+    for role, column in options.named_columns.items():
+        if column and _column_name(column) not in header.names:
+            raise InputError(f"{row.place}: no column is headed {column!r}{_listed(row.cells)}")
+        if column and roles.setdefault(header.names.index(_column_name(column)), role) != role:
+            raise InputError(f"{row.place}: the column {column!r} cannot serve two purposes")
+    for role in options.named_columns:
         free = [name for index, name in enumerate(header.names) if index not in roles]
-        if name := best_heading(free, role):
+        if role not in roles.values() and (name := best_heading(free, role)):
             roles[header.names.index(name)] = role
-    keys: list[str] = []
-    taken = {"text", "id", "group"}
-    for index, cell in enumerate(row.cells):
-        key = cell.strip()
-        if not key or fold(key) in taken:
-            key = f"{key or 'column'} {index + 1}"
-        taken.add(fold(key))
-        keys.append(roles.get(index, key))
-    return keys
+    return roles
 
 
 def _wordier_columns(header: _Header, column: int) -> list[int]:
@@ -150,46 +214,58 @@ def _wordier_columns(header: _Header, column: int) -> list[int]:
     return [index for index, count in words.most_common(1) if count > least]
 
 
-def _rows(header: _Header, text_column: str | None, summary: Summary) -> Iterator[Fields]:
-    grid, keys = header.grid, _keys(header, text_column)
-    text_index = keys.index("text")
-    width = max(index for index, name in enumerate(header.names, 1) if name)
+def _table(header: _Header, options: ReadOptions, summary: Summary) -> _Table:
+    grid = header.grid
     summary.add(Rule.OTHER_ROWS, grid.top[0].place, count=header.position)
-    footer: list[Row] = []
-    for row in islice(grid.rows(), header.position + 1, None):
-        if row.cells == grid.top[header.position].cells:
-            continue  # exports joined end to end repeat their header
-        if not grid.is_sheet:
-            if len(row.cells) <= text_index:
-                footer.append(row)
-                continue
-            _check_shape(row, footer, width, summary)
-        text = "".join(row.cells[text_index : text_index + 1])
-        if not text.strip() or _EXCEL_ERROR.fullmatch(text):
-            summary.add(Rule.NO_TEXT, row.place)
-            continue
-        summary.add(Rule.FULL_CELL, row.place, count=int(len(text) == _EXCEL_CELL_CHARACTERS))
-        values = dict(_values(keys, row))
-        for column, cell in grid.merged.get(row.place, {}).items():
-            if keys[column : column + 1] == ["group"]:
-                values["group"] = cell.strip()
-        yield Fields(values | {"text": text}, row.place)
-    if footer:
-        summary.add(Rule.OTHER_ROWS, footer[0].place, count=len(footer))
+    width = max(index for index, name in enumerate(header.names, 1) if name)
+    return _Table(grid.top[header.position].cells, _keys(header, options), width, grid.is_sheet)
 
 
-def _check_shape(row: Row, stubs: Sequence[Row], width: int, summary: Summary) -> None:
+def _fields(
+    table: _Table, rows: Iterable[Row], merged: Mapping[str, Mapping[int, str]], summary: Summary
+) -> Iterator[Fields]:
     """A note that should have been quoted spills into other cells or rows."""
+    keys, text_index = table.keys, table.keys.index("text")
+    stubs: list[str] = []  # at the very end, these are a footer
+    for row in rows:
+        if row.cells == table.heading:
+            continue  # exports joined end to end repeat their header
+        if not table.is_sheet and len(row.cells) <= text_index:
+            stubs.append(row.place)
+            continue
+        for place in stubs:
+            summary.reject(
+                InputError(
+                    f"{place}: the row has too few cells; is a line break in a note not in quotes?"
+                )
+            )
+        stubs.clear()
+        with summary.one_record():
+            if text := _text(table, row, text_index, summary):
+                values = dict(_values(keys, row))
+                for column, cell in merged.get(row.place, {}).items():
+                    if keys[column : column + 1] == ["group"]:
+                        values["group"] = cell.strip()
+                yield Fields(values | {"text": text}, row.place)
     if stubs:
-        raise InputError(
-            f"{stubs[0].place}: the row has too few cells; is a line break in a note not in quotes?"
-        )
-    if any(map(str.strip, row.cells[width:])):
-        raise InputError(
-            f"{row.place}: the row has more cells than the header; "
-            "is a separator in a note not in quotes?"
-        )
-    summary.add(Rule.SHORT_ROW, row.place, count=int(len(row.cells) < width))
+        summary.add(Rule.OTHER_ROWS, stubs[0], count=len(stubs))
+
+
+def _text(table: _Table, row: Row, column: int, summary: Summary) -> str | None:
+    if not table.is_sheet:
+        if any(map(str.strip, row.cells[table.width :])):
+            raise InputError(
+                f"{row.place}: the row has more cells than the header; "
+                "is a separator in a note not in quotes?"
+            )
+        summary.add(Rule.SHORT_ROW, row.place, count=int(len(row.cells) < table.width))
+    text = "".join(row.cells[column : column + 1])
+    if not text.strip() or _EXCEL_ERROR.fullmatch(text):
+        summary.add(Rule.NO_TEXT, row.place)
+        return None
+    summary.add(Rule.FULL_CELL, row.place, count=int(len(text) == _EXCEL_CELL_CHARACTERS))
+    summary.add(Rule.HIDDEN_ROWS, row.place, count=int(row.is_hidden))
+    return text
 
 
 def _values(keys: Sequence[str], row: Row) -> Iterator[tuple[str, Any]]:
@@ -209,8 +285,14 @@ def _holds_marks(key: str, cell: str) -> bool:
     return bool(is_detail or _SPANS_OF_OTHER_TOOLS.match(cell))
 
 
-def _no_text_column(place: str, text_column: str | None) -> InputError:
+def _no_column(place: str, wanted: str, cells: Sequence[str]) -> InputError:
     return InputError(
-        f"{place}: no column is headed {text_column or 'text'!r}; "
-        "name the one that holds the notes with --text-column"
+        f"{place}: no column is headed {wanted!r}; "
+        f"name the one that holds the notes with --text-column{_listed(cells)}"
     )
+
+
+def _listed(cells: Sequence[str]) -> str:
+    """The headings, unless they may be a row of notes, which no message may show."""
+    are_names = len(cells) > 1 and all(_HEADING.fullmatch(cell.strip()) for cell in cells)
+    return f" ({', '.join(map(str.strip, cells[:20]))})" if are_names else ""

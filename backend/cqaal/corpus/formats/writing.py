@@ -1,24 +1,31 @@
 """Writing a corpus. A file or folder appears whole, or not at all."""
 
+import gzip
+import json
 import os
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, cast
 
 from cqaal.corpus.documents import Document
-from cqaal.corpus.formats import brat, ccks, conll, jsonl, label_studio
-from cqaal.corpus.formats.options import WRITE_FORMATS
+from cqaal.corpus.formats import jsonl, label_studio, parquet
+from cqaal.corpus.formats.checks import checked
+from cqaal.corpus.formats.json_values import dump
+from cqaal.corpus.formats.options import ReadOptions
 from cqaal.corpus.formats.ranges import without_ranges
+from cqaal.corpus.formats.records import Fields
+from cqaal.corpus.formats.registry import FORMATS, WRITE_FORMATS
 from cqaal.corpus.formats.summary import Summary
 from cqaal.corpus.schema import Schema
 from cqaal.errors import InputError
 
-_FOLDER_WRITERS = {"brat": brat.write, "ccks": ccks.write}
+HOLD_EVERYTHING = ("jsonl", "parquet")
 
 
 def check_format(format: str) -> None:
@@ -28,7 +35,7 @@ def check_format(format: str) -> None:
 
 def download_suffix(format: str) -> str:
     """The extension for what `write_corpus` writes to a stream."""
-    return {"jsonl": ".jsonl", "conll": ".conll", "label-studio": ".json"}.get(format, ".zip")
+    return FORMATS[format].suffixes[0] if format in FORMATS and FORMATS[format].write else ".zip"
 
 
 def write_corpus(
@@ -43,30 +50,50 @@ def write_corpus(
     .zip, they are written as a zip. `schema` names the controls in Label Studio's tasks.
     """
     check_format(format)
-    summary = Summary()
-    documents = documents if format == "jsonl" else without_ranges(documents, summary)
-    writers: dict[str, Callable[[Iterable[Document], Summary], Iterable[str]]] = {
-        "jsonl": jsonl.write,
-        "conll": conll.write,
-        "label-studio": partial(label_studio.write, schema=schema or Schema()),
-    }
-    if write := writers.get(format):
-        with _stream(destination) as stream:
-            for part in write(documents, summary):
-                stream.write(part.encode())
+    summary, chosen = Summary(), FORMATS[format]
+    documents = documents if format in HOLD_EVERYTHING else without_ranges(documents, summary)
+    write = partial(label_studio.write, schema=schema) if format == "label-studio" else chosen.write
+    if write:
+        write_parts(write(documents, summary), destination)
         return summary
-    files = _FOLDER_WRITERS[format](documents, summary)
+    files = chosen.write_folder(documents, summary) if chosen.write_folder else ()
     if isinstance(destination, Path) and destination.suffix.lower() != ".zip":
         _write_folder(files, destination)
     else:
-        with _stream(destination) as stream, zipfile.ZipFile(stream, "w") as archive:
+        with whole_file(destination) as stream, zipfile.ZipFile(stream, "w") as archive:
             for name, text in files:
                 archive.writestr(_member(f"{format}/{name}"), text)
     return summary
 
 
+def write_objects(
+    objects: Iterable[dict[str, Any]], format: str, destination: Path | IO[bytes]
+) -> Summary:
+    """Like `write_corpus`, for notes that are already in the form of our JSON Lines."""
+    if format not in HOLD_EVERYTHING:
+        summary = Summary()
+        records = (jsonl.read(Fields(json.loads(dump(each)), "a note"), None) for each in objects)
+        notes = checked(records, ReadOptions(), summary, lambda identity: identity.wanted)
+        return write_corpus(notes, format, destination)
+    lines = (dump(each) + "\n" for each in objects)
+    write_parts(lines if format == "jsonl" else parquet.write_objects(objects), destination)
+    return Summary()
+
+
+def format_named_by(path: Path | None) -> str:
+    """JSON Lines, unless the extension says Parquet."""
+    return "parquet" if path and path.suffix.lower() == ".parquet" else "jsonl"
+
+
+def write_parts(parts: Iterable[str | bytes], destination: Path | IO[bytes]) -> None:
+    with whole_file(destination) as stream:
+        for part in parts:
+            stream.write(part.encode() if isinstance(part, str) else part)
+
+
 @contextmanager
-def _stream(destination: Path | IO[bytes]) -> Iterator[IO[bytes]]:
+def whole_file(destination: Path | IO[bytes]) -> Iterator[IO[bytes]]:
+    """A file that appears once it is written, packed if its name ends in .gz."""
     if not isinstance(destination, Path):
         yield destination
     elif destination.exists() and not destination.is_file():  # a pipe or a device
@@ -75,8 +102,9 @@ def _stream(destination: Path | IO[bytes]) -> Iterator[IO[bytes]]:
     else:
         target = destination.resolve()
         with _staged_in(target.parent, destination) as staged:
-            with staged.open("wb") as stream:
-                yield stream
+            opener = gzip.open if destination.suffix.lower() == ".gz" else open
+            with opener(staged, "wb") as written:
+                yield cast(IO[bytes], written)
             if target.exists():
                 shutil.copymode(target, staged)
             staged.replace(target)
@@ -99,12 +127,17 @@ def _write_folder(files: Iterable[tuple[str, str]], folder: Path) -> None:
             staged.rename(folder)
 
 
+def scratch_prefix(destination: Path) -> str:
+    """Of the hidden folder in which it is written, and which only a killed process leaves."""
+    return f".cqaal-{zlib.crc32(os.fsencode(destination.name)):08x}-"
+
+
 @contextmanager
 def _staged_in(folder: Path, destination: Path) -> Iterator[Path]:
     """A path to build on, from which a rename is atomic, and which leaves nothing behind."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        scratch = tempfile.TemporaryDirectory(prefix=".cqaal-", dir=folder)
+        scratch = tempfile.TemporaryDirectory(prefix=scratch_prefix(destination), dir=folder)
     except OSError as error:
         raise InputError(f"{destination}: cannot be written ({error.strerror})") from None
     with scratch:

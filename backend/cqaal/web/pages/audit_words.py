@@ -26,6 +26,7 @@ ACTIONS = {
     "erase": _l("Erased a note"),
     "export": _l("Exported labels"),
     "export-history": _l("Exported a note's history"),
+    "extract": _l("Exported findings"),
     "follow-text": _l("Took the notes from another field"),
     "import": _l("Imported notes"),
     "import-drafts": _l("Imported drafts"),

@@ -8,11 +8,10 @@ from typing import IO, Any
 from flask_babel import gettext as _
 from flask_babel import to_user_timezone
 from openpyxl import Workbook
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
+from cqaal.batch.table_files import text_cell
 from cqaal.domain.ledger import Payment
 
 
@@ -70,7 +69,7 @@ def _figures(payment: Payment) -> list[object]:
 def _sheet(workbook: Workbook, title: str, headings: list[str]) -> Any:
     sheet = workbook.create_sheet(title)
     sheet.freeze_panes = "A2"
-    cells = [_text(sheet, heading) for heading in headings]
+    cells = [text_cell(sheet, heading) for heading in headings]
     for column, cell in enumerate(cells, 1):
         cell.font = Font(bold=True)
         sheet.column_dimensions[get_column_letter(column)].width = 32 if column == 1 else 20
@@ -79,11 +78,4 @@ def _sheet(workbook: Workbook, title: str, headings: list[str]) -> Any:
 
 
 def _append(sheet: Any, values: list[object]) -> None:
-    sheet.append([_text(sheet, value) if isinstance(value, str) else value for value in values])
-
-
-def _text(sheet: Any, value: str) -> Any:
-    """A cell that no spreadsheet takes for a formula, whatever it starts with."""
-    cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\N{REPLACEMENT CHARACTER}", value))
-    cell.data_type = "s"
-    return cell
+    sheet.append([text_cell(sheet, value) if isinstance(value, str) else value for value in values])

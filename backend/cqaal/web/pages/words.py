@@ -101,6 +101,11 @@ FORMAT_TITLES = {
     "brat": "brat",
     "ccks": "CCKS",
     "label-studio": "Label Studio",
+    "parquet": _l("Parquet (keeps everything)"),
+    "bioc": "BioC",
+    "pubtator": "PubTator",
+    "hugging-face": "Hugging Face",
+    "spacy": "spaCy",
 }
 
 

@@ -99,5 +99,5 @@ def test_a_bad_line_is_refused(columns, ending, message):
 
 @pytest.mark.parametrize("tokens", ["Wet O\ncough B-s\n", "Dry O\n"], ids=["edited", "cut short"])
 def test_tokens_must_agree_with_the_text_above_them(columns, tokens):
-    with pytest.raises(InputError, match="'# text'"):
+    with pytest.raises(InputError, match="note's text"):
         columns(f'# id = 1\n# text = "Dry cough"\n{tokens}')

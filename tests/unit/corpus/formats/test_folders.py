@@ -127,5 +127,5 @@ def test_what_cannot_be_read_is_refused_with_its_cause(files, message, tmp_path)
 
 
 def test_a_missing_file_is_bad_input(tmp_path):
-    with pytest.raises(InputError, match=r"gone\.jsonl: No such file"):
+    with pytest.raises(InputError, match=r"gone\.jsonl: .*No such file"):
         read_corpus(tmp_path / "gone.jsonl")

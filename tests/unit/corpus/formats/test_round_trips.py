@@ -1,7 +1,8 @@
-"""What we write, we read back; and what we cannot read, we refuse in one line."""
+"""What we write, we read back; and what we cannot read, we refuse in a line a record."""
 
 import io
 import json
+import re
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cqaal.corpus import Document, Entity, Findings, Relation, Span
+from cqaal.corpus import Document, Entity, Findings, Holdout, Relation, Span
 from cqaal.corpus.formats import WRITE_FORMATS, download_suffix, read_corpus, write_corpus
 from cqaal.corpus.spans import trimmed, without_overlaps
 from cqaal.errors import InputError
@@ -46,12 +47,21 @@ def corpora(draw):
     ]
 
 
+def with_holdable_text(note, format):
+    unfit = {
+        "pubtator": r"[\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]",
+        "bioc": r"[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]",
+    }
+    return replace(note, text=re.sub(unfit[format], " ", note.text)) if format in unfit else note
+
+
 def holdable(note, format):
     """The note without the spans that a format is documented to change."""
-    spans = note.spans
-    if spans and format in ("conll", "brat"):
+    note = with_holdable_text(note, format)
+    spans = note.spans and tuple(s for s in note.spans if note.text[s.start : s.end].strip())
+    if spans and format in ("conll", "brat", "hugging-face", "spacy"):
         spans = tuple(span for span in spans if trimmed(span, note.text) == span)
-    if spans is None or format == "conll":
+    if spans is None or format in ("conll", "hugging-face"):
         return replace(note, spans=spans and without_overlaps(spans))
     return note.with_answer(Findings.of((Entity(*span) for span in spans), detailed=False))
 
@@ -95,14 +105,23 @@ def findings_in(draw, words):
     return Findings.of(entities.values(), (r for r in relations if r.source != r.target))
 
 
-@pytest.mark.parametrize("format", ["jsonl", "brat", "label-studio"])
+@pytest.mark.parametrize("format", ["jsonl", "parquet", "brat", "label-studio", "bioc"])
 @given(findings=findings_in(6))
 def test_any_parts_attributes_codes_and_relations_survive(format, findings):
     (back,) = round_trip([Document("a", "a b 头 🤒 e f").with_answer(findings)], format)
     assert back.answer == findings
 
 
-def test_our_own_format_keeps_every_field():
+@pytest.mark.parametrize("format", WRITE_FORMATS)
+def test_a_role_and_a_models_name_survive(format):
+    spans = (Span(0, 4, "disease"),)
+    held_out = Document("n-1", "Gout again", spans, group="p001", role=Holdout.EVALUATION)
+    guessed = Document("n-2", "Gout here", untrusted=spans, predicted_by="v1", group="p002")
+    assert round_trip([held_out, guessed], format) == [held_out, guessed]
+
+
+@pytest.mark.parametrize("format", ["jsonl", "parquet"])
+def test_our_own_formats_keep_every_field(format):
     note = Document(
         "n1",
         "患者头痛三天",
@@ -113,7 +132,7 @@ def test_our_own_format_keeps_every_field():
         eligible=(),
         extra={"ward": {"floor": [3, None]}},
     )
-    assert round_trip([note], "jsonl") == [note]
+    assert round_trip([note], format) == [note]
 
 
 CRLF = Document("n-1", "Dx:\r\nasthma\r\nRx:\r\nsalbutamol", (Span(5, 11, "a"), Span(18, 28, "b")))
@@ -129,7 +148,11 @@ def test_line_ends_and_neighbouring_entities_survive_a_download(format, note, tm
     stream = io.BytesIO()
     write_corpus([note], format, stream)
     (back,) = read_corpus(save(tmp_path, {f"x{download_suffix(format)}": stream.getvalue()}))
-    assert (back.id, back.text, back.spans) == (note.id, note.text, note.spans)
+    assert (back.id, back.text, back.spans) == (
+        note.id,
+        with_holdable_text(note, format).text,
+        note.spans,
+    )
 
 
 @pytest.mark.parametrize("note", [CRLF, NEIGHBOURS], ids=["line ends", "neighbours"])
@@ -182,7 +205,7 @@ def assert_read_or_refused(files):
             notes, message = read_corpus(save(Path(folder), files)), None
         except InputError as error:
             notes, message = [], str(error)
-    assert notes or (message.startswith(folder) and len(message.splitlines()) == 1)
+    assert notes or all(line.startswith(folder) for line in message.splitlines())
     for note in notes:
         for spans in (note.spans or (), *note.annotations.values()):
             assert all(0 <= start < end <= len(note.text) for start, end, _ in spans)
