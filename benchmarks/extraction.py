@@ -1,4 +1,4 @@
-"""`cqaal extract` as a whole command: beside CRFsuite, on one core and two, and on a million notes."""
+"""`cqaal extract` as a whole command: beside CRFsuite, on two cores, and on a million notes."""
 
 import json
 import os
@@ -24,7 +24,7 @@ def main(
     notes: int = 50_000,
     many: Annotated[int, typer.Option(help="Notes for the run that shows memory.")] = 1_000_000,
 ) -> None:
-    """Run it on an idle machine. Both taggers learn the flat spans of the corpus's training part."""
+    """Run it on an idle machine. Both taggers learn the flat spans of the training part."""
     examples = examples_in(data / corpus / "train.jsonl")
     environment = {key: value for key, value in os.environ.items() if key != "OMP_NUM_THREADS"}
     with tempfile.TemporaryDirectory() as scratch:

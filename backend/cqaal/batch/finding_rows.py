@@ -6,7 +6,7 @@ from typing import Any
 
 from cqaal.batch.layers import Layer
 from cqaal.batch.table_files import Columns, Row
-from cqaal.corpus import Document, Entity, Mention
+from cqaal.corpus import Document, Entity, Findings, Span
 from cqaal.corpus.entities import Value
 from cqaal.corpus.facts import as_words
 from cqaal.corpus.formats.headings import fold
@@ -54,41 +54,53 @@ class FindingRows:
         return {"findings": columns, "relations": RELATIONS}
 
     def of(self, note: Document, layers: Sequence[Layer]) -> tuple[list[Row], ...]:
-        text, group, blanks = note.text, note.group, (None,) * (len(self.attributes) + 1)
         own = {fold(key): value for key, value in note.extra.items()} if self.carried else {}
         carried = [_cell(own.get(fold(name))) for name in self.carried]
-        rows, relations, numbers = list[Row](), list[Row](), dict[Mention, Row]()
+        rows, relations = list[Row](), list[Row]()
         for findings, origin, model, confidences in layers:
-            source = origin.value
-            for each in findings.details or findings.spans:
-                start, end, label = span = each.span if isinstance(each, Entity) else each
-                sure = confidences.get(span)
-                words, details, parts = text[start:end], blanks, None
-                if isinstance(each, Entity):
-                    words, details = each.words(text), self._details(each)
-                    parts = ";".join(f"{a}-{b}" for a, b in each.parts) or None
-                    numbers[each.mention] = len(rows) + 1, start, end, words, label
-                rows.append(
-                    (
-                        group,
-                        start,
-                        end,
-                        words,
-                        label,
-                        sure and round(sure, 4),
-                        *details,
-                        source,
-                        model,
-                        len(rows) + 1,
-                        parts,
-                        *carried,
-                    )
+            first, source = len(rows) + 1, (origin.value, model)
+            described = self._described(note.text, findings)
+            rows += [
+                (
+                    note.group,
+                    *span[:2],
+                    words,
+                    span[2],
+                    confidences.get(span),
+                    *details,
+                    *source,
+                    number,
+                    parts,
+                    *carried,
                 )
+                for number, (span, words, details, parts) in enumerate(described, first)
+            ]
+            ends = {
+                each.mention: (number, each.start, each.end, each.words(note.text), each.label)
+                for number, each in enumerate(
+                    findings.entities if findings.relations else (), first
+                )
+            }
             relations += (
-                (group, label, *numbers[one], *numbers[other], source, model)
+                (note.group, label, *ends[one], *ends[other], *source)
                 for one, other, label in findings.relations
             )
         return rows, relations
+
+    def _described(self, text: str, findings: Findings) -> list[tuple[Span, str, Row, str | None]]:
+        """Each entity's span, words, attributes and codes, and parts."""
+        if findings.details is None:
+            blanks = (None,) * (len(self.attributes) + 1)
+            return [(span, text[span[0] : span[1]], blanks, None) for span in findings.spans]
+        return [
+            (
+                e.span,
+                e.words(text),
+                self._details(e),
+                ";".join(f"{a}-{b}" for a, b in e.parts) or None,
+            )
+            for e in findings.details
+        ]
 
     def _details(self, entity: Entity) -> tuple[Any, ...]:
         values = (entity.attributes.get(name) for name in self.attributes)

@@ -24,7 +24,9 @@ class Layer(NamedTuple):
 
 
 def by_model(found: Found, version: str) -> Layer:
-    return Layer(found.findings, Origin.MODEL, version, found.confidences)
+    # Quicker than `round(sure, 4)`, which goes through decimal digits.
+    rounded = {span: int(sure * 1e4 + 0.5) / 1e4 for span, sure in found.confidences.items()}
+    return Layer(found.findings, Origin.MODEL, version, rounded)
 
 
 def people_first(note: Document, model: Layer | None) -> list[Layer]:

@@ -101,7 +101,6 @@ def _status(entity: Entity) -> str | None:
 
 
 def _modifiers(text: str, entity: Entity, layer: Layer) -> str:
-    sure = layer.confidences.get(entity.span)
     words = {
         each.mention: each.words(text)
         for each in layer.findings.entities
@@ -109,7 +108,7 @@ def _modifiers(text: str, entity: Entity, layer: Layer) -> str:
     }
     pairs = [
         *(("label", entity.label), ("end", entity.end), ("source", layer.origin)),
-        ("confidence", sure and round(sure, 4)),
+        ("confidence", layer.confidences.get(entity.span)),
         ("code", "|".join(entity.codes) or None),
         *((name, as_text(value)) for name, value in entity.attributes.items()),
         *((label, words[to]) for of, to, label in layer.findings.relations if of == entity.mention),

@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 from cqaal import extras
 from cqaal.errors import CqaalError, InputError
+from cqaal.taggers import use_every_core
 
 Result = TypeVar("Result")
 
@@ -59,6 +60,11 @@ class Workers:
                 ) from None
 
 
+def prepare_process(cores: int | None) -> None:
+    use_every_core(cores)
+    gc.set_threshold(500_000)  # a shard makes many small objects, and hardly a cycle
+
+
 def dask_client(address: str) -> Any:
     extras.require("dask")
     from distributed import Client
@@ -85,12 +91,8 @@ def _call(call: Callable[[], Result]) -> Result:
 
 
 def _start() -> None:
-    from threadpoolctl import threadpool_limits
-
-    os.environ["OMP_NUM_THREADS"] = "1"
-    threadpool_limits(1)
+    prepare_process(1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent winds the run down
-    gc.set_threshold(100_000)  # a shard makes many small objects, and hardly a cycle
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 

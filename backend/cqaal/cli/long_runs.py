@@ -12,7 +12,6 @@ from cqaal.console import messages, progress_bar, warn
 from cqaal.corpus.formats import Summary
 from cqaal.corpus.formats.shards import Shard, shards_of
 from cqaal.errors import InputError
-from cqaal.taggers import use_every_core
 from cqaal.taggers.cores import workers
 
 if TYPE_CHECKING:
@@ -56,10 +55,9 @@ def long_run(
     """It resumes an earlier run to `out` with equal `settings`, unless one of them is `None`."""
     from cqaal.batch.checkpoints import checkpoints_for
     from cqaal.batch.runs import Run
-    from cqaal.batch.workers import Workers
+    from cqaal.batch.workers import Workers, prepare_process
 
-    if jobs != 1:
-        use_every_core()
+    prepare_process(jobs)
     processes = jobs or workers() if model is None or model.is_light else 1
     summary.on_bad_record = warn
     resumable = out if None not in settings else None

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -19,6 +20,7 @@ from cqaal.taggers.dictionary import folded_words, term_words
 FILES = storage.Names("terminology.json", "terminology.safetensors")
 
 
+@lru_cache(maxsize=50_000)  # mentions repeat
 def folded(term: str) -> str:
     return _as_listed(term).casefold()
 

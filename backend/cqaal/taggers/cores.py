@@ -6,13 +6,13 @@ import sys
 _workers = 1
 
 
-def use_every_core() -> None:
-    """Train and tag on all cores of this process, or on as many as `OMP_NUM_THREADS` says."""
+def use_every_core(most: int | None = None) -> None:
+    """Train and tag on all cores, or on as many as `most` or `OMP_NUM_THREADS` say."""
     from threadpoolctl import threadpool_limits
 
     global _workers
     asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    _workers = int(asked) if asked.isdecimal() and int(asked) else usable_cores()
+    _workers = most or (int(asked) if asked.isdecimal() and int(asked) else usable_cores())
     # NumPy's products are small, so its threads would only get in the way of ours and torch's.
     threadpool_limits(limits=1, user_api="blas")
     if torch := sys.modules.get("torch"):

@@ -33,8 +33,8 @@ class Vocabulary:
 
     def __init__(self, keys: Keys) -> None:
         self.keys = keys
-        # An open-addressed table of (key, row), at most half full.
-        self._table = np.zeros((2 << len(keys).bit_length(), 2), dtype=np.uint64)
+        # An open-addressed table of (key, row), at most a quarter full.
+        self._table = np.zeros((4 << len(keys).bit_length(), 2), dtype=np.uint64)
         _insert(self._table, keys)
 
     def __len__(self) -> int:
@@ -62,14 +62,15 @@ def _fill_keys(features: Keys, bounds: Integers, parts: Integers, keys: Keys) ->
     for note in range(len(bounds) - 1):
         first, stop = bounds[note], bounds[note + 1]
         for token in range(first, stop):
-            for column in range(keys.shape[1]):
-                keys[token, column] = np.uint64(column + 1) * MIXER
+            column, key = -1, np.uint64(0)
             for part in range(len(parts)):
-                column, other = parts[part, 0], token + parts[part, 2]
+                if parts[part, 0] != column:
+                    column = parts[part, 0]
+                    key = np.uint64(column + 1) * MIXER
+                other = token + parts[part, 2]
                 feature = features[other, parts[part, 1]] if first <= other < stop else MIXER
-                key = keys[token, column]
                 mixed = (key ^ (key >> np.uint64(29)) ^ feature) * MIXER
-                keys[token, column] = mixed if key and feature else np.uint64(0)
+                keys[token, column] = key = mixed * np.uint64((key != 0) & (feature != 0))
 
 
 @compiled

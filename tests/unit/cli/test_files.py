@@ -78,7 +78,8 @@ def test_no_format_of_redacted_notes_has_the_original_id(redact, to, tmp_path):
     assert redact("--to", to, "--out", tmp_path / "out").exit_code == 0
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert files
-    assert [path for path in files if "Li_Bo" in path.name + path.read_text()] == []
+    assert [path for path in files if b"Li_Bo" in path.name.encode() + path.read_bytes()] == []
+    assert "Li_Bo" not in read_corpus(tmp_path / "out")[0].id
 
 
 def test_the_id_map_is_private_and_never_overwritten(redact, tmp_path):

@@ -94,8 +94,11 @@ def test_unlabelled_and_empty_answers_stay_apart(corpus):
     assert [note.spans for note in notes] == [None, (), None]
 
 
-def test_spans_under_a_misspelt_key_are_pointed_out(corpus):
-    (note,), rules = read(corpus({"text": TEXT, "spams": [[0, 4, "a"]]}))
+def test_spans_under_a_misspelt_key_are_refused_unless_the_format_is_named(corpus):
+    path = corpus({"text": TEXT, "spams": [[0, 4, "a"]]})
+    with pytest.raises(InputError, match="'spams' holds annotations"):
+        read(path)
+    (note,), rules = read(path, format="jsonl")
     assert (note.is_labelled, rules) == (False, {"STRAY_SPANS": 1})
 
 

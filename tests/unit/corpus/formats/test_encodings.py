@@ -17,6 +17,9 @@ SAVED_AS = [
 @pytest.mark.parametrize(("text", "encoding"), SAVED_AS)
 def test_every_format_gives_the_clean_result_in_every_encoding(text, encoding, tmp_path):
     samples = labelled_samples(text, [[2, 4, "finding"]])
+    samples["bioc"]["c.xml"] = (
+        f'<?xml version="1.0" encoding="{encoding}"?>{samples["bioc"]["c.xml"]}'
+    )
     for format in LABELLED_FORMATS:
         (note,) = read_corpus(save(tmp_path / format, samples[format], encoding))
         assert (format, note.text, note.spans) == (format, text, ((2, 4, "finding"),))

@@ -118,7 +118,7 @@ def test_a_pipe_is_read(tmp_path):
         ({"a.xls": b"\xd0\xcf\x11\xe0"}, r"save it as \.xlsx"),
         ({"a.docx": zipped({"[Content_Types].xml": ""})}, r"save this document as"),
         ({"a.zip": zipped({"a.txt": "cough"})[:-9]}, "damaged"),
-        ({"a.xml": "<note>cough</note>"}, "--format"),
+        ({"a.note": "cough"}, "--format"),
     ],
 )
 def test_what_cannot_be_read_is_refused_with_its_cause(files, message, tmp_path):
