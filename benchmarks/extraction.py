@@ -22,6 +22,7 @@ def main(
     data: Data,
     corpus: Annotated[str, typer.Option(help=" or ".join(FEATURES))] = "ncbi",
     notes: int = 50_000,
+    rounds: int = 2,
     many: Annotated[int, typer.Option(help="Notes for the run that shows memory.")] = 1_000_000,
 ) -> None:
     """Run it on an idle machine. Both taggers learn the flat spans of the training part."""
@@ -42,22 +43,27 @@ def main(
         _write_pool(pool, text, 100)
         measured(extract, environment)  # which compiles its loops
         _write_pool(pool, text, notes)
-        other = measured([*python, peer, "tag", pool, theirs, FEATURES[corpus]], environment)
-        one, two = (measured([*extract, "--jobs", jobs], environment) for jobs in (1, 2))
-        rows = [
-            (f"CRFsuite, {notes:,} notes", other, ""),
-            ("One process", one, f"{one.cpu_seconds / other.cpu_seconds:.2f} of its CPU time"),
+        commands = (
+            [*python, peer, "tag", pool, theirs, FEATURES[corpus]],
+            *([*extract, "--jobs", jobs] for jobs in (1, 2)),
+        )
+        runs = ([measured(each, environment) for each in commands] for _ in range(rounds))
+        print_table(
+            ("CRFsuite", "One process", "Two processes", "CPU time to CRFsuite's", "Two to one"),
             (
-                "Two processes",
-                two,
-                f"{two.cpu_seconds / other.cpu_seconds:.2f} of its CPU time, "
-                f"and {one.seconds / two.seconds:.2f} times as fast as one",
+                (
+                    other,
+                    one,
+                    two,
+                    f"{one.cpu_seconds / other.cpu_seconds:.2f}, {two.cpu_seconds / other.cpu_seconds:.2f}",
+                    f"{one.seconds / two.seconds:.2f}",
+                )
+                for other, one, two in runs
             ),
-        ]
-        print_table(("Run", "Cost, with the largest process's memory", "Ratio"), rows)
+        )
         if many:
             _write_pool(pool, text, many)
-            print(f"| Two processes, {many:,} notes | {measured(extract, environment)} | |")
+            print(f"\n{many:,} notes: {measured(extract, environment)}")
 
 
 def _write_pool(path: Path, text: str, count: int) -> None:

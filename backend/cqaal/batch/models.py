@@ -27,7 +27,7 @@ from cqaal.sources.interface import (
     is_model,
     prompt_examples,
 )
-from cqaal.taggers import LEARNER, NGRAM_MODEL, Example, Tagger
+from cqaal.taggers import Example, Tagger
 from cqaal.taggers.published import PublishedTagger, model_folder
 from cqaal.taggers.storage import TAGGER
 from cqaal.taggers.tagger import CrfTagger
@@ -59,7 +59,7 @@ class Model:
         """Whether every core can have a copy. Torch has threads of its own."""
         own = self.tagger.tagger if isinstance(self.tagger, PublishedTagger) else self.tagger
         if isinstance(own, CrfTagger):
-            return own.model_config.model in (LEARNER, NGRAM_MODEL)
+            return own.is_light
         return not is_model(self.name)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from cqaal.taggers import lattice
 from cqaal.taggers.arrays import Floats, Integers
+from cqaal.taggers.features import Vocabulary
 from cqaal.taggers.tags import OUTSIDE, entity_tokens
 from cqaal.taggers.tokenized import MIXER, TokenFeature, TokenizedNotes
 
@@ -72,9 +73,15 @@ def _repeats(notes: TokenizedNotes, tags: Integers) -> list[_Place]:
     mentions: dict[int, dict[bytes, int]] = {}
     for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True):
         mentions.setdefault(int(keys[first]), {})[keys[first : last + 1].tobytes()] = tags[first]
-    places, free = [], 0
-    for first in np.flatnonzero(np.isin(keys, keys[firsts]) & (tags == OUTSIDE)).tolist():
-        for mention, tag in sorted(mentions[int(keys[first])].items(), key=lambda m: -len(m[0])):
+    places, free, may_repeat = (
+        [],
+        0,
+        Vocabulary(np.unique(keys[firsts] * MIXER)).rows(keys * MIXER) > 0,
+    )
+    for first in np.flatnonzero(may_repeat & (tags == OUTSIDE)).tolist():
+        for mention, tag in sorted(
+            mentions.get(int(keys[first]), {}).items(), key=lambda m: -len(m[0])
+        ):
             stop = first + len(mention) // keys.itemsize
             if (
                 first >= free

@@ -13,6 +13,8 @@ Template = Sequence[tuple[int, int]]
 
 UNKNOWN = 0
 
+_ONE, _HALF = np.uint64(1), np.uint64(32)  # the latter in bits
+
 
 def feature_keys(notes: TokenizedNotes, templates: Sequence[Template]) -> Keys:
     """(tokens, templates): each token's keys, or 0 where it lacks a token feature."""
@@ -33,8 +35,8 @@ class Vocabulary:
 
     def __init__(self, keys: Keys) -> None:
         self.keys = keys
-        # An open-addressed table of (key, row), at most a quarter full.
-        self._table = np.zeros((4 << len(keys).bit_length(), 2), dtype=np.uint64)
+        # Open addressing, at most half full. A slot is empty, or has a row above its key's check.
+        self._table = np.zeros(2 << len(keys).bit_length(), dtype=np.uint64)
         _insert(self._table, keys)
 
     def __len__(self) -> int:
@@ -74,26 +76,60 @@ def _fill_keys(features: Keys, bounds: Integers, parts: Integers, keys: Keys) ->
 
 
 @compiled
+def _check_of(key: np.uint64) -> np.uint32:
+    """With its slot, this takes an unknown key for a known one less than once in 4 billion."""
+    return np.uint32((key * MIXER) >> _HALF)
+
+
+@compiled
 def _insert(table: Keys, keys: Keys) -> None:
-    last = len(table) - 1
+    last = np.uint64(len(table) - 1)
     for index in range(len(keys)):
-        slot = np.int64(keys[index] >> np.uint64(32)) & last
-        while table[slot, 0]:
-            slot = (slot + 1) & last
-        table[slot, 0], table[slot, 1] = keys[index], index + 1
+        slot = (keys[index] >> _HALF) & last
+        while table[slot]:
+            slot = (slot + _ONE) & last
+        table[slot] = np.uint64(index + 1) << _HALF | np.uint64(_check_of(keys[index]))
 
 
 @compiled
 def _look_up(table: Keys, keys: Keys, rows: Rows) -> None:
-    last = len(table) - 1
+    last, unsettled, count = np.uint64(len(table) - 1), np.empty(len(keys), dtype=np.int64), 0
     # With no branch in it, this pass waits for many slots at once. It settles most keys.
     for index in range(len(keys)):
-        slot = np.int64(keys[index] >> np.uint64(32)) & last
-        is_taken = (table[slot, 0] != 0) & (table[slot, 0] != keys[index])
-        rows[index] = np.int32(table[slot, 1]) | -np.int32(is_taken)
-    for index in range(len(keys)):
-        if rows[index] < 0:
-            slot = np.int64(keys[index] >> np.uint64(32)) & last
-            while table[slot, 0] and table[slot, 0] != keys[index]:
-                slot = (slot + 1) & last
-            rows[index] = table[slot, 1]
+        entry = table[(keys[index] >> _HALF) & last]
+        rows[index], unsettled[count] = entry >> _HALF, index
+        count += (entry != 0) & (np.uint32(entry) != _check_of(keys[index]))
+    for index in unsettled[:count]:
+        slot, check = (keys[index] >> _HALF) & last, _check_of(keys[index])
+        while table[slot] and np.uint32(table[slot]) != check:
+            slot = (slot + _ONE) & last
+        rows[index] = table[slot] >> _HALF
+
+
+@compiled
+def number_distinct(rows: Rows, kinds: Rows, firsts: Rows) -> int:
+    """Give equal rows one number in `kinds`, and list the first of each. Returns how many."""
+    size = 2
+    while size < 2 * len(rows):
+        size *= 2
+    slots, count = np.full(size, -1, dtype=np.int32), 0
+    for token in range(len(rows)):
+        key = np.uint64(0)
+        for column in range(rows.shape[1]):
+            key = (key + np.uint64(rows[token, column])) * MIXER
+        slot = np.int64(key >> np.uint64(32)) & (size - 1)
+        while slots[slot] >= 0 and not _are_equal(rows, firsts[slots[slot]], token):
+            slot = (slot + 1) & (size - 1)
+        if slots[slot] < 0:
+            slots[slot], firsts[count] = count, token
+            count += 1
+        kinds[token] = slots[slot]
+    return count
+
+
+@compiled
+def _are_equal(rows: Rows, one: int, other: int) -> bool:
+    are_equal = True
+    for column in range(rows.shape[1]):
+        are_equal &= rows[one, column] == rows[other, column]
+    return are_equal

@@ -8,11 +8,24 @@ from cqaal.taggers.gru import sigmoid, tanh
 from cqaal.taggers.small_products import COLUMNS, ROWS, multiply
 
 
-def packed(recurrent: Floats, output: Floats) -> Floats:
-    """Each direction's panels, with which one product gives a state's scores and next gates."""
-    weights = np.concatenate([recurrent, output], axis=2)
+def packed(*matrices: Floats) -> Floats:
+    """Side by side, as each direction's panels for `multiply`."""
+    weights = np.concatenate(matrices, axis=2)
     weights = np.pad(weights, [(0, 0), (0, 0), (0, -weights.shape[2] % COLUMNS)])
     return weights.reshape(2, weights.shape[1], -1, COLUMNS).swapaxes(1, 2).copy()
+
+
+@compiled
+def fill_gates(embeddings: Floats, rows: Rows, weights: Floats, gates: Floats) -> None:
+    """Multiply the sum of each row's embeddings. The weights' last row is their bias."""
+    inputs = np.ones((ROWS, embeddings.shape[1] + 1), dtype=np.float32)
+    for group in range(0, len(rows), ROWS):
+        inputs[:, :-1] = 0
+        for lane in range(min(ROWS, len(rows) - group)):
+            for part in range(rows.shape[1]):
+                for unit in range(embeddings.shape[1]):
+                    inputs[lane, unit] += embeddings[rows[group + lane, part], unit]
+        multiply(inputs, weights, gates[group : group + ROWS])
 
 
 @compiled

@@ -17,9 +17,10 @@ from cqaal.taggers.arrays import (
     padded_tokens,
 )
 from cqaal.taggers.configs import ModelConfig
-from cqaal.taggers.features import Vocabulary, feature_keys
+from cqaal.taggers.features import Vocabulary, feature_keys, number_distinct
 from cqaal.taggers.lattice import joined_transitions
-from cqaal.taggers.tokenized import CLUSTERS, MIXER, TokenFeature, TokenizedNotes
+from cqaal.taggers.small_products import COLUMNS, ROWS
+from cqaal.taggers.tokenized import CLUSTERS, TokenFeature, TokenizedNotes
 
 _BATCH_TOKENS = 2048
 
@@ -86,10 +87,12 @@ class GruScorer:
         self._config, self._arrays = config, arrays
         self._vocabulary = Vocabulary(arrays["keys"])
         units, own_bias = config.hidden, both_ways("bias_hh")
-        self._input, self._gate_bias = both_ways("weight_ih"), both_ways("bias_ih")
-        self._gate_bias[:, : 2 * units] += own_bias[:, : 2 * units]
+        gate_bias = both_ways("bias_ih")
+        gate_bias[:, : 2 * units] += own_bias[:, : 2 * units]
+        self._input = gru_reading.packed(np.hstack([both_ways("weight_ih"), gate_bias[:, None]]))
         self._candidate_bias = own_bias[:, 2 * units :].copy()
         output = arrays["output.weight"].T.reshape(2, units, -1)
+        # One product then gives a state's scores, and its part of the next step's gates.
         self._weights = gru_reading.packed(both_ways("weight_hh"), output)
         self.transitions = joined_transitions(
             *(arrays[f"crf.{part}transitions"] for part in ("start_", "", "end_"))
@@ -101,17 +104,19 @@ class GruScorer:
     def emissions(self, notes: TokenizedNotes) -> Floats:
         rows = self._vocabulary.rows(embedded_keys(notes, self._config))
         # Few tokens are distinct, so each is embedded and multiplied into the gates only once.
-        hashes = rows.astype(np.uint64) @ np.full(rows.shape[1], MIXER).cumprod()
-        _, firsts, kinds = np.unique(hashes, return_index=True, return_inverse=True)
-        embedded = self._arrays["encoder.embedding.weight"][rows[firsts]].sum(axis=1)
+        kinds, firsts = np.empty((2, len(rows)), dtype=np.int32)
+        distinct = rows[firsts[: number_distinct(rows, kinds, firsts)]]
+        embeddings = self._arrays["encoder.embedding.weight"]
+        gates = np.empty((len(distinct) + ROWS, self._input.shape[1] * COLUMNS), dtype=np.float32)
         emissions = np.tile(self._arrays["output.bias"], (len(notes), 1))
         cores, windows = _windows(notes, self._config)
         (first, stop), (start, end) = cores.T, windows.T
         ahead, behind = (start, first - start, stop - start), (end - 1, end - stop, end - first)
         for way, walks in enumerate(np.stack(each, axis=1) for each in (ahead, behind)):
+            gru_reading.fill_gates(embeddings, distinct, self._input[way], gates)
             gru_reading.add_scores(
-                embedded @ self._input[way] + self._gate_bias[way],
-                kinds.astype(np.int32),
+                gates,
+                kinds,
                 walks[np.argsort(-walks[:, 2])],
                 1 - 2 * way,
                 self._weights[way],

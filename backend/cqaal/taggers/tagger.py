@@ -28,6 +28,7 @@ Result = TypeVar("Result")
 
 # Texts are read about this many characters at a time, which bounds the memory.
 _CHUNK = 30_000
+_LARGE_CHUNK = 120_000  # in which more tokens repeat, and so are embedded once
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,11 @@ class CrfTagger:
     trained_on: Keys = field(repr=False)  # the fingerprints of the windows that it was trained on
     decoding: Decoding = field(default_factory=Decoding)
     clusters: WordClusters | None = field(default=None, repr=False)
+
+    @property
+    def is_light(self) -> bool:
+        """The other networks run on torch, which has threads of its own."""
+        return self.model_config.model in (LEARNER, NGRAM_MODEL)
 
     def tag(self, texts: Sequence[str], progress: Progress = unwatched) -> list[Spans]:
         return self._in_chunks(self._tag, texts, progress)
@@ -89,13 +95,12 @@ class CrfTagger:
     ) -> list[Result]:
         if isinstance(texts, str):
             raise TypeError("expected a sequence of texts, not one text")
-        # The other networks run on torch, which has threads of its own.
-        threads = workers() if self.model_config.model in (LEARNER, NGRAM_MODEL) else 1
+        threads, size = (workers(), _LARGE_CHUNK) if self.is_light else (1, _CHUNK)
         results: list[Result] = []
         pool = ThreadPoolExecutor(threads)
         try:
             for found in (pool.map if threads > 1 else map)(
-                lambda chunk: read(TokenizedNotes(chunk)), chunks_of(texts)
+                lambda chunk: read(TokenizedNotes(chunk)), chunks_of(texts, size)
             ):
                 results += found
                 progress(len(results), len(texts))
@@ -152,13 +157,13 @@ def _load_scorer(part: str, config: ModelConfig, arrays: Arrays) -> Scorer:
     return Network.from_arrays(config, own)
 
 
-def chunks_of(texts: Sequence[str]) -> Iterator[list[str]]:
+def chunks_of(texts: Sequence[str], most: int = _CHUNK) -> Iterator[list[str]]:
     chunk: list[str] = []
     size = 0
     for text in texts:
         chunk.append(text)
         size += len(text)
-        if size >= _CHUNK:
+        if size >= most:
             yield chunk
             chunk, size = [], 0
     if chunk:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cqaal.corpus.tokens import CharacterMap, Offsets
+from cqaal.taggers.compiled import compiled
 
 _WEAKEST_FIRST = (",，、", ".!?;；", "。！？", "\r\n")
 _POINT, _LATIN = 1, 2
@@ -36,8 +37,19 @@ def cut_windows(pauses: NDArray[np.uint32], size: int) -> list[tuple[int, int]]:
 
     A window ends at the strongest pause in its last two thirds. With no pause there, it is full.
     """
-    cuts = [0]
-    while len(pauses) - cuts[-1] > size:
-        full = cuts[-1] + size
-        cuts.append(full - int(pauses[cuts[-1] + size // 3 : full][::-1].argmax()))
-    return list(pairwise([*cuts, len(pauses)])) if len(pauses) else []
+    cuts = np.zeros(len(pauses) + 1, dtype=np.int64)
+    return list(pairwise(cuts[: _fill_cuts(pauses, size, cuts)].tolist()))
+
+
+@compiled
+def _fill_cuts(pauses: NDArray[np.uint32], size: int, cuts: NDArray[np.int64]) -> int:
+    count = 1
+    while cuts[count - 1] < len(pauses):
+        start, last = cuts[count - 1], len(pauses) - 1
+        if len(pauses) - start > size:
+            last = start + size // 3
+            for token in range(last, start + size):
+                last = token if pauses[token] >= pauses[last] else last
+        cuts[count] = last + 1
+        count += 1
+    return count

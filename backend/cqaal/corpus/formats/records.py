@@ -80,12 +80,7 @@ class Fields:
 
     def key(self, *names: str) -> str | None:
         """The key for the first of these names that is there."""
-        for name in names:
-            if name in self.rest:
-                return name
-            if (key := _by_folded_name(tuple(self.rest)).get(fold(name))) is not None:
-                return key
-        return None
+        return _key_among(tuple(self.rest), names)
 
     def get(self, *names: str) -> Any:
         key = self.key(*names)
@@ -156,10 +151,14 @@ class Fields:
         return None if any(words_in(each) > 3 * words_in(text) for each in longer) else keys[0]
 
 
-@lru_cache(maxsize=256)
-def _by_folded_name(keys: tuple[str, ...]) -> dict[str, str]:
+@lru_cache(maxsize=1024)
+def _key_among(keys: tuple[str, ...], names: tuple[str, ...]) -> str | None:
     """A file's records have the same keys, and each is asked for dozens."""
-    return {fold(key): key for key in reversed(keys)}
+    for name in names:
+        alike = (key for key in keys if fold(key) == fold(name))
+        if (found := name if name in keys else next(alike, None)) is not None:
+            return found
+    return None
 
 
 def has_score(span: Fields) -> bool:
