@@ -73,7 +73,11 @@ test-faults: install
 bench-latency bench-scale bench-load bench-pages: bench-%: install
 	$(BIN)/python -m benchmarks.$*
 
-bench-redaction bench-findings bench-extraction: bench-%: install
+bench-redaction: install
+	$(BIN)/python -m benchmarks.redaction meddocan --data $(DATA)
+	$(BIN)/python -m benchmarks.redaction free-form
+
+bench-findings bench-extraction: bench-%: install
 	$(BIN)/python -m benchmarks.$* --data $(DATA)
 
 bench-taggers: install

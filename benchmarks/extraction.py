@@ -55,7 +55,7 @@ def main(
                     other,
                     one,
                     two,
-                    f"{one.cpu_seconds / other.cpu_seconds:.2f}, {two.cpu_seconds / other.cpu_seconds:.2f}",
+                    ", ".join(f"{own.cpu_seconds / other.cpu_seconds:.2f}" for own in (one, two)),
                     f"{one.seconds / two.seconds:.2f}",
                 )
                 for other, one, two in runs

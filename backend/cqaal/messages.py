@@ -18,3 +18,8 @@ class Explained(StrEnum):
         member = str.__new__(cls, value)
         member._value_, member.sentence = value, sentence
         return member
+
+
+def as_code(name: str) -> str:
+    """So that a user's name is never Markdown."""
+    return "`" + " ".join(name.replace("`", "'").replace("|", "\\|").split()) + "`"

@@ -1,26 +1,25 @@
-import json
+import pytest
 
-from typer.testing import CliRunner
-
-from cqaal.cli import app
+from benchmarks.redaction import CASES, STRUCTURED, coverage, removed
 from cqaal.corpus.formats import read_corpus
 from cqaal.taggers import Example, train
 
 
-def test_redact_covers_98_percent_of_meddocans_identifier_characters(data, tmp_path):
-    notes, unseen = read_corpus(data / "meddocan/train.jsonl"), data / "meddocan/dev.jsonl"
-    train([Example(note.text, note.spans) for note in notes]).save(tmp_path / "model")
-    command = ["redact", str(unseen), "--model", str(tmp_path / "model"), "--mask"]
-    lines = CliRunner().invoke(app, command, catch_exceptions=False).stdout.splitlines()
+@pytest.fixture(scope="module")
+def unseen(data):
+    return read_corpus(data / "meddocan/dev.jsonl")
 
-    secret = masked = covered = 0
-    for note, line in zip(read_corpus(unseen), lines, strict=True):
-        pairs = enumerate(zip(note.text, json.loads(line)["text"], strict=True))
-        changed = {position for position, (before, after) in pairs if before != after}
-        marked = {position for start, end, _ in note.spans for position in range(start, end)}
-        secret += len(marked)
-        masked += len(changed)
-        covered += len(marked & changed)
-    print(f"recall {covered / secret:.2%}, precision {covered / masked:.2%}")
-    assert covered / secret >= 0.98
-    assert covered / masked >= 0.9
+
+def test_meddocans_identifiers_are_removed_in_any_letter_case(data, unseen, tmp_path):
+    notes = read_corpus(data / "meddocan/train.jsonl")
+    train([Example(note.text, note.spans) for note in notes]).save(tmp_path)
+    written, *others = (coverage(unseen, removed(unseen, tmp_path, case=c)) for c in CASES.values())
+    assert written.recall > 99.3
+    assert written.precision > 92
+    assert min(each.recall for each in others) > 98.5
+    assert min(each.precision for each in others) > 85
+
+
+def test_structured_identifiers_are_removed_with_no_model(unseen):
+    found = removed(unseen)
+    assert min(coverage(unseen, found, p).whole_identifiers for p in STRUCTURED.values()) >= 99

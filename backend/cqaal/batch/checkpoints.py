@@ -7,7 +7,7 @@ and works out only the shards that it finds no result for.
 import hashlib
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -23,9 +23,6 @@ from cqaal.errors import InputError
 @dataclass(frozen=True, slots=True)
 class Checkpoints:
     folder: Path | None = None  # without one, nothing is kept
-
-    def within(self, step: str) -> "Checkpoints":
-        return Checkpoints(self.folder and self.folder / step)
 
     def load(self, number: int) -> Any:
         """`None` if it is not there, or was cut short."""
@@ -43,8 +40,9 @@ class Checkpoints:
 
 
 @contextmanager
-def checkpoints_for(out: Path | None, *settings: object) -> Iterator[Checkpoints]:
+def checkpoints_for(outputs: Sequence[Path], settings: object) -> Iterator[Checkpoints]:
     """Results are used again only under the same `settings`, which are compared by their `repr`."""
+    out = outputs[0] if outputs else None
     if out is None or (out.exists() and not (out.is_file() or out.is_dir())):
         yield Checkpoints()
         return
@@ -60,7 +58,10 @@ def checkpoints_for(out: Path | None, *settings: object) -> Iterator[Checkpoints
     except Timeout:
         raise InputError(f"{out}: another run is writing it") from None
     with lock:
-        for stale in {*root.glob("*/"), *root.parent.glob(f"{scratch_prefix(out)}*")} - {own}:
+        unfinished = (
+            each for path in outputs for each in root.parent.glob(f"{scratch_prefix(path)}*")
+        )
+        for stale in {*root.glob("*/"), *unfinished} - {own}:
             shutil.rmtree(stale, ignore_errors=True)
         try:
             yield Checkpoints(own)

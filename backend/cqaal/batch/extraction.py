@@ -108,7 +108,7 @@ def check_carried(notes: Iterable[Document], names: Sequence[str]) -> None:
             return
     if missing:
         raise InputError(
-            f"no note has a column {next(iter(missing.values()))!r} to carry along, "
+            f"no note has a column {next(iter(missing.values()))!r} "
             f"beside its id and patient ({', '.join(others)})"
         )
 

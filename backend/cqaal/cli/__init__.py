@@ -7,8 +7,8 @@ import typer
 from cqaal.console import run
 
 # The modules that hold commands, in the order of the help.
-_GROUPS = """demo serving projects transfer decisions training tagging extraction planning
-    forecast files accounts operations"""
+_GROUPS = """demo serving projects transfer decisions training tagging extraction
+    redaction planning forecast files accounts operations"""
 
 app = typer.Typer(
     help="Pre-mark clinical entities in Label Studio, and route each note to the right annotator.",

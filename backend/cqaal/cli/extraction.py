@@ -68,7 +68,7 @@ def extract(
     from cqaal.batch.finding_rows import FindingRows
     from cqaal.batch.models import ModelChoice, OutsideOptions
     from cqaal.batch.omop import OmopRows
-    from cqaal.batch.table_files import kind_of
+    from cqaal.batch.table_files import kind_of, paths_of
 
     kind_of(out)
     carried = tuple(dict.fromkeys(carry or ()))
@@ -97,6 +97,7 @@ def extract(
             settings=settings,
             jobs=jobs,
             scheduler=scheduler,
+            also=paths_of(out, [*job.rows.tables]),
         ) as run:
             results = at_least_one(run.results(shards(notes, opened), job), corpus)
             counts = job.write(results, out, corpus.summary, first_id)
@@ -125,6 +126,7 @@ def _from_project(
     first_id: int,
     jobs: int | None,
 ) -> None:
+    from cqaal.batch.table_files import paths_of
     from cqaal.services.extraction import project_extraction
 
     summary = Summary()
@@ -136,7 +138,15 @@ def _from_project(
         opened = job.model.open() if job.model else None
         if opened is None:
             warn("the project has no model yet, so the table has only people's labels")
-        with long_run("Extracting", opened, summary, out, settings=(job, state), jobs=jobs) as run:
+        with long_run(
+            "Extracting",
+            opened,
+            summary,
+            out,
+            settings=(job, state),
+            jobs=jobs,
+            also=paths_of(out, [*job.rows.tables]),
+        ) as run:
             results = run.results(in_shards(notes, shard_size(opened)), job)
             counts = job.write(results, out, summary, first_id)
     _report(out, list(job.rows.tables), counts)

@@ -51,6 +51,7 @@ def long_run(
     settings: tuple[object, ...],
     jobs: int | None,
     scheduler: str | None = None,
+    also: Iterable[Path] = (),  # further files that it writes
 ) -> Iterator["Run"]:
     """It resumes an earlier run to `out` with equal `settings`, unless one of them is `None`."""
     from cqaal.batch.checkpoints import checkpoints_for
@@ -60,7 +61,7 @@ def long_run(
     prepare_process(jobs)
     processes = jobs or workers() if model is None or model.is_light else 1
     summary.on_bad_record = warn
-    resumable = out if None not in settings else None
+    resumable = [out, *also] if out and None not in settings else []
     with checkpoints_for(resumable, settings) as saved, progress_bar(title, counted=True) as shown:
         if saved.folder and saved.folder.exists():
             messages.print(f"Resuming an earlier run to {out}.")

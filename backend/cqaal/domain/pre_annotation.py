@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from cqaal.corpus import Findings
 from cqaal.corpus.passages import within
 from cqaal.corpus.spans import Span, Spans, without_overlaps
+from cqaal.deidentification.patients import Value
+from cqaal.deidentification.pre_marking import CONFIDENCE, pre_marks
 from cqaal.domain.labels import renamed
 from cqaal.domain.text import digest_of
 from cqaal.findings.components import Components
@@ -64,10 +66,22 @@ class Display:
     floor: float = 0.0  # of each entity's confidence
     withheld: frozenset[str] = frozenset()  # the texts of gold and evaluation notes
     renames: Mapping[str, str] = field(default_factory=dict)  # for a model from before them
+    # In a de-identification project: its labels, and by text what is known of the note's patient.
+    identifiers: tuple[str, ...] = ()
+    known: Mapping[str, Sequence[Value]] = field(default_factory=dict, repr=False)
 
     def shown(self, text: str, made: PreAnnotation) -> PreAnnotation:
         if text in self.withheld:
             return PreAnnotation()
+        made = self._by_the_model(made)
+        if not self.identifiers or self.floor > CONFIDENCE:
+            return made
+        marks = pre_marks(text, self.identifiers, self.known.get(text, ()))
+        confidence = {span: CONFIDENCE for span in marks if not any(map(span.overlaps, made.spans))}
+        confidence |= zip(made.spans, made.confidences, strict=True)
+        return _only(made, tuple(sorted(confidence)), confidence)
+
+    def _by_the_model(self, made: PreAnnotation) -> PreAnnotation:
         confidence = dict(zip(made.spans, made.confidences, strict=True))
         made = _only(made, tuple(s for s in made.spans if confidence[s] >= self.floor), confidence)
         details = made.details and made.details.renamed(self.renames)

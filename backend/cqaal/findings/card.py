@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cqaal.corpus import Scores
+from cqaal.messages import as_code
 
 FILE_NAME = "MODEL_CARD.md"
 
@@ -27,7 +28,7 @@ class Card:
     def _facts(self) -> list[str]:
         floor = [] if self.floor is None else [f"| Least confidence | {self.floor:g} |"]
         return [
-            f"# Model {_code(self.name)}",
+            f"# Model {as_code(self.name)}",
             "",
             "**This model holds fragments of the notes that it learned from.** "
             "Guard it as you guard them.",
@@ -35,8 +36,8 @@ class Card:
             "| | |",
             "|---|---|",
             f"| Kind | {self.kind} |",
-            f"| Labels | {', '.join(map(_code, self.labels)) or 'None'} |",
-            f"| Also finds | {', '.join(map(_code, self.parts)) or 'Nothing else'} |",
+            f"| Labels | {', '.join(map(as_code, self.labels)) or 'None'} |",
+            f"| Also finds | {', '.join(map(as_code, self.parts)) or 'Nothing else'} |",
             f"| Labelled notes or passages learned | {self.notes:,} |",
             f"| Entities in them | {self.entities:,} |",
             *floor,
@@ -53,7 +54,7 @@ class Card:
                 "None was measured. `cqaal evaluate` scores it on your notes.",
             ]
         rows = [
-            *((_code(k), v) for k, v in self.scores.by_label.items()),
+            *((as_code(k), v) for k, v in self.scores.by_label.items()),
             ("All", self.scores.overall),
         ]
         return [
@@ -65,8 +66,3 @@ class Card:
                 for name, s in rows
             ),
         ]
-
-
-def _code(name: str) -> str:
-    """So that a user's name is never Markdown."""
-    return "`" + " ".join(name.replace("`", "'").replace("|", "\\|").split()) + "`"

@@ -5,6 +5,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import filterfalse
 
+from cqaal.corpus import Document
+from cqaal.deidentification.known import known_in
+from cqaal.deidentification.patients import Value
+from cqaal.deidentification.pre_marking import is_about_identifiers, values_found_in
 from cqaal.domain.activity import WorkerKind
 from cqaal.domain.drafts import SourceReport, preferred
 from cqaal.domain.model_set import ModelSet
@@ -23,6 +27,7 @@ from cqaal.store.repository import Repository
 log = logging.getLogger(__name__)
 
 _HELD_OUT = (Role.GOLD, Role.EVALUATION)
+_RELATED_NOTES = 5  # of its patient, which are read for a note's identifiers
 _PUSHED_AT_ONCE = 500
 
 
@@ -99,6 +104,12 @@ def prepared_for(
             project = repo.project
             notes = repo.notes.by_digests({digest_of(text) for text in texts})
             drafts = _drafts(services, repo, notes)
+            identifiers = project.label_names if is_about_identifiers(project.label_names) else ()
+            others = {
+                note.key: repo.notes.of_same_patient(note, _RELATED_NOTES)
+                for note in notes
+                if identifiers
+            }
     except NotFoundError:
         return stranger
     if created not in (None, int(project.created.timestamp())):
@@ -110,12 +121,20 @@ def prepared_for(
         if note.pre_annotation and note.pre_annotated_by == version
     }
     withheld = {note.text: PreAnnotation() for note in notes if note.role in _HELD_OUT}
-    display = Display(project.options.draft_floor, frozenset(withheld), project.current_names())
+    known = {note.text: _known(note, others[note.key]) for note in notes if identifiers}
+    floor, renames = project.options.draft_floor, project.current_names()
+    display = Display(floor, frozenset(withheld), renames, identifiers, known)
     # A classifier on this machine is quick enough to wait for, and a language model is not.
     best = next(iter(preferred(reports_of(services, project))), "")
     source = best if best.startswith(HUGGING_FACE) else None
     model, brief = version_of(services, project), plain_brief(services, project)
     return Prepared(version, model, stored | withheld, display, True, drafts, source, brief)
+
+
+def _known(note: Note, others: Iterable[Note]) -> list[Value]:
+    """From its columns, and by patterns from the patient's other notes. Never from an answer."""
+    own = known_in(Document(note.id, note.text, group=note.group, extra=note.extra), named=())
+    return [*own, *(value for other in others for value in values_found_in(other.text))]
 
 
 def predict_missing(

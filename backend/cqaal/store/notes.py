@@ -65,6 +65,12 @@ class NoteQueries(Queries[Note]):
     def by_digests(self, digests: Collection[str]) -> list[Note]:
         return sorted(self._among(notes.c.digest, digests), key=lambda note: note.key)
 
+    def of_same_patient(self, note: Note, limit: int) -> list[Note]:
+        """A passage's own note, and the patient's first few."""
+        parent = list(self.by_keys([note.parent_key]).values()) if note.parent_key else []
+        query = self._query(notes.c.group == note.group, _IS_WHOLE, notes.c.key != note.key)
+        return parent + (self._list(query.order_by(notes.c.key).limit(limit)) if note.group else [])
+
     def with_role(self, role: Role) -> list[Note]:
         return self._list(self._query(notes.c.role == role).order_by(notes.c.key))
 

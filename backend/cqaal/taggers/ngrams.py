@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cqaal.taggers import lattice
-from cqaal.taggers.arrays import Arrays, Floats, Integers, Keys, Rows
+from cqaal.taggers.arrays import Arrays, Flags, Floats, Integers, Keys, Rows
 from cqaal.taggers.compiled import compiled
 from cqaal.taggers.features import UNKNOWN, Template, Vocabulary, feature_keys, frequent, no_keys
 from cqaal.taggers.tags import OUTSIDE
@@ -69,6 +69,12 @@ class NgramScorer:
 
     def emissions(self, notes: TokenizedNotes) -> Floats:
         return self.score(self.vocabulary.rows(_keys(notes)))
+
+    def knows(self, notes: TokenizedNotes) -> Flags:
+        """(tokens,): whether it has learned anything about each word."""
+        own = _TEMPLATES.index(_run(TokenFeature.WORD, 0))
+        keys = feature_keys(notes, _TEMPLATES[: own + 1])[:, own].copy()
+        return np.asarray(self.vocabulary.rows(keys) != UNKNOWN)
 
     def score(self, rows: Rows) -> Floats:
         emissions = np.zeros((len(rows), self.weights.shape[1]), dtype=np.float32)

@@ -1,12 +1,17 @@
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
 
-from cqaal.corpus import Document, Span
-from cqaal.errors import InputError
+from cqaal.corpus import Document, Holdout, Span
+from cqaal.corpus.formats import ReadOptions, Summary, content_id
+from cqaal.domain.notes import Role
+from cqaal.errors import BadRecordsError, InputError
 from cqaal.planning.team import Annotator
 from cqaal.services.export import export_documents
 from cqaal.services.importing import ImportResult
+from cqaal.services.staging import read_for_import
+from tests.support.corpus_files import json_lines, save
 from tests.support.projects import ANA, BO, all_notes
 
 FUSED = (Span(0, 2, "symptom"), Span(2, 4, "symptom"))
@@ -80,3 +85,48 @@ def test_a_bad_team_changes_nothing(live, person, cause):
     with pytest.raises(InputError, match=cause):
         live.hire(person)
     assert [each.name for each in live.status.people] == [ANA]
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    for module in ("staging", "importing"):
+        monkeypatch.setattr(f"cqaal.services.{module}.NOTES_AT_ONCE", 4)
+
+
+MANY = [Document(str(n), f"Invented note {n}", group=f"p{n % 5}") for n in range(10)]
+
+
+def test_an_import_that_was_killed_goes_on_and_never_pools_a_held_out_patient(live, small_batches):
+    notes = [*MANY, Document("e", "Held out", (), group="p1", role=Holdout.EVALUATION)]
+
+    def killed(done, total):
+        raise MemoryError
+
+    with pytest.raises(MemoryError):
+        live.add(notes, progress=killed)
+    assert live.note("1").role is Role.RELATED
+    result = live.add(notes)
+    assert (result.added, result.known, live.note("6").role) == (7, 4, Role.RELATED)
+
+
+def test_a_refusal_in_the_last_batch_stores_nothing_of_the_first(live, small_batches):
+    live.add([Document("9", "Another text")])
+    with pytest.raises(InputError, match="with another text"):
+        live.add(MANY)
+    assert live.note("0") is None
+
+
+@pytest.mark.parametrize(("good", "is_refused"), [(50, True), (100, False)])
+def test_a_bad_record_refuses_a_short_file_and_is_set_aside_in_a_long_one(
+    tmp_path, good, is_refused
+):
+    path = save(
+        tmp_path, {"a.jsonl": json_lines({"text": " "}, *({"text": str(n)} for n in range(good)))}
+    )
+    with pytest.raises(BadRecordsError) if is_refused else nullcontext():
+        assert len(list(read_for_import(path, ReadOptions(), Summary()))) == good
+
+
+def test_a_note_is_known_though_its_id_was_once_only_a_column(live):
+    live.add([Document(content_id("Gout", "9"), "Gout", group="9", extra={"ROW_ID": "71"})])
+    assert live.add([Document("71", "Gout", group="9")]).added == 0

@@ -19,7 +19,9 @@ _POSITION = re.compile(
     r"(?i)^(start|begin|offset|char_?start|span)(_?(pos|idx|char|offset|index))?s?$"
 )
 _LABEL = re.compile(r"(?i)label|type|^(tag|class|category|entity|cui|concept)")
-_NOT_ENTITIES = re.compile(r"(?i)original |sections?$|sentences$|tokens$|paragraphs$|pages$")
+_NOT_ENTITIES = re.compile(
+    r"(?i)original |sections?$|sentences$|tokens$|paragraphs$|pages$|replacements$"
+)
 
 
 def read(fields: Fields, text_column: str | None, spans_key: str = "spans") -> Record:

@@ -8,6 +8,7 @@ from flask import request
 from flask_babel import lazy_gettext as _l
 from wtforms import SelectChoice
 
+from cqaal.corpus.formats.registry import FORMATS, WRITE_FORMATS
 from cqaal.domain.accounts import Access
 from cqaal.domain.activity import Step, WorkerKind
 from cqaal.domain.assignments import State
@@ -95,17 +96,9 @@ MODEL_CHOICES = {name: model_title(name) for name in MODEL_NAMES} | {
     "bigru-crf": _l("BiGRU-CRF (fast, recommended)"),
     "bert-crf": _l("BERT-CRF (slow to train)"),
 }
-FORMAT_TITLES = {
+FORMAT_TITLES = {name: FORMATS[name].title for name in WRITE_FORMATS} | {
     "jsonl": _l("JSON Lines (keeps everything)"),
-    "conll": "CoNLL",
-    "brat": "brat",
-    "ccks": "CCKS",
-    "label-studio": "Label Studio",
     "parquet": _l("Parquet (keeps everything)"),
-    "bioc": "BioC",
-    "pubtator": "PubTator",
-    "hugging-face": "Hugging Face",
-    "spacy": "spaCy",
 }
 
 
