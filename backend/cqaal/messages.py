@@ -9,6 +9,11 @@ def N_(message: str) -> str:  # noqa: N802 - gettext's name for it
     return message
 
 
+def phrase(text: str) -> str:
+    """Marks a part of an error's message, which the pages recognise and translate."""
+    return text
+
+
 class Explained(StrEnum):
     """Members are declared as a stored value and the `sentence` that tells a person of it."""
 

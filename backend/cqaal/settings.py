@@ -56,6 +56,7 @@ class Settings(BaseSettings):
     secret: SecretStr | None = None
     webhook_secret: SecretStr | None = None
     session_secret: SecretStr | None = None
+    pseudonym_key: SecretStr | None = None  # for the de-identified notes that the pages export
     metrics_secret: SecretStr | None = None  # /metrics exists only when this is set
     # A folder, hf:NAME or llm:NAME, which pre-annotates until a project has a better model.
     model: Annotated[str, BeforeValidator(str)] | None = None
@@ -91,7 +92,9 @@ class Settings(BaseSettings):
     def secrets_folder(self) -> Path:
         return self.home / "secrets"
 
-    def reveal(self, name: Literal["secret", "webhook_secret", "session_secret"]) -> str:
+    def reveal(
+        self, name: Literal["secret", "webhook_secret", "session_secret", "pseudonym_key"]
+    ) -> str:
         """The secret as set, or else the one generated for this home folder."""
         given: SecretStr | None = getattr(self, name)
         if given:

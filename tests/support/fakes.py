@@ -100,6 +100,8 @@ class FakeProject:
     guidelines: str = ""
     tasks: dict[int, TaskState] = field(default_factory=dict)
     drafts: set[int] = field(default_factory=set)
+    shown: set[int] = field(default_factory=set)
+    shows_queue_name: bool = True
     views: dict[str, int] = field(default_factory=dict)
     predictions: list[tuple[int, str]] = field(default_factory=list)
     writes: int = 0
@@ -116,6 +118,7 @@ class FakeProject:
             sum(task.submissions + task.skips for task in self.tasks.values()),
             self.schema,
             self.shows_context,
+            self.shows_queue_name,
         )
 
     # What the project calls.
@@ -138,6 +141,9 @@ class FakeProject:
 
     def drafted(self, task_ids):
         return self.drafts & set(task_ids)
+
+    def opened(self, task_ids):
+        return self.shown & set(task_ids)
 
     def create_tasks(self, wanted):
         self.writes += 1
@@ -167,6 +173,9 @@ class FakeProject:
 
     def show_context(self):
         self.shows_context = True
+
+    def show_queue_name(self):
+        self.shows_queue_name = True
 
     def set_guidelines(self, text):
         self.guidelines = text

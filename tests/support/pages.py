@@ -3,16 +3,20 @@
 import html
 import re
 from dataclasses import replace
-from urllib.parse import quote
+from io import BytesIO
+from urllib.parse import quote, urlsplit
 
 import pytest
 
 from cqaal.auth.accounts import Accounts
 from cqaal.corpus.invented import LABELS, invented_notes
 from cqaal.domain.accounts import Access
+from cqaal.domain.activity import WorkerKind
 from cqaal.domain.refusals import RefusalError
 from cqaal.planning.jobs import Policy
 from cqaal.reports.review import review_list
+from cqaal.reports.status import personal_links
+from cqaal.services.background.cycle import run_jobs
 from cqaal.services.gold import draw_gold
 from cqaal.simulated_annotators import ready_team
 from cqaal.web import create_app
@@ -36,6 +40,22 @@ class Visitor:
             self.get("/login")
         data = {"csrf_token": self.token, **fields}
         return self._seen(self.client.post(path, data=data, follow_redirects=follow))
+
+    def fetch(self, path, **fields):
+        """Ask for a file, and download the first that its job has made."""
+        page = self.post(path, **fields)
+        found = re.search(r'href="([^"]*/files/[^"]*)"', page.text)
+        return self.get(found[1]) if found else page
+
+    def upload(self, content, name="notes.jsonl", **choices):
+        """The preview of a file, under these choices."""
+        data = content if isinstance(content, bytes) else content.encode()
+        page = self.post("/projects/1/setup/notes", file=(BytesIO(data), name))
+        return self.post(page.request.path, **choices) if choices else page
+
+    def import_(self, content, name="notes.jsonl", **choices):
+        preview = self.upload(content, name, **choices)
+        return self.post(preview.request.path, **choices, **{"import": "yes"})
 
     def logged_in_as(self, name):
         self.post("/login", follow=False, name=name, password=PASSWORD)
@@ -67,12 +87,19 @@ def value_of(response, field):
     return html.unescape(re.search(rf'name="{field}"[^>]* value="([^"]*)"', response.text)[1])
 
 
-def pages_of(live):
-    """The application, with the manager maria and the reviewer rui."""
+def pages_of(live, *, runs_jobs=True):
+    """The application, with the manager maria and the reviewer rui. It does its jobs at once."""
     for name, access in (("maria", Access.MANAGER), ("rui", Access.REVIEWER)):
         Accounts(live.services).add(name, PASSWORD, access, "test")
     app = create_app(live.settings, live.services)
     app.testing = True
+
+    @app.after_request
+    def run_them(response):
+        for project in live.services.job_queue.take(WorkerKind.JOBS) if runs_jobs else ():
+            run_jobs(live.services.context(project))
+        return response
+
     return app
 
 
@@ -126,14 +153,37 @@ def page_paths(live):
     project = f"/projects/{live.id}"
     paths = {"projects": "/projects", "accounts": "/accounts", "password": "/password"}
     paths |= {"overview": project, "missing": f"{project}/assignments/0"}
-    for name in ("assignments", "review", "team", "models", "export", "audit", "decisions"):
+    for name in (
+        "notes",
+        "assignments",
+        "review",
+        "team",
+        "models",
+        "export",
+        "audit",
+        "decisions",
+    ):
         paths[name] = f"{project}/{name}"
-    for name in ("rules", "team", "notes", "forecast", "gold", "labels", "guidelines", "erase"):
+    for name in (
+        "rules",
+        "team",
+        "notes",
+        "forecast",
+        "gold",
+        "labels",
+        "guidelines",
+        "erase",
+        "archive",
+    ):
         paths[f"setup-{name}"] = f"{project}/setup/{name}"
+    paths["reset"] = "/accounts/password?name=rui"
+    for link in personal_links(live.context).values():
+        paths["queue"] = urlsplit(link).path
     if assignments := live.open_assignments():
         paths["assignment"] = f"{project}/assignments/{assignments[-1].key}"
         paths["member"] = f"{project}/setup/team/member?name={quote(assignments[-1].annotator)}"
     if to_review := review_list(live.context, None, 1).page.rows:
         most_opinions = max(to_review, key=lambda note: note.opinions)
+        paths["note"] = f"{project}/notes/{most_opinions.key}"
         paths["case"] = f"{project}/review/{most_opinions.key}"
     return paths

@@ -11,9 +11,10 @@ from cqaal.labelstudio.label_config import ready_config
 from cqaal.planning.team import Annotator, Team
 from cqaal.reports.status import read_status
 from cqaal.services import setup
+from cqaal.services.background.cycle import run_jobs
 from cqaal.services.cycles import run_assignment_cycle, run_training_cycle
 from cqaal.services.export import export_documents, with_unlabelled
-from cqaal.services.importing import import_notes
+from cqaal.services.importing import ImportChoices, import_notes
 from cqaal.services.wiring import build_services
 from cqaal.settings import Settings
 from cqaal.taggers import LEARNER, NGRAM_MODEL, Example, train
@@ -63,13 +64,16 @@ class LiveProject:
         setup.set_options(self.context, "test", **options)
 
     def add(self, notes, **options):
-        return import_notes(self.context, "test", notes, **options)
+        return import_notes(self.context, "test", notes, ImportChoices(**options)).result
 
     def assign(self):
         run_assignment_cycle(self.context, {})
 
     def fit(self):
         run_training_cycle(self.context)
+
+    def run_jobs(self):
+        run_jobs(self.context)
 
     def catch_up(self):
         self.assign()

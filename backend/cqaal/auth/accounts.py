@@ -84,7 +84,7 @@ class Accounts:
             if self._holds(repo, TicketKind.LINK, token) is None:
                 raise RefusalError(Obstacle.LINK_SPENT)
             _enter(repo, account)
-        self._audit(account.name, "add-account", account=account.name, access=account.access)
+        self._audit(account.title, "add-account", account=account.name, access=account.access)
 
     def log_in(self, name: str, password: str, address: str, devices: Iterable[str] = ()) -> str:
         """The secret of a new login. `devices` are the browser's secrets from `know_device`."""
@@ -188,10 +188,10 @@ def _log_attempt(outcome: str, account: Account | None, address: str) -> None:
 
 
 def _new_account(name: str, password: str, access: Access) -> Account:
-    name = _plain(name)
+    typed, name = _typed(name).strip(), _plain(name)
     if not name or len(name) > LONGEST_NAME or not name.isprintable():
         raise RefusalError(Obstacle.UNUSABLE_NAME)
-    return Account(name=name, access=access, password_hash=_hashed(password))
+    return Account(name=name, typed_name=typed, access=access, password_hash=_hashed(password))
 
 
 def _enter(repo: AccountQueries, account: Account) -> None:

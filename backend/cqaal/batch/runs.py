@@ -7,6 +7,7 @@ from itertools import count, takewhile
 from typing import Any
 
 from cqaal.batch.checkpoints import Checkpoints
+from cqaal.batch.models import Model
 from cqaal.batch.workers import Workers
 from cqaal.corpus import Document
 from cqaal.corpus.formats import Rule, Summary
@@ -17,7 +18,7 @@ from cqaal.progress import Progress, unwatched
 
 _HOPELESS = 20  # bad records before the first good one: the file is being misread
 SHARD_BYTES = 1_000_000
-SLOW_SHARD_BYTES = 20_000  # for a model that takes seconds a note
+_SLOW_SHARD_BYTES = 20_000  # for a model that takes seconds a note
 
 Job = Callable[[Sequence[Document], Summary], Sequence[Any]]
 """Gives each note's result as JSON would hold it, or `None` for one that it has set aside."""
@@ -55,6 +56,10 @@ class Run:
         for number, result in enumerate(made, first):
             self.checkpoints.save(number, result)
             yield result
+
+
+def shard_size(model: Model | None) -> int:
+    return SHARD_BYTES if model is None or model.is_light else _SLOW_SHARD_BYTES
 
 
 def _work(shard: Shard, job: Job) -> dict[str, Any]:

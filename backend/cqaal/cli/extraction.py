@@ -17,7 +17,6 @@ from cqaal.cli.long_runs import (
     at_least_one,
     check_apart,
     long_run,
-    shard_size,
     shards,
 )
 from cqaal.cli.options import (
@@ -28,8 +27,8 @@ from cqaal.cli.options import (
     takes_corpus,
 )
 from cqaal.cli.projects import ACTOR, ProjectId, open_project
-from cqaal.console import messages, warn
-from cqaal.corpus.formats import Summary
+from cqaal.console import messages
+from cqaal.corpus.formats import Rule, Summary
 from cqaal.corpus.formats.shards import in_shards
 from cqaal.corpus.formats.writing import whole_file
 
@@ -126,18 +125,16 @@ def _from_project(
     first_id: int,
     jobs: int | None,
 ) -> None:
+    from cqaal.batch.runs import shard_size
     from cqaal.batch.table_files import paths_of
     from cqaal.services.extraction import project_extraction
 
     summary = Summary()
-    with project_extraction(open_project(project), ACTOR, out.suffix, carried, omop) as (
-        job,
-        notes,
-        state,
-    ):
+    context = open_project(project)
+    with project_extraction(context, ACTOR, out.suffix, carried, omop) as (job, notes, _, state):
         opened = job.model.open() if job.model else None
         if opened is None:
-            warn("the project has no model yet, so the table has only people's labels")
+            summary.add(Rule.NO_MODEL, out.name)
         with long_run(
             "Extracting",
             opened,

@@ -70,13 +70,9 @@ def long_run(
         warn(warning)
 
 
-def shard_size(model: "Model | None") -> int:
-    from cqaal.batch.runs import SHARD_BYTES, SLOW_SHARD_BYTES
-
-    return SHARD_BYTES if model is None or model.is_light else SLOW_SHARD_BYTES
-
-
 def shards(corpus: CorpusFile, model: "Model | None") -> Iterator[Shard]:
+    from cqaal.batch.runs import shard_size
+
     return shards_of(corpus.path, corpus.options, corpus.summary, shard_size(model))
 
 

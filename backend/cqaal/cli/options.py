@@ -176,9 +176,12 @@ def write(
     format: str = "jsonl",
     out: Path | None = None,
     schema: Schema | None = None,
+    *,
+    as_annotations: bool = False,
 ) -> None:
     """Write a command's notes to `out` or standard output, and warn of what was left out."""
-    deliver(lambda destination: write_corpus(documents, format, destination, schema), format, out)
+    to = partial(write_corpus, documents, format, schema=schema, as_annotations=as_annotations)
+    deliver(to, format, out)
 
 
 def deliver(write: Callable[[Path | IO[bytes]], Summary], format: str, out: Path | None) -> None:

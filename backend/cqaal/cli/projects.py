@@ -1,7 +1,6 @@
 """The commands of a live project, from `connect` to `disconnect`."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -33,7 +32,8 @@ def connect(
     label_config: Annotated[
         str,
         typer.Option(
-            help="For a new project: a file, clinical, findings, findings-zh or deidentification."
+            help="For a new project: a file, or clinical, findings or deidentification, "
+            "each with -zh for Chinese."
         ),
     ] = "clinical",
     team: Annotated[
@@ -64,6 +64,7 @@ def connect(
 
     It needs LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY. Run it again to change the team.
     """
+    from cqaal.cli.status_report import print_personal_links
     from cqaal.domain.activity import WorkerKind
     from cqaal.labelstudio.label_config import read_label_config
     from cqaal.planning.team_file import read_team
@@ -101,6 +102,7 @@ def connect(
         messages.print("Long notes are handed out whole. With --passages, they are cut.")
     for name, link in queue_links(context).items():
         results.print(f"{name}  {link}")
+    print_personal_links(context)
 
 
 @app.command()
@@ -135,6 +137,19 @@ def status(
 
 
 @app.command()
+def archive(
+    project: ProjectId = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Let it hand out work again.")] = False,
+) -> None:
+    """Empty a project's queues, and hand out no more. All its records stay."""
+    from cqaal.services import setup
+
+    context = open_project(project)
+    setup.archive(context, ACTOR, archived=not undo)
+    messages.print(f"Project {context.project_id} is {'active again' if undo else 'archived'}.")
+
+
+@app.command()
 def disconnect(
     project: Annotated[int, typer.Option(metavar="ID", help="Its id in Label Studio.")],
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
@@ -155,16 +170,13 @@ def _set_models(
     context: "ProjectContext", teacher: str | None, sources: list[str] | None, label_map: str | None
 ) -> None:
     """What is not given stays as it was."""
-    from cqaal.services.models import check_pre_annotator
+    from cqaal.services.models import set_pre_annotator
     from cqaal.services.outside.choosing import set_sources
-    from cqaal.services.setup import set_options
     from cqaal.sources.interface import parse_label_map
 
     options = context.read(lambda repo: repo.project.options)
     if teacher is not None:
-        chosen = None if teacher == "none" else teacher
-        check_pre_annotator(options, replace(options, teacher=chosen))
-        set_options(context, ACTOR, teacher=chosen)
+        set_pre_annotator(context, ACTOR, teacher=None if teacher == "none" else teacher)
     if sources or label_map is not None:
         names = [name for name in sources or options.sources if name != "none"]
         pairs = options.label_map if label_map is None else parse_label_map(label_map)

@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.table import Table
 
-from cqaal.console import results
+from cqaal.console import messages, results
 from cqaal.corpus.metrics import ENOUGH_NOTES, MATCHING_RULE
 from cqaal.domain.activity import Step
 from cqaal.domain.drafts import preferred
@@ -15,7 +15,7 @@ from cqaal.domain.versions import ModelVersion, Scoring
 from cqaal.errors import LabelStudioError
 from cqaal.planning.jobs import WaitReason
 from cqaal.reports.decisions import describe_decisions
-from cqaal.reports.status import Person, Status, queue_links
+from cqaal.reports.status import Person, Status, personal_links, queue_links
 from cqaal.services.context import ProjectContext
 from cqaal.services.models import pre_annotator_failure
 from cqaal.services.pre_annotation import reports_of
@@ -43,15 +43,27 @@ def print_status(context: ProjectContext, status: Status) -> None:
         results.print(table)
     for name, link in _links(context).items():
         results.print(f"{name}  {link}")
+    print_personal_links(context)
+
+
+def print_personal_links(context: ProjectContext) -> None:
+    if links := personal_links(context):
+        messages.print("Their own pages, which lead there, show their progress and never change:")
+    for name, link in links.items():
+        messages.print(f"  {name}  {link}")
 
 
 def status_figures(context: ProjectContext, status: Status) -> dict[str, Any]:
     project, model, links = status.project, status.published, _links(context)
+    pages = personal_links(context)
     return {
         "project": project.id,
         "title": project.title,
         "round": project.round,
         "notes": asdict(status.notes),
+        "tasks": asdict(status.work),
+        "archived": project.options.archived,
+        "deleted_in_label_studio": project.missing,
         "passages": status.passages._asdict(),
         "waiting_reason": project.waiting_reason,
         "to_decide": dict(status.to_decide),
@@ -71,6 +83,7 @@ def status_figures(context: ProjectContext, status: Status) -> dict[str, Any]:
                 "skipped": person.tally.skipped,
                 "amount": person.tally.amount,
                 "link": links.get(person.name),
+                "page": pages.get(person.name),
             }
             for person in status.people
         },
@@ -81,6 +94,15 @@ def status_figures(context: ProjectContext, status: Status) -> dict[str, Any]:
 def _notes(status: Status) -> Iterator[str]:
     counts = {kind.replace("_", " "): n for kind, n in asdict(status.notes).items() if n}
     yield f"Notes: {', '.join(f'{n} {kind}' for kind, n in counts.items()) or 'none'}"
+    work = status.work
+    yield (
+        f"Tasks: {work.done} done, on {work.notes} notes; "
+        f"{work.queued} in queues; {work.proposed} to approve"
+    )
+    if status.project.missing:
+        yield "The project was deleted in Label Studio. Its records here are whole."
+    if status.project.options.archived:
+        yield "The project is archived."
     if (cut := status.passages).passages:
         yield f"Passages: {cut.labelled} labelled, of {cut.passages} in {cut.cut_notes} notes"
     if status.notes.waiting:

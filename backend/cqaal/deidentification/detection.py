@@ -12,11 +12,12 @@ from cqaal.deidentification.names import find_names
 from cqaal.deidentification.numbers import find_numbers
 from cqaal.deidentification.patients import Patient
 from cqaal.deidentification.vocabulary import language_of, patterns_by_kind
+from cqaal.messages import N_
 
 WITHOUT_A_MODEL = (
-    "names that no title, form label or common first name points to",
-    "towns, employers and institutions that nothing introduces",
-    "most professions, relatives and rare events that describe someone",
+    N_("names that no title, form label or common first name points to"),
+    N_("towns, employers and institutions that nothing introduces"),
+    N_("most professions, relatives and rare events that describe someone"),
 )
 _WITHIN_A_LINE = re.compile(r"[^\S\r\n]*")
 _WITHIN_A_NAME = re.compile(r"[^\S\r\n]?|-|, ")

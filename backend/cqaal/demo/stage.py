@@ -18,7 +18,7 @@ from cqaal.planning.team import Team
 from cqaal.reports.status import Status, queue_links, read_status
 from cqaal.services import setup
 from cqaal.services.context import ProjectContext
-from cqaal.services.importing import import_notes
+from cqaal.services.importing import ImportChoices, import_notes
 from cqaal.services.wiring import build_services, remember_label_studio
 from cqaal.settings import Settings
 from cqaal.simulated_annotators import SimulatedAnnotator, ready_team
@@ -93,8 +93,10 @@ def staged(notes: DemoNotes, title: str, say: Callable[[str], None]) -> Iterator
         context = setup.connect(services, project_id, _ACTOR)
         team = ready_team(_ANNOTATORS, notes.labels, 0)
         stage = Stage(notes, label_studio, backend, context, manager, logins, team)
-        import_notes(context, _ACTOR, notes.evaluation, evaluation=True)
-        import_notes(context, _ACTOR, [*notes.trusted, *notes.pool])
+        import_notes(
+            context, _ACTOR, notes.evaluation, ImportChoices("evaluation notes", evaluation=True)
+        )
+        import_notes(context, _ACTOR, [*notes.trusted, *notes.pool], ImportChoices("notes"))
         stage.settled()  # so that the first queues are chosen and marked by a model
         terms = tuple(person.terms for person in team)
         setup.set_team(context, _ACTOR, Team(terms, _BUDGET, "EUR"))

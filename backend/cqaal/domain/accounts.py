@@ -12,9 +12,14 @@ class Access(StrEnum):
 
 @dataclass(eq=False, kw_only=True)
 class Account:
-    name: str
+    name: str  # in lower case
+    typed_name: str | None = None
     access: Access
     password_hash: str = field(repr=False)
+
+    @property
+    def title(self) -> str:
+        return self.typed_name or self.name
 
 
 class TicketKind(StrEnum):

@@ -10,10 +10,11 @@ from cqaal.domain.records import KeyedRecord, Record
 
 
 class WorkerKind(StrEnum):
-    """The worker's two lines of work, kept apart so that no queue waits for a fit."""
+    """The worker's lines of work, kept apart so that no queue waits for a fit or an export."""
 
     QUEUES = "queues"
     TRAINING = "training"
+    JOBS = "jobs"
 
 
 class Step(StrEnum):

@@ -18,9 +18,11 @@ class State(StrEnum):
     ABANDONED = "abandoned"
     RELEASED = "released"  # taken back: its annotator is gone, or the money or the need is
     OVERRULED = "overruled"  # a manager took it from this person, for good
+    REJECTED = "rejected"  # with its round, by a manager
 
 
 OPEN_STATES = (State.PROPOSED, State.QUEUED)
+TAKEN_BACK = (State.RELEASED, State.ABANDONED, State.OVERRULED, State.TAKEN)
 
 
 @dataclass(eq=False, kw_only=True)

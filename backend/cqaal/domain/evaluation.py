@@ -6,10 +6,12 @@ from cqaal.corpus import Findings, Scores, Span, Spans, score_spans
 from cqaal.corpus.facts import score_findings
 from cqaal.corpus.metrics import ENOUGH_NOTES, f1_lower_bound
 from cqaal.domain.labels import spans_with
+from cqaal.domain.mistakes import some_mistakes
 from cqaal.domain.model_set import ModelSet
 from cqaal.domain.notes import Note
 from cqaal.domain.training_set import TrainingSet
 from cqaal.domain.versions import ModelVersion, Scoring
+from cqaal.messages import phrase
 from cqaal.taggers import LEARNER, Comparison, Example, Tagger, compare_models
 
 
@@ -29,8 +31,11 @@ def score(version: ModelVersion, models: ModelSet, training_set: TrainingSet) ->
     else:
         return
     by_note = _answers(examples), guesses
+    keys = training_set.evaluation_keys
     if version.scoring is Scoring.CROSS_VALIDATION:
         by_note = _by_note(training_set.notes, by_note[0]), _by_note(training_set.notes, guesses)
+        keys = [note.key for note in training_set.notes]
+    version.mistakes = some_mistakes(zip(keys, _answers(examples), guesses, strict=False))
     version.scores, version.scored_notes = _scores(examples, guesses), len(by_note[0])
     version.f1_lower_bound = f1_lower_bound(*by_note)
     if not all(each.findings.is_flat for each in examples):
@@ -60,7 +65,7 @@ def why_unfit(pre_annotator: Tagger, models: ModelSet, training_set: TrainingSet
     )
     if not (found and found.clearly_worse):
         return None
-    return (
+    return phrase(
         f"it scored F1 {found.candidate_f1:.1f} on {found.notes} notes, "
         f"where {LEARNER} scored {found.published_f1:.1f}"
     )

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
-from cqaal.domain.annotations import Annotation
+from cqaal.domain.annotations import Annotation, Outcome
 from cqaal.domain.project import Project
 from cqaal.domain.records import KeyedRecord
 from cqaal.planning.team import Annotator
@@ -26,6 +27,13 @@ class Payment(KeyedRecord):
     hourly_rate: float | None
     per_task: float | None
     amount: float
+
+
+class PaidWork(NamedTuple):
+    payment: Payment
+    annotator: str
+    note_id: str | None  # None once the note is erased
+    outcome: Outcome
 
 
 def most_paid_seconds(text: str) -> float:

@@ -20,6 +20,19 @@ class Role(StrEnum):
     RELATED = "related"  # set aside: shares a patient or its text with a held-out note
 
 
+class NoteStage(StrEnum):
+    """How far along a note is. Every page and `cqaal status` count by this."""
+
+    WAITING = "waiting"
+    PROPOSED = "proposed"
+    QUEUED = "queued"
+    ANNOTATED = "annotated"
+    TRUSTED = "trusted"
+    GOLD = "gold"
+    EVALUATION = "evaluation"
+    SET_ASIDE = "set_aside"
+
+
 class Source(StrEnum):
     """Whose decision made an answer trusted."""
 
@@ -61,6 +74,8 @@ class Note(KeyedRecord):
     imported: bool = True  # False for a note first seen in Label Studio
     role: Role = Role.POOL
     held: bool = False  # withdrawn, so never planned
+    replaced: bool = False  # by a corrected file, so it is withdrawn and in no table of findings
+    import_key: int | None = None  # of the import that added it
     trouble: Trouble | None = None
     origin: int | None = None  # the id of the user's own task for it
     task_data: Mapping[str, Any] = field(default_factory=dict, repr=False)  # its tasks' other keys

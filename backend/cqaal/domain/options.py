@@ -35,6 +35,8 @@ class Options:
     abandon_after_hours: float = 72.0  # a queue left alone this long goes back to the pool
     needs_approval: bool = False
     paused: bool = False
+    archived: bool = False
+    demo: bool = False  # its annotators are simulated
     pre_annotator: str = LEARNER
     bert: str | None = None  # a name or folder, for the bert-crf pre-annotator
     draft_floor: float = DRAFT_FLOOR  # marks with a lower confidence (0 to 1) are not shown

@@ -1,7 +1,8 @@
 """Label Studio's users, and a project's annotators with their rates."""
 
 import math
-from dataclasses import dataclass
+import secrets
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from cqaal.domain.records import Record
@@ -59,6 +60,7 @@ class Member(Record):
     away: bool = False
     inactive: bool = False  # left a queue alone for too long, and has done nothing since
     view_id: int | None = None
+    token: str = field(default_factory=lambda: secrets.token_urlsafe(16), repr=False)  # in her link
     reviewer: bool = False  # paid for the time in Review, under their account's name here
     brief: str | None = None  # for a model, the digest of what its record was earned with
 

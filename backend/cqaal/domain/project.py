@@ -6,7 +6,7 @@ from datetime import datetime
 
 from cqaal.corpus.schema import Schema
 from cqaal.domain.drafts import SourceReport
-from cqaal.domain.labels import Label, Rename
+from cqaal.domain.labels import CHINESE_NAMES, Label, Rename
 from cqaal.domain.options import Options
 from cqaal.planning.reserve import Reserve
 
@@ -26,6 +26,7 @@ class Project:
     source_reports: tuple[SourceReport, ...] = ()
     options: Options = Options()
     attached: bool = False  # whether Label Studio has the backend and its webhook
+    missing: bool = False  # Label Studio no longer has it
     synced_to: datetime | None = None  # by Label Studio's clock
     revision: int = 1  # rises with every change that a plan or a fit might depend on
     planned_revision: int = 0
@@ -51,9 +52,10 @@ class Project:
 
     @property
     def label_spellings(self) -> dict[str, str]:
-        """Each label's name, by its name and by its title."""
+        """Each label's name, by its name, its title, and a ready label's Chinese name."""
+        in_chinese = {CHINESE_NAMES[n]: n for n in self.label_names if n in CHINESE_NAMES}
         by_title = {label.title: label.name for label in self.labels}
-        return by_title | {name: name for name in self.label_names}
+        return in_chinese | by_title | {name: name for name in self.label_names}
 
     def labels_at(self, moment: datetime) -> frozenset[str]:
         """Those of today's labels that someone who labelled at that moment was asked for."""

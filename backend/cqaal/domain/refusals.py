@@ -19,7 +19,8 @@ class Obstacle(Enum):
     CLOSED = N_("This assignment is no longer open.")
     DRAFTED = N_("Its annotator has saved a draft, so the note stays with them.")
     IN_HAND = N_(
-        "Its annotator is at work and probably has this note open. Try again in 15 minutes."
+        "Its annotator probably has this note open, so it stays with them until they hand it in"
+        " or are marked as away."
     )
     UNAVAILABLE = N_("That person is away, or not in the team.")
     INELIGIBLE = N_("This note may not be given to that person.")
@@ -32,12 +33,12 @@ class Obstacle(Enum):
 
     BAD_SPANS = N_("The labels have changed, or an entity does not fit. Look again.")
     CHANGED_MEANWHILE = N_(
-        "Somebody changed this note while you had it open. Your answer is kept below: compare it,"
+        "%(name)s changed this note while you had it open. Your answer is kept below: compare it,"
         " and save again."
     )
 
     SAME_PERSON = N_("Choose two different people.")
-    TOO_FEW_NOTES = N_("There are not that many untouched notes for these two.")
+    TOO_FEW_NOTES = N_("Only %(number)s untouched notes can go to both of these people.")
     TOO_FEW_SETTLED = N_("Settle more notes first: one of the parts would be empty.")
 
     NOT_ASKED = N_("The label config does not show that field.")
@@ -47,10 +48,14 @@ class Obstacle(Enum):
 
     NO_MODEL_YET = N_("The project has no model yet.")
     NO_MODEL_FILES = N_("That version's files are no longer kept.")
+    NOT_FOR_LABELLING = N_("This note is set aside, or is a held-out note that has its answer.")
+    IN_PASSAGES = N_("This note is being labelled in passages. Choose one of those.")
+    ALREADY_UNDONE = N_("That import has been undone already.")
+    FILE_GONE = N_("The file is no longer kept. Send it, or ask for it, again.")
     NOTHING_TO_EXPORT = N_("There are no such notes to export yet.")
 
 
 class RefusalError(InputError):
-    def __init__(self, obstacle: Obstacle) -> None:
-        super().__init__(obstacle.value)
-        self.obstacle = obstacle
+    def __init__(self, obstacle: Obstacle, **values: object) -> None:
+        super().__init__(obstacle.value % values)
+        self.obstacle, self.values = obstacle, values

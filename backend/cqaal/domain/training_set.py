@@ -22,6 +22,7 @@ class TrainingSet:
     spent: float
     terminology: Terminology | None = None
     pool: Sequence[str] = ()  # a sample of the unlabelled notes, where they are worth learning
+    evaluation_keys: Sequence[int] = ()  # of their notes
 
     @cached_property
     def denoised(self) -> Sequence[Labelling]:

@@ -10,6 +10,7 @@ from typing import Any
 import httpx
 
 from cqaal.errors import LabelStudioError
+from cqaal.messages import phrase
 
 _TIMEOUT = httpx.Timeout(120, connect=5)
 _RETRY_PAUSES = (1, 2)  # seconds
@@ -18,11 +19,13 @@ _WHOAMI, _WHOAMI_TIMEOUT = "api/current-user/whoami", httpx.Timeout(10)
 _RENEWAL, _RENEW_AFTER_SECONDS = "api/token/refresh/", 240  # an access token lasts 300 s
 # A user who was removed from the organization is still let in, and then gets one of these.
 _STATUSES_OF_A_REMOVED_USER = (403, 404, 500)
-_WRONG_TOKEN = (
+_WRONG_TOKEN = phrase(
     "Label Studio refused the token. Copy a personal access token from Account & Settings, "
     "or switch legacy tokens on under Organization"
 )
-_REMOVED = "has been removed from Label Studio's organization; give cqaal the token of a member"
+_REMOVED = phrase(
+    "has been removed from Label Studio's organization; give cqaal the token of a member"
+)
 
 
 class RefusedError(LabelStudioError):

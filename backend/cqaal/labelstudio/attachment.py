@@ -7,6 +7,7 @@ import httpx
 from cqaal.errors import LabelStudioError
 from cqaal.labelstudio.api import Api, RefusedError
 from cqaal.labelstudio.results import Json
+from cqaal.messages import phrase
 from cqaal.settings import PROJECT_HEADER, PROTOCOL_USER, WEBHOOK_HEADER
 
 _TITLE = "cqaal"
@@ -68,7 +69,7 @@ def refused_host(error: RefusedError, backend: Backend) -> str | None:
     """The cause and the cure, if the error is that a webhook cannot have the backend's host."""
     if "Enter a valid URL" not in str(error):
         return None
-    return (
+    return phrase(
         "Label Studio sends webhooks only to localhost, an IP address, or a name with a dot and "
         f"no underscore, and so not to {backend.url}; set CQAAL_BACKEND_URL to such an address"
     )

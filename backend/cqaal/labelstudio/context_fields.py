@@ -1,10 +1,10 @@
-"""Showing the text around a passage, in a form that cannot be labelled."""
+"""Lines that cannot be labelled: the text around a passage, and the name of the queue."""
 
 import re
 
 from cqaal.corpus.sentences import heading_before
 from cqaal.errors import InputError
-from cqaal.labelstudio.label_config import AFTER_KEY, BEFORE_KEY, parse_label_config
+from cqaal.labelstudio.label_config import AFTER_KEY, ASSIGNEE_KEY, BEFORE_KEY, parse_label_config
 
 _REACH = 300  # characters on each side
 # A tag with no name asks for no field, so the user's own tasks need not have these.
@@ -42,3 +42,10 @@ def with_context(xml: str) -> str:
     if not parse_label_config(changed).shows_context:
         raise InputError("the label config's <Text> could not be found, to put lines around it")
     return changed
+
+
+def with_queue_name(xml: str) -> str:
+    """The label config with a first line that says whose queue the task is in."""
+    opening = re.compile(rf"(?:<!--.*?-->|[^<]|<\?.*?>)*<View\b{_ATTRIBUTES}*>", re.DOTALL | re.I)
+    tag = f'<Header value="→ ${ASSIGNEE_KEY}" size="5" style="margin: 6px"/>'
+    return opening.sub(lambda start: f"{start[0]}\n  {tag}", xml, count=1)

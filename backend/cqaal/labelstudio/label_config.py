@@ -13,14 +13,24 @@ from defusedxml.ElementTree import fromstring
 
 from cqaal.corpus.formats.sources import open_file
 from cqaal.corpus.schema import Schema
-from cqaal.domain.labels import Label
+from cqaal.domain.labels import CHINESE_NAMES, Label
 from cqaal.errors import InputError
 from cqaal.labelstudio.controls import attribute, listed_in, read_schema, tags
 
-READY_CONFIGS = ("clinical", "findings", "findings-zh", "deidentification")
+IN_CHINESE = "-zh"
+READY_CONFIGS = tuple(
+    name + end for name in ("clinical", "findings", "deidentification") for end in ("", IN_CHINESE)
+)
 ASSIGNEE_KEY = "cqaal_assignee"
 RANK_KEY = "cqaal_rank"
 BEFORE_KEY, AFTER_KEY = "cqaal_before", "cqaal_after"
+_CHINESE_WORDS = {
+    f"Queue of ${ASSIGNEE_KEY}": f"队列属于 ${ASSIGNEE_KEY}",
+    "Assertion": "状态",
+    "Code": "编码",
+    "Type a code, then press Enter": "输入编码后按回车",
+    "Flag for review": "标记待复核",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +43,10 @@ class LabelConfig:
     @property
     def shows_context(self) -> bool:
         return BEFORE_KEY in self.shown_keys
+
+    @property
+    def shows_queue_name(self) -> bool:
+        return ASSIGNEE_KEY in self.shown_keys
 
     def resolve(self, name: object) -> str | None:
         """The label with this alias or value. Label Studio stores either, depending on who drew."""
@@ -69,9 +83,9 @@ def parse_label_config(xml: str) -> LabelConfig:
 
 def ready_config(name: str) -> str:
     """One of `READY_CONFIGS`."""
-    return (files("cqaal.labelstudio") / "label_configs" / f"{name}.xml").read_text(
-        encoding="utf-8"
-    )
+    file = files("cqaal.labelstudio") / "label_configs" / f"{name.removesuffix(IN_CHINESE)}.xml"
+    xml = file.read_text(encoding="utf-8")
+    return _in_chinese(xml) if name.endswith(IN_CHINESE) else xml
 
 
 def read_label_config(name_or_path: str) -> str:
@@ -88,11 +102,24 @@ def read_label_config(name_or_path: str) -> str:
     return xml
 
 
-def config_for_labels(names: Iterable[str]) -> str:
-    """The clinical config, with these labels in place of its own."""
-    root: Element = fromstring(ready_config("clinical"))
+def config_for_labels(names: Iterable[str], like: str = "clinical") -> str:
+    """A ready config, with these labels in place of its own."""
+    root: Element = fromstring(ready_config(like))
     (control,) = tags(root, "labels")
     control[:] = [Element("Label", value=name) for name in names]
+    return tostring(root, encoding="unicode")
+
+
+def _in_chinese(xml: str) -> str:
+    """The English names stay as aliases, so that files and models are the same in both."""
+    root: Element = fromstring(xml)
+    for element in root.iter():
+        if (name := element.get("value", "")) in CHINESE_NAMES:
+            element.attrib |= {"value": CHINESE_NAMES[name], "alias": name}
+        if names := element.get("whenLabelValue"):
+            both = (f"{each},{CHINESE_NAMES[each]}" for each in names.split(","))
+            element.set("whenLabelValue", ",".join(both))
+        element.attrib = {key: _CHINESE_WORDS.get(words, words) for key, words in element.items()}
     return tostring(root, encoding="unicode")
 
 

@@ -13,7 +13,7 @@ from cqaal.domain.pre_annotation import PreAnnotation
 from cqaal.errors import InputError, LabelStudioError, NotFoundError
 from cqaal.labelstudio import attachment, views
 from cqaal.labelstudio.api import Api, RefusedError, TaskRefusedError
-from cqaal.labelstudio.context_fields import with_context
+from cqaal.labelstudio.context_fields import with_context, with_queue_name
 from cqaal.labelstudio.guidelines import read_guidelines, with_guidelines
 from cqaal.labelstudio.label_config import parse_label_config
 from cqaal.labelstudio.results import Json, prediction
@@ -51,6 +51,7 @@ class LabelStudioProject:
             labels=self._config.labels,
             schema=self._config.schema,
             shows_context=self._config.shows_context,
+            shows_queue_name=self._config.shows_queue_name,
             text_key=self._config.data_key,
             guidelines=read_guidelines(self._instructions),
             tasks=project["task_number"],
@@ -82,6 +83,11 @@ class LabelStudioProject:
         """Those of the tasks on which somebody has saved a draft."""
         tasks = self._selected("id,draft_exists", task_ids)
         return {task["id"] for task in tasks if task["draft_exists"]}
+
+    def opened(self, task_ids: Collection[int]) -> set[int]:
+        """Those that have a prediction, for which Label Studio asks when it first shows a task."""
+        tasks = self._selected("id,predictions", task_ids)
+        return {task["id"] for task in tasks if task["predictions"]}
 
     def create_tasks(self, wanted: Sequence[tuple[Note, TaskSpec]]) -> list[int]:
         tasks = [new_task(note, spec, self._config) for note, spec in wanted]
@@ -132,6 +138,12 @@ class LabelStudioProject:
     def show_context(self) -> None:
         if not self._config.shows_context:
             self._api.patch(f"api/projects/{self._id}/", {"label_config": with_context(self._xml)})
+
+    def show_queue_name(self) -> None:
+        if not self._config.shows_queue_name:
+            self._api.patch(
+                f"api/projects/{self._id}/", {"label_config": with_queue_name(self._xml)}
+            )
 
     def set_guidelines(self, text: str) -> None:
         instructions = with_guidelines(self._instructions, text)

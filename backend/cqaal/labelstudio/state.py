@@ -84,3 +84,4 @@ class ProjectState:
     annotations: int = 0  # skips included
     schema: Schema = field(default_factory=Schema)
     shows_context: bool = False  # its label config has room for the text around a passage
+    shows_queue_name: bool = False

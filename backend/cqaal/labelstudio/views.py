@@ -1,10 +1,12 @@
 """Personal queues. Label Studio's free edition cannot assign work, but a filtered view can."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from cqaal.labelstudio.api import Api
 from cqaal.labelstudio.label_config import ASSIGNEE_KEY, RANK_KEY
 from cqaal.labelstudio.results import Json
+
+_SIGNPOST = "Open your own link · 请打开你自己的链接"
 
 
 def queue_view(annotator: str) -> Json:
@@ -49,7 +51,21 @@ def repair_views(api: Api, project_id: int, view_ids: Mapping[str, int | None]) 
             data = {**(view["data"] or {}), **queue_view(annotator)}
             api.patch(f"api/dm/views/{view['id']}/", {"project": project_id, "data": data})
         repaired[annotator] = view["id"]
+    _put_signpost_first(api, project_id, views, repaired.values())
     return repaired
+
+
+def _put_signpost_first(
+    api: Api, project_id: int, views: list[Json], queues: Collection[int]
+) -> None:
+    """A project opens on its first view, which must be nobody's queue. This one is empty."""
+    ids = list(dict.fromkeys([*(view["id"] for view in views), *queues]))
+    if ids and ids[0] in queues:
+        new = {"project": project_id, "data": queue_view(_SIGNPOST)}
+        known = (view for view in views if is_intact(view, _SIGNPOST))
+        signpost = next(known, None) or api.post("api/dm/views/", new)
+        order = {"project": project_id, "ids": list(dict.fromkeys([signpost["id"], *ids]))}
+        api.request("POST", "api/dm/views/order/", order)
 
 
 def _title(view: Json) -> str:

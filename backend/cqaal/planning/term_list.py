@@ -12,13 +12,27 @@ from cqaal.corpus.formats.sources import open_file
 from cqaal.corpus.schema import names_a_code
 from cqaal.corpus.terms import Term
 from cqaal.errors import InputError
+from cqaal.messages import phrase
 
 MOST_TERMS = 1_000_000
 
-_TERM_HEADINGS = ("term", "terms", "mention", "word", "text", "entity", "término", "术语", "術語")
+_TERM_HEADINGS = (
+    "term",
+    "terms",
+    "mention",
+    "word",
+    "text",
+    "entity",
+    "término",
+    "术语",
+    "術語",
+    "实体",
+    "词语",
+)
 _TITLE_HEADINGS = ("name", "display", "description", "title", "descripción", "名称", "名稱")
 _LABEL_HEADINGS = (
-    *("label", "labels", "type", "tag", "category", "etiqueta", "tipo"),
+    *("label", "labels", "type", "tag", "category", "class", "etiqueta", "tipo"),
+    *("entity type", "entity label", "entity class", "semantic type", "实体类型", "实体类别"),
     *("标签", "標籤", "类型", "類型", "类别", "類別"),
 )
 
@@ -70,7 +84,11 @@ def _term_rows(grids: Sequence[Grid]) -> Iterator[tuple[str, Term]]:
         headed = [(max(grids, key=_rows_of_two), _Header(0, 0, 1))]
     for grid, (first, *columns) in headed:
         width = len(grid.top[first - 1].cells) if first else 2
-        header = "the header" if first else "a term and its label, and there is no header"
+        header = (
+            phrase("the header")
+            if first
+            else phrase("a term and its label, and there is no header")
+        )
         for place, cells, _ in islice(grid.rows(), first, None):
             cells = [cell.replace("\0", "").strip() for cell in cells]  # fixed-width exports
             if cells[0].startswith("# ") or (cells[0].startswith("#") and not any(cells[1:])):
@@ -88,7 +106,7 @@ def _term_header(grid: Grid) -> _Header | None:
         names = [fold(cell) for cell in row.cells]
         term, label = _column(names, _TERM_HEADINGS), _column(names, _LABEL_HEADINGS)
         code = _column(names, ["code", *(fold(cell) for cell in row.cells if names_a_code(cell))])
-        if term is None and code is not None:
+        if term is None:
             term = _column(names, _TITLE_HEADINGS)
         if term is not None and (label, code) != (None, None):
             return _Header(below, term, label, code)

@@ -23,9 +23,10 @@ class AssignmentList:
 class AssignmentDetail:
     assignment: Assignment
     note: Note
-    neighbours: Sequence[tuple[Note, float]]
+    neighbours: Sequence[Note]  # the most similar first
     others: Sequence[Assignment]  # of the same note
     takers: Mapping[str, float]  # who could be given it, and at what price
+    seconds: Mapping[str, float]  # that the planner expected of those who are paid by the hour
 
     @property
     def is_open(self) -> bool:
@@ -54,13 +55,22 @@ def list_assignments(
 def assignment_detail(context: ProjectContext, key: int) -> AssignmentDetail:
     with context.reading() as repo:
         assignment, note = find_assignment(repo, key)
-        cosines = dict(assignment.evidence.neighbours)
+        alike = [id_ for id_, _ in assignment.evidence.neighbours]
         planned = {each.annotator: each.cost for each in assignment.evidence.candidates}
-        similar = repo.notes.by_ids(cosines)
+        similar = repo.notes.by_ids(alike)
+        rates = {
+            name: member.annotator(assignment.created).hourly_rate
+            for name, member in repo.members().items()
+        }
         return AssignmentDetail(
             assignment,
             note,
-            [(similar[id_], cosine) for id_, cosine in cosines.items() if id_ in similar],
+            [similar[id_] for id_ in alike if id_ in similar],
             [each for each in repo.assignments.of_notes([note.key]) if each.key != key],
             {name: planned.get(name, price) for name, price in offers(repo, note).items()},
+            {
+                name: 3600 * cost / rate
+                for name, cost in planned.items()
+                if (rate := rates.get(name))
+            },
         )

@@ -9,7 +9,7 @@ from cqaal.domain.assignments import State
 from cqaal.domain.people import Member
 from cqaal.domain.versions import ModelVersion
 from cqaal.planning.stopping import Advice
-from cqaal.reports.status import Money
+from cqaal.reports.status import Money, Work, read_money_and_work
 from cqaal.services.context import ProjectContext
 from cqaal.services.stopping import learning_curve, stopping_advice
 from cqaal.store.notes import NoteCounts
@@ -33,6 +33,7 @@ class Finish:
 @dataclass(frozen=True, slots=True)
 class Overview:
     money: Money
+    work: Work
     notes: NoteCounts
     passages: PassageCounts
     has_team: bool
@@ -58,19 +59,15 @@ def read_overview(context: ProjectContext) -> Overview:
     now = context.now()
     with context.reading() as repo:
         members, tallies = repo.people(), repo.annotations.tallies()
-        queues, proposals = repo.reports.loads(State.QUEUED), repo.reports.loads(State.PROPOSED)
-        money = Money(
-            spent=sum(tally.amount for tally in tallies.values()),
-            committed=sum(load.cost for load in (*queues.values(), *proposals.values())),
-            budget=repo.project.options.budget,
-            set_aside=repo.project.reserve.total,
-        )
+        queues = repo.reports.loads(State.QUEUED)
+        money, work = read_money_and_work(repo, tallies)
         notes, activities = repo.notes.counts(), repo.activities()
         passages = repo.passages.counts()
         last_active = {name: tallies.get(name, Tally()).last_active for name in members}
         heard = max([repo.project.connected, *(each.updated for each in activities.values())])
         return Overview(
             money=money,
+            work=work,
             notes=notes,
             passages=passages,
             has_team=bool(members),
@@ -102,7 +99,7 @@ def _tasks_left(notes: NoteCounts, passages: PassageCounts) -> float:
     """The notes that are not yet cut are taken to be like those that are."""
     each = passages.passages / passages.cut_notes if passages.cut_notes else 1
     begun = notes.annotated * each - passages.labelled if passages.cut_notes else 0
-    return (notes.waiting + notes.queued) * each + max(begun, 0)
+    return notes.to_label * each + max(begun, 0)
 
 
 def _finish(to_do: float, money: Money, recent: RecentWork, now: datetime) -> Finish | None:

@@ -9,7 +9,7 @@ from cqaal.corpus.entities import Findings, Mention
 from cqaal.domain.annotations import Outcome
 from cqaal.domain.assignments import OPEN_STATES
 from cqaal.domain.disputes import Dispute, Place, align, disputed_details
-from cqaal.domain.notes import Note, ReviewReason
+from cqaal.domain.notes import Note, ReviewReason, Source
 from cqaal.domain.review import stamp_of
 from cqaal.errors import NotFoundError
 from cqaal.labelstudio.context_fields import surroundings
@@ -85,29 +85,42 @@ class ReviewList:
 
 
 def review_list(
-    context: ProjectContext, review_reason: ReviewReason | None, number: int
+    context: ProjectContext,
+    review_reason: ReviewReason | None,
+    number: int,
+    *,
+    settled: bool = False,
 ) -> ReviewList:
     with context.reading() as repo:
-        return ReviewList(
-            repo.reports.to_review(review_reason, number), repo.reports.review_counts()
-        )
+        reports = repo.reports
+        page = reports.settled(number) if settled else reports.to_review(review_reason, number)
+        return ReviewList(page, reports.review_counts())
 
 
 def review_case(
-    context: ProjectContext, note_key: int, review_reason: ReviewReason | None = None
+    context: ProjectContext,
+    note_key: int,
+    review_reason: ReviewReason | None = None,
+    *,
+    any_note: bool = False,
 ) -> Case:
-    """`review_reason` is the kind of note that the reviewer is working through."""
+    """`review_reason` is the kind of note that the reviewer is working through.
+
+    With `any_note`, it need not have been annotated or settled.
+    """
     with context.reading() as repo:
         note = find_note(repo, note_key)
         annotations = repo.annotations.of_notes([note_key])
         queued = any(each.state in OPEN_STATES for each in repo.assignments.of_notes([note_key]))
         next_key = repo.reports.next_to_review(review_reason, note)
         labels, takers = repo.project.label_names, offers(repo, note)
-        around = ("", "")
+        around, passages = ("", ""), repo.passages.of_notes([note_key]).get(note_key, ())
         if note.parent_key:
             whole = find_note(repo, note.parent_key).text
             around = surroundings(whole, note.start, note.end)
-    if not annotations:
+    # An answer to the whole note would hide what people have marked in its passages.
+    is_open = any_note and (note.is_labelled or not any(each.is_labelled for each in passages))
+    if not (annotations or is_open or note.trusted_source is Source.REVIEW):
         raise NotFoundError(f"nobody has annotated note {note_key}")
 
     def current(findings: Findings) -> Findings:

@@ -43,7 +43,7 @@ def read_reserve(repo: Repository, prices: Prices, team: Team) -> Reserve:
         return Reserve()
     counts, tallies = repo.notes.counts(), repo.annotations.tallies()
     seconds = prices.usual_seconds([note.text for note in repo.notes.sample(_PRICED_NOTES)])
-    reserve = reserve_for(team, wanted, counts.waiting + counts.queued + counts.annotated, seconds)
+    reserve = reserve_for(team, wanted, counts.to_label + counts.annotated, seconds)
     if counts.gold or counts.evaluation:
         reserve = Reserve(review=reserve.review)
     paid = sum(tallies[each.name].amount for each in team.reviewers if each.name in tallies)

@@ -1,7 +1,7 @@
 """The parts that the services run on, and one project's handle on them."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -12,8 +12,10 @@ from cqaal.domain.activity import AuditEntry, WorkerKind
 from cqaal.errors import LabelStudioError
 from cqaal.labelstudio.client import LabelStudioClient
 from cqaal.labelstudio.project import LabelStudioProject
+from cqaal.settings import Settings
 from cqaal.sources.catalogue import Sources
 from cqaal.store.database import Database
+from cqaal.store.job_files import JobFiles
 from cqaal.store.job_queue import JobQueue
 from cqaal.store.model_registry import ModelRegistry
 from cqaal.store.repository import Repository
@@ -36,7 +38,8 @@ class Services:
     models: ModelRegistry
     sources: Sources
     job_queue: JobQueue
-    models_kept: int = 5
+    job_files: JobFiles
+    settings: Settings
     now: Callable[[], datetime] = partial(datetime.now, UTC)
 
     def context(self, project_id: int) -> "ProjectContext":
@@ -75,6 +78,13 @@ class ProjectContext:
             yield repo
             repo.project.revision += 1
         self.enqueue(WorkerKind.QUEUES)
+
+    def in_turns(self, batches: Iterable[T]) -> Iterator[T]:
+        """For work that writes batch after batch."""
+        for number, batch in enumerate(batches):
+            if number:
+                self.services.store.let_others_write()
+            yield batch
 
     @contextmanager
     def in_place_of_the_worker(self, kind: WorkerKind) -> Iterator[None]:

@@ -1,6 +1,8 @@
 """The two halves of a live round. Each can run again at any time, or be killed half-way."""
 
 from cqaal.domain.activity import Step, WorkerKind
+from cqaal.errors import NotFoundError
+from cqaal.labelstudio.project import LabelStudioProject
 from cqaal.planning.top_up import SHORTLIST
 from cqaal.services.activity import reporting
 from cqaal.services.assignment import FeatureCache, assign_work
@@ -27,8 +29,8 @@ from cqaal.sources.interface import SourceError
 def run_assignment_cycle(context: ProjectContext, feature_cache: FeatureCache) -> None:
     """Learn what people have done, and give them more with the model as it stands."""
     with reporting(context, WorkerKind.QUEUES) as reporter:
-        ls_project = context.ls_project()
-        if not reconcile(context, ls_project, reporter.begin(Step.SYNCING)):
+        ls_project = _look_up(context)
+        if not (ls_project and reconcile(context, ls_project, reporter.begin(Step.SYNCING))):
             return
         delete_erased_tasks(context, ls_project)
         cut_notes(context, SHORTLIST)
@@ -65,3 +67,15 @@ def run_training_cycle(context: ProjectContext) -> None:
         push_wanted_predictions(context, reporter.begin(Step.PREDICTING))
         if trouble:  # last, so that it holds up nothing
             raise SourceError(trouble)
+
+
+def _look_up(context: ProjectContext) -> LabelStudioProject | None:
+    """One that was deleted there is no failure, and a restore may bring it back."""
+    try:
+        ls_project = context.ls_project()
+    except NotFoundError:
+        ls_project = None
+    if context.read(lambda repo: repo.project.missing) != (ls_project is None):
+        with context.writing() as repo:
+            repo.project.missing = ls_project is None
+    return ls_project

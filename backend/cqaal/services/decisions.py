@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from itertools import chain
 
 from cqaal.domain.annotations import Annotation, Outcome, Presence
-from cqaal.domain.assignments import State
+from cqaal.domain.assignments import TAKEN_BACK, State
 from cqaal.domain.ledger import amount_due, pay
 from cqaal.domain.notes import Note, Role
 from cqaal.domain.refusals import Obstacle, RefusalError
@@ -56,6 +56,10 @@ def accept_extra(context: ProjectContext, actor: str, keys: Collection[int]) -> 
                 assignment.close(State.DONE, now)
             elif assignment.note_key in labelled and assignment.purpose is Purpose.LABEL:
                 assignment.close(State.RELEASED, now)  # or the note would be bought again
+        theirs = repo.assignments.of_notes({note.key for note in notes.values()})
+        for pair, latest in {(each.note_key, each.annotator): each for each in theirs}.items():
+            if pair in done and latest.state in TAKEN_BACK:
+                latest.close(State.DONE, now)
         _update_notes(repo, notes.values())
         trim(repo, now)
         return _audited(context, repo, actor, "accept-extra", len(chosen))

@@ -1,7 +1,7 @@
 """What leaves a project as a file. Both kinds hold note text, so both are audited."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from pathlib import Path
 from typing import IO
 from zipfile import ZipFile
@@ -16,6 +16,7 @@ from cqaal.domain.versions import ModelVersion, Scoring
 from cqaal.errors import NotFoundError
 from cqaal.findings.card import Card
 from cqaal.findings.storage import load_components
+from cqaal.progress import Progress, counted, unwatched
 from cqaal.services.context import ProjectContext
 from cqaal.services.export import ONE_ANSWER_FORMATS, export_documents, with_unlabelled
 from cqaal.services.models import stored_version
@@ -40,6 +41,7 @@ def write_labels(
     actor: str,
     stream: IO[bytes],
     format: str,
+    progress: Progress = unwatched,
     *,
     merged: bool,
     unlabelled: bool,
@@ -47,7 +49,9 @@ def write_labels(
     documents = audited_labels(context, actor, format, merged=merged, unlabelled=unlabelled)
     if not documents:
         raise RefusalError(Obstacle.NOTHING_TO_EXPORT)
-    return write_corpus(documents, format, stream, export_schema(context))
+    total = len(documents) if isinstance(documents, Sized) else 0
+    watched = counted(documents, progress, total)
+    return write_corpus(watched, format, stream, export_schema(context), as_annotations=True)
 
 
 def export_schema(context: ProjectContext) -> Schema | None:

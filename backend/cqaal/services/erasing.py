@@ -22,15 +22,17 @@ class Traces:
     twins: tuple[str, ...]  # the ids of other notes with the same text, which stay
 
 
-def traces_of(context: ProjectContext, ids: Collection[str]) -> Traces:
+def traces_of(context: ProjectContext, ids: Collection[str], *, quickly: bool = False) -> Traces:
+    """`quickly` counts every model, and does not read which of them have learned the notes."""
     with context.reading() as repo:
         notes = _with_their_passages(repo, ids)
         keys, digests = [note.key for note in notes], {note.digest for note in notes}
         twins = [note for note in repo.notes.by_digests(digests) if note.key not in keys]
+        unlearned = digests - _learned(twins)
         return Traces(
             annotations=sum(note.opinions for note in notes),
             tasks=len(repo.tasks.of_notes(keys)),
-            models=len(_learners(context, repo, digests - _learned(twins))),
+            models=len(repo.versions.stored() if quickly else _learners(context, repo, unlearned)),
             twins=tuple(note.id for note in twins if note.parent_key is None),
         )
 
@@ -52,6 +54,7 @@ def erase_notes(context: ProjectContext, actor: str, ids: Collection[str]) -> bo
             repo.notes.erase(keys)
             repo.notes.set_relatives_aside()
         context.services.models.clear_teacher_cache(context.project_id)
+        context.services.job_files.clear(context.project_id)  # uploads and exports
         delete_erased_models(context)
         try:
             delete_erased_tasks(context, context.ls_project())

@@ -5,15 +5,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from cqaal.corpus import Document
-from cqaal.corpus.passages import labelled_parts, replaced, with_parts
+from cqaal.corpus.formats import WRITE_FORMATS
+from cqaal.corpus.formats.writing import HOLD_EVERYTHING
+from cqaal.corpus.passages import labelled_parts, with_parts
+from cqaal.corpus.passages import replaced as with_range_replaced
 from cqaal.domain.holdout import holdout_of
 from cqaal.domain.notes import Note
 from cqaal.quality.aggregation import marked_unsettled, merge_annotations
 from cqaal.services.context import ProjectContext
 from cqaal.services.planning_input import AnnotatedNotes
 
-ONE_ANSWER_FORMATS = ("conll", "brat", "ccks", "bioc", "pubtator", "hugging-face", "spacy")
-"""These have no place for who marked what, so an export to them must be merged."""
+ONE_ANSWER_FORMATS = tuple(each for each in WRITE_FORMATS if each not in HOLD_EVERYTHING)
+"""A note whose annotators disagree would have no spans in these, so an export to them is merged."""
 
 
 _NOTES_AT_ONCE = 1000
@@ -42,15 +45,21 @@ def export_documents(context: ProjectContext, *, merged: bool = False) -> list[D
     return with_parts(documents, marked_unsettled(parts, best))
 
 
-def with_unlabelled(context: ProjectContext, labelled: Sequence[Document]) -> Iterator[Document]:
-    """Every note, of which only the labelled ones are in memory all at once."""
+def with_unlabelled(
+    context: ProjectContext, labelled: Sequence[Document], *, replaced: bool = True
+) -> Iterator[Document]:
+    """Every note, of which only the labelled ones are in memory all at once.
+
+    `replaced` says whether to include those that a corrected file has replaced.
+    """
     by_id, last = {each.id: each for each in labelled}, 0
     while True:
         with context.reading() as repo:
             notes, bare = repo.notes.whole_after(last, _NOTES_AT_ONCE), AnnotatedNotes.of(repo, [])
         if not notes:
             return
-        yield from (by_id.get(note.id) or _with_passages(note, bare, []) for note in notes)
+        wanted = (note for note in notes if replaced or not note.replaced)
+        yield from (by_id.get(note.id) or _with_passages(note, bare, []) for note in wanted)
         last = notes[-1].key
 
 
@@ -79,6 +88,6 @@ def _with_passages(
     for passage, _ in passages:
         is_later = note.trusted_at and passage.trusted_at and passage.trusted_at > note.trusted_at
         if is_later and passage.findings and (answer := document.answer):
-            answer = replaced(answer, passage.start, passage.end, passage.findings)
+            answer = with_range_replaced(answer, passage.start, passage.end, passage.findings)
             document = document.with_answer(answer)
     return replace(document, passages=tuple(each for note, each in passages if note.opinions))

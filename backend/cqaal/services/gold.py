@@ -131,7 +131,7 @@ def _sample(repo: Repository, count: int, people: Sequence[Member]) -> list[Note
         chosen |= {note.digest: note for note in sample}
         if len(chosen) == count:
             return list(chosen.values())
-    raise RefusalError(Obstacle.TOO_FEW_NOTES)
+    raise RefusalError(Obstacle.TOO_FEW_NOTES, number=len(chosen))
 
 
 def _varied(notes: Sequence[Note], count: int) -> list[Note]:

@@ -1,11 +1,15 @@
 """Choosing which model, and which version, pre-annotates."""
 
+from dataclasses import replace
+from typing import Any
+
 from cqaal.domain.activity import WorkerKind
 from cqaal.domain.options import Options
 from cqaal.domain.refusals import Obstacle, RefusalError
 from cqaal.domain.versions import ModelVersion
 from cqaal.errors import InputError, NotFoundError
 from cqaal.services.context import ProjectContext
+from cqaal.services.setup import set_options
 from cqaal.services.training.pre_annotator import failure_of
 from cqaal.store.repository import Repository
 from cqaal.taggers import LEARNER
@@ -19,6 +23,12 @@ def check_pre_annotator(before: Options, after: Options) -> None:
         from cqaal.taggers.bert import check_bert
 
         check_bert(name)
+
+
+def set_pre_annotator(context: ProjectContext, actor: str, **chosen: Any) -> None:
+    options = context.read(lambda repo: repo.project.options)
+    check_pre_annotator(options, replace(options, **chosen))
+    set_options(context, actor, **chosen)
 
 
 def _berts(options: Options) -> set[str]:
@@ -41,17 +51,15 @@ def retrain_now(context: ProjectContext, actor: str) -> None:
     context.enqueue(WorkerKind.TRAINING)
 
 
-def publish(context: ProjectContext, actor: str, name: str) -> None:
-    """Use this version. Unless it is the latest, that is a roll-back, which later fits respect."""
+def publish(context: ProjectContext, actor: str, name: str, *, pin: bool = False) -> None:
+    """Use this version. With `pin` that is a roll-back, which later fits respect."""
     with context.changing() as repo:
-        version = stored_version(repo, name)
-        repo.project.published = version.name
-        repo.project.pinned = version is not repo.versions.latest()
-        context.audit(repo, actor, "roll-back" if repo.project.pinned else "publish", version=name)
+        repo.project.published, repo.project.pinned = stored_version(repo, name).name, pin
+        context.audit(repo, actor, "roll-back" if pin else "publish", version=name)
 
 
 def stored_version(repo: Repository, name: str) -> ModelVersion:
-    version = repo.versions.get(name)
+    version = repo.versions.named(name)
     if version is None:
         raise NotFoundError(f"this project has no model version {name!r}")
     if version.pruned:

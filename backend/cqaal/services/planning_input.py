@@ -132,7 +132,10 @@ def read_training_set(repo: Repository) -> TrainingSet:
         repo.notes.unlabelled_texts(_POOL_NOTES) if options.pre_annotator == LEARNER else []
     )
     pool = pool_sample(examples, unlabelled, has_teacher=options.teacher is not None)
-    return TrainingSet(repo.project, notes, examples, evaluation, terms, spent, pool=pool)
+    keys = [note.key for note in held_out]
+    return TrainingSet(
+        repo.project, notes, examples, evaluation, terms, spent, pool=pool, evaluation_keys=keys
+    )
 
 
 def _examples(repo: Repository, notes: Sequence[Note]) -> list[Labelling]:

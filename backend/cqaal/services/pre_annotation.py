@@ -18,6 +18,7 @@ from cqaal.domain.project import Project
 from cqaal.domain.text import digest_of
 from cqaal.errors import NotFoundError
 from cqaal.labelstudio.project import LabelStudioProject
+from cqaal.planning.jobs import DRAFT_FLOOR
 from cqaal.progress import Progress
 from cqaal.services.briefs import plain_brief
 from cqaal.services.context import ProjectContext, Services
@@ -64,12 +65,13 @@ def _shown_version(services: Services, project: Project) -> str:
     """Label Studio asks again for a task's prediction only under another name."""
     reports = reports_of(services, project)
     briefs = {each.name: each.brief for each in reports}
-    shown = [(name, briefs[name]) for name in preferred(reports)]
+    shown: list[object] = [(name, briefs[name]) for name in preferred(reports)]
+    shown += [project.options.draft_floor] * (project.options.draft_floor != DRAFT_FLOOR)
     return _named(version_of(services, project), shown)
 
 
-def _named(version: str, sources: Sequence[object]) -> str:
-    return f"{version}+{digest_of(repr(sources))[:6]}" if sources else version
+def _named(version: str, settings: Sequence[object]) -> str:
+    return f"{version}+{digest_of(repr(settings))[:6]}" if settings else version
 
 
 def _drafts(
@@ -211,7 +213,8 @@ def push_wanted_predictions(context: ProjectContext, progress: Progress) -> None
     """Each batch is struck off once it is stored, so a restart goes on where this stopped."""
     with context.reading() as repo:
         wanted = [task.id for task in repo.tasks.wanting_predictions()]
-    if not wanted:
+        is_missing = repo.project.missing
+    if is_missing or not wanted:
         return
     ls_project = context.ls_project()
     for start in range(0, len(wanted), _PUSHED_AT_ONCE):

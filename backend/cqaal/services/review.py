@@ -1,5 +1,6 @@
 """Settling a note: the reviewer's answer becomes the trusted one."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from cqaal.corpus import Findings
@@ -11,7 +12,7 @@ from cqaal.domain.refusals import Obstacle, RefusalError
 from cqaal.domain.review import checked_answer, reassess, stamp_of
 from cqaal.domain.trust import set_answer
 from cqaal.services.budget import money_left
-from cqaal.services.context import ProjectContext
+from cqaal.services.context import LABEL_STUDIO, ProjectContext
 from cqaal.services.overrides import find_note
 from cqaal.store.queries import Tally
 from cqaal.store.repository import Repository
@@ -40,7 +41,9 @@ def adjudicate(
             answer.entities, answer.relations, answer.note_attributes, detailed=detailed
         )
         if stamp != stamp_of(note, annotations):
-            raise RefusalError(Obstacle.CHANGED_MEANWHILE)
+            raise RefusalError(
+                Obstacle.CHANGED_MEANWHILE, name=_last_editor(repo, note, annotations)
+            )
         # Label Studio's clock may be ahead of ours, and a flag counts until it is older than this.
         moment = max([context.now(), *(each.updated for each in annotations)])
         repo.add(set_answer(note, answer, Source.REVIEW, actor, moment))
@@ -48,6 +51,12 @@ def adjudicate(
         note.wants_second_opinion = False
         reassess(note, annotations)
         context.audit(repo, actor, "settle", note=note.id, count=len(answer.entities))
+
+
+def _last_editor(repo: Repository, note: Note, annotations: Sequence[Annotation]) -> str:
+    edits = [(e.updated, e.annotator) for e in annotations if e.outcome is not Outcome.REVIEWED]
+    edits += [(each.moment, each.actor) for each in repo.notes.answers(note.key) if each.actor]
+    return max(reversed(edits), key=lambda edit: edit[0])[1] if edits else LABEL_STUDIO
 
 
 def _pay_reviewer(

@@ -7,11 +7,13 @@ from typing import Any
 
 from cqaal.corpus.terms import Term, under_labels
 from cqaal.domain.activity import WorkerKind
+from cqaal.domain.assignments import State
 from cqaal.domain.options import Options
 from cqaal.domain.people import Member, Rate
 from cqaal.domain.project import Project
 from cqaal.errors import InputError, NotFoundError
 from cqaal.labelstudio.state import LabelStudioUser
+from cqaal.messages import phrase
 from cqaal.planning.reserve import GOLD_NOTES
 from cqaal.planning.team import Annotator, Team
 from cqaal.services.briefs import check_models
@@ -43,7 +45,9 @@ def connected_ids(services: Services) -> list[int]:
 
 
 def only_project(services: Services) -> int:
-    project_id, *others = ids = connected_ids(services)
+    """Archived ones count only where there is no other."""
+    active = [each.id for each in services.store.projects() if not each.options.archived]
+    project_id, *others = ids = active or connected_ids(services)
     if others:
         raise InputError(f"choose with --project among {', '.join(map(str, ids))}")
     return project_id
@@ -78,6 +82,16 @@ def disconnect(context: ProjectContext) -> None:
     with context.in_place_of_the_worker(WorkerKind.TRAINING):
         context.services.store.remove_project(context.project_id)
         context.services.models.keep_only(context.project_id, ())
+        context.services.job_files.clear(context.project_id)
+
+
+def archive(context: ProjectContext, actor: str, *, archived: bool) -> None:
+    """An archived project keeps all its records, and hands out no work."""
+    with context.changing() as repo:
+        repo.project.options = replace(repo.project.options, archived=archived)
+        for assignment in repo.assignments.open() if archived else ():
+            assignment.close(State.RELEASED, context.now())
+        context.audit(repo, actor, "archive" if archived else "unarchive")
 
 
 def attach_backend(context: ProjectContext) -> None:
@@ -165,7 +179,9 @@ def set_terms(
 ) -> None:
     """Replace the term list. `labels` has that of each term without a code."""
     with context.changing() as repo:
-        spelled = partial(under_labels, spellings=repo.project.label_spellings, owner="the project")
+        spelled = partial(
+            under_labels, spellings=repo.project.label_spellings, owner=phrase("the project")
+        )
         listed = spelled([Term(*pair) for pair in labels.items()])
         repo.terms.replace({each.text: each.label for each in listed}, spelled(coded))
         context.audit(repo, actor, "set-terms", count=len(labels) + len(coded))

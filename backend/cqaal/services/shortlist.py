@@ -14,7 +14,7 @@ def score_pool(context: ProjectContext, progress: Progress = unwatched) -> None:
     """Each batch is saved as it is done, so a restart goes on where this stopped."""
     with context.reading() as repo:
         name = version_of(context.services, repo.project)
-        strategy, version = repo.project.options.policy.strategy, repo.versions.get(name)
+        strategy, version = repo.project.options.policy.strategy, repo.versions.named(name)
         stage = f"{strategy} {scoring_stage(version.notes if version else 0)}"
         keys = repo.notes.unscored(stage) if repo.notes.count_waiting() > SHORTLIST else []
     learner = context.services.models.load(context.project_id, name).extractor if keys else None

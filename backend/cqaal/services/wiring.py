@@ -12,6 +12,7 @@ from cqaal.services.context import Services
 from cqaal.settings import Settings, web_address, write_secret
 from cqaal.sources.catalogue import Sources
 from cqaal.store.database import Database
+from cqaal.store.job_files import JobFiles
 from cqaal.store.job_queue import JobQueue
 from cqaal.store.model_registry import ModelRegistry
 
@@ -29,7 +30,8 @@ def build_services(settings: Settings) -> Services:
         models=ModelRegistry(settings.home / "models", starter),
         sources=sources,
         job_queue=JobQueue(settings.home / "queue.db", redis_url),
-        models_kept=settings.keep_models,
+        job_files=JobFiles(settings.home / "jobs"),
+        settings=settings,
     )
 
 

@@ -1,5 +1,6 @@
 """The store, on SQLite or PostgreSQL."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,6 +26,7 @@ from cqaal.store.repository import Repository
 from cqaal.store.upgrade import upgrade
 
 _ACCOUNTS_LOCK = 0x6371_0100
+_LONGEST_POLL_SECONDS = 0.11
 
 
 class Database:
@@ -55,6 +57,11 @@ class Database:
             session.commit()
             if session.info.get(ERASED):
                 empty_journal(self.engine)
+
+    def let_others_write(self) -> None:
+        """Between the batches of a long write. SQLite keeps no queue: its waiters only poll."""
+        if self.engine.dialect.name == "sqlite":
+            time.sleep(_LONGEST_POLL_SECONDS)
 
     def projects(self) -> list[Project]:
         with self.snapshot() as session:

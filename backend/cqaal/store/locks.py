@@ -12,7 +12,11 @@ from sqlalchemy.exc import DBAPIError
 from cqaal.domain.activity import WorkerKind
 from cqaal.errors import StorageError
 
-_WORKER_LOCKS = {WorkerKind.QUEUES: 0x6371_0001, WorkerKind.TRAINING: 0x6371_0002}
+_WORKER_LOCKS = {
+    WorkerKind.QUEUES: 0x6371_0001,
+    WorkerKind.TRAINING: 0x6371_0002,
+    WorkerKind.JOBS: 0x6371_0003,
+}
 
 
 class FileLocks:

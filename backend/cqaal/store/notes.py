@@ -17,8 +17,8 @@ from sqlalchemy import (
 from sqlalchemy.orm import Session
 
 from cqaal.domain.annotations import Outcome
-from cqaal.domain.assignments import OPEN_STATES
-from cqaal.domain.notes import Answer, Erasure, Note, Role, Trouble
+from cqaal.domain.assignments import OPEN_STATES, State
+from cqaal.domain.notes import Answer, Erasure, Note, NoteStage, Role, Source, Trouble
 from cqaal.domain.project import Project
 from cqaal.store import tables
 from cqaal.store.queries import ERASED, Queries, batched
@@ -33,6 +33,7 @@ class NoteCounts:
     """Every note is counted once. One that is cut is as far along as its furthest passage."""
 
     waiting: int = 0  # in the pool, unlabelled, and in nobody's queue
+    proposed: int = 0  # in a round that waits for approval
     queued: int = 0
     annotated: int = 0
     trusted: int = 0
@@ -43,6 +44,21 @@ class NoteCounts:
     @property
     def total(self) -> int:
         return sum(astuple(self))
+
+    @property
+    def to_label(self) -> int:
+        return self.waiting + self.proposed + self.queued
+
+
+@dataclass(frozen=True, slots=True)
+class NoteFilter:
+    """What is left empty does not narrow the list."""
+
+    words: str = ""  # in its text, its id or its patient
+    stage: NoteStage | None = None
+    settled: bool = False
+    withdrawn: bool = False
+    import_key: int | None = None
 
 
 class NoteQueries(Queries[Note]):
@@ -190,20 +206,39 @@ class NoteQueries(Queries[Note]):
         )
 
     def counts(self) -> NoteCounts:
-        kind = case(
-            (notes.c.role == Role.EVALUATION, "evaluation"),
-            (notes.c.role == Role.GOLD, "gold"),
-            (notes.c.role == Role.RELATED, "set_aside"),
-            (notes.c.trusted_at.is_not(None), "trusted"),
-            (or_(notes.c.opinions > 0, self._has_passage(~self._unlabelled)), "annotated"),
-            (or_(self._queued(), self._has_passage(self._queued())), "queued"),
-            (notes.c.held, "set_aside"),
-            else_="waiting",
-        ).label("kind")
+        stage = self._stage().label("stage")
         rows = self._session.execute(
-            select(kind, func.count()).where(self._ours, _IS_WHOLE).group_by(kind)
+            select(stage, func.count()).where(self._ours, _IS_WHOLE).group_by(stage)
         )
-        return NoteCounts(**{kind: count for kind, count in rows})  # noqa: C416
+        return NoteCounts(**{stage: count for stage, count in rows})  # noqa: C416
+
+    def count_worked_on(self) -> int:
+        """The notes on which, or on a passage of which, somebody has handed in an annotation."""
+        whole = func.coalesce(notes.c.parent_key, notes.c.key)
+        query = select(func.count(whole.distinct())).where(self._ours, notes.c.opinions > 0)
+        return self._session.scalar(query) or 0
+
+    def stages(self, keys: Collection[int]) -> dict[int, NoteStage]:
+        query = select(notes.c.key, self._stage()).where(notes.c.key.in_(keys))
+        return {key: NoteStage(stage) for key, stage in self._session.execute(query)}
+
+    def search(self, wanted: NoteFilter) -> list[int]:
+        """The keys of the whole notes that fit, in the order in which they came."""
+        # With + 0, SQLite reads the texts in the table's own order.
+        ours = notes.c.project_id + 0 == self._project_id if wanted.words else self._ours
+        query = select(notes.c.key).where(ours, _IS_WHOLE)
+        if wanted.stage:
+            query = query.where(self._stage() == wanted.stage.value)
+        if wanted.settled:
+            is_settled = notes.c.trusted_source == Source.REVIEW
+            query = query.where(is_settled | self._has_passage(is_settled))
+        if wanted.withdrawn:
+            query = query.where(notes.c.held)
+        if wanted.import_key:
+            query = query.where(notes.c.import_key == wanted.import_key)
+        if wanted.words:
+            query = query.where(self._has_words(wanted.words))
+        return sorted(self._session.scalars(query))
 
     def set_relatives_aside(self, keys: range | None = None) -> None:
         """Give `Role.RELATED` to exactly those notes that would leak a held-out one.
@@ -244,6 +279,33 @@ class NoteQueries(Queries[Note]):
         for batch in batched(keys):
             self._session.execute(delete(notes).where(self._ours, notes.c.key.in_(batch)))
 
+    def _stage(self) -> ColumnElement[str]:
+        queued, proposed = self._queued([State.QUEUED]), self._queued([State.PROPOSED])
+        stages = (
+            (notes.c.role == Role.EVALUATION, NoteStage.EVALUATION),
+            (notes.c.role == Role.GOLD, NoteStage.GOLD),
+            (notes.c.role == Role.RELATED, NoteStage.SET_ASIDE),
+            (notes.c.trusted_at.is_not(None), NoteStage.TRUSTED),
+            (or_(notes.c.opinions > 0, self._has_passage(~self._unlabelled)), NoteStage.ANNOTATED),
+            (or_(queued, self._has_passage(queued)), NoteStage.QUEUED),
+            (or_(proposed, self._has_passage(proposed)), NoteStage.PROPOSED),
+            (notes.c.held, NoteStage.SET_ASIDE),
+        )
+        return case(*((when, stage.value) for when, stage in stages), else_=NoteStage.WAITING.value)
+
+    def _has_words(self, words: str) -> ColumnElement[bool]:
+        """SQLite's LIKE ignores the case of ASCII letters alone, so others are tried in turn."""
+        is_sqlite = self._session.get_bind().dialect.name == "sqlite"
+        cases = (words, words.lower(), words.upper(), words.title())
+        spellings = {each.encode().lower(): each for each in cases}.values()
+        return or_(
+            *(
+                (column.contains if is_sqlite else column.icontains)(each, autoescape=True)
+                for column in (notes.c.id, notes.c.group, notes.c.text)
+                for each in spellings
+            )
+        )
+
     def _is_waiting(self) -> ColumnElement[bool]:
         """A passage does not if its note is labelled or withdrawn, or a twin's labels will do."""
         whole = notes.c.passages == 0
@@ -262,8 +324,8 @@ class NoteQueries(Queries[Note]):
         parents = select(notes.c.parent_key).where(self._ours, ~_IS_WHOLE, condition)
         return notes.c.key.in_(parents.correlate(None))
 
-    def _queued(self) -> ColumnElement[bool]:
+    def _queued(self, states: Collection[State] = OPEN_STATES) -> ColumnElement[bool]:
         is_open = and_(
-            assignments.c.project_id == self._project_id, assignments.c.state.in_(OPEN_STATES)
+            assignments.c.project_id == self._project_id, assignments.c.state.in_(states)
         )
         return notes.c.key.in_(select(assignments.c.note_key).where(is_open))

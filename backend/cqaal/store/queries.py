@@ -21,8 +21,9 @@ from sqlalchemy.orm import Session
 
 from cqaal.domain.annotations import Annotation, Outcome, Presence, RawSubmission
 from cqaal.domain.assignments import OPEN_STATES, Assignment
+from cqaal.domain.background import BackgroundJob
 from cqaal.domain.drafts import Draft
-from cqaal.domain.ledger import Payment
+from cqaal.domain.ledger import PaidWork, Payment
 from cqaal.domain.notes import Task
 from cqaal.domain.versions import ModelVersion
 from cqaal.store import tables
@@ -62,6 +63,9 @@ class Queries(Generic[R]):
         self._session = session
         self._project_id = project_id
         self._ours = self.table.c.project_id == project_id
+
+    def get(self, key: int) -> R | None:
+        return self._session.scalar(self._query(self.table.c.key == key))
 
     def _query(self, *conditions: ColumnElement[bool]) -> Select[R]:
         return select(self.record).where(self._ours, *conditions)
@@ -178,13 +182,11 @@ class AnnotationQueries(Queries[Annotation]):
         )
         return missing, pending
 
-    def payments(
-        self, since: datetime | None, until: datetime | None
-    ) -> Iterator[tuple[Payment, str, str | None]]:
-        """Those booked in that time, each with its annotator and note id, by annotator and time."""
+    def payments(self, since: datetime | None, until: datetime | None) -> Iterator[PaidWork]:
+        """Those booked in that time, by annotator and time."""
         columns = tables.payments.c
         query = (
-            select(Payment, annotations.c.annotator, notes.c.id)
+            select(Payment, annotations.c.annotator, notes.c.id, annotations.c.outcome)
             .join(annotations, annotations.c.key == columns.annotation_key)
             .outerjoin(notes, notes.c.key == annotations.c.note_key)
             .where(self._ours)
@@ -195,7 +197,7 @@ class AnnotationQueries(Queries[Annotation]):
         if until:
             query = query.where(columns.booked < until)
         rows = self._session.execute(query.execution_options(yield_per=1000))
-        return ((payment, name, note_id) for payment, name, note_id in rows)
+        return (PaidWork(*row) for row in rows)
 
     def last_paid(self) -> dict[str, datetime]:
         """By annotator, when their latest paid job was done."""
@@ -226,9 +228,6 @@ class AssignmentQueries(Queries[Assignment]):
     record = Assignment
     table = tables.assignments
 
-    def get(self, key: int) -> Assignment | None:
-        return self._session.scalar(self._query(assignments.c.key == key))
-
     def open(self) -> list[Assignment]:
         """The proposed and queued ones, in queue order."""
         query = self._query(assignments.c.state.in_(OPEN_STATES))
@@ -254,6 +253,15 @@ class DraftQueries(Queries[Draft]):
         self._session.execute(delete(self.table).where(self._ours, self.table.c.source == source))
 
 
+class JobQueries(Queries[BackgroundJob]):
+    record = BackgroundJob
+    table = tables.background_jobs
+
+    def all(self) -> list[BackgroundJob]:
+        """Oldest first. They are few, since none is kept for long."""
+        return self._list(self._query().order_by(self.table.c.key))
+
+
 class VersionQueries(Queries[ModelVersion]):
     record = ModelVersion
     table = tables.model_versions
@@ -261,7 +269,7 @@ class VersionQueries(Queries[ModelVersion]):
     def latest(self) -> ModelVersion | None:
         return self._session.scalar(self._query().order_by(model_versions.c.key.desc()).limit(1))
 
-    def get(self, name: str) -> ModelVersion | None:
+    def named(self, name: str) -> ModelVersion | None:
         return self._session.scalar(self._query(model_versions.c.name == name))
 
     def stored(self) -> list[ModelVersion]:

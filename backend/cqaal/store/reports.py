@@ -11,7 +11,8 @@ from sqlalchemy.orm import Session
 from cqaal.domain.activity import AuditEntry
 from cqaal.domain.annotations import Outcome
 from cqaal.domain.assignments import OPEN_STATES, Assignment, State
-from cqaal.domain.notes import Note, ReviewReason, Role
+from cqaal.domain.imports import Import
+from cqaal.domain.notes import Note, ReviewReason, Role, Source
 from cqaal.domain.team_report import TeamReport
 from cqaal.domain.versions import ModelVersion
 from cqaal.planning.jobs import Purpose
@@ -20,6 +21,7 @@ from cqaal.store.tables import (
     annotations,
     assignments,
     audit_entries,
+    imports,
     model_versions,
     notes,
     team_reports,
@@ -124,6 +126,11 @@ class ReportQueries:
             Note, notes, [self._ours(notes), _up_for_review(review_reason)], _WORST_FIRST, page
         )
 
+    def settled(self, page: int) -> Page[Note]:
+        """The latest first."""
+        conditions = [self._ours(notes), notes.c.trusted_source == Source.REVIEW]
+        return self._page(Note, notes, conditions, [notes.c.trusted_at.desc()], page)
+
     def review_counts(self) -> dict[ReviewReason, int]:
         query = select(notes.c.review_reason, func.count()).where(
             self._ours(notes), _up_for_review(None)
@@ -199,9 +206,15 @@ class ReportQueries:
         """The latest first."""
         return self._latest_first(AuditEntry, audit_entries, page)
 
-    def versions(self, page: int) -> Page[ModelVersion]:
+    def imports(self, page: int) -> Page[Import]:
         """The latest first."""
-        return self._latest_first(ModelVersion, model_versions, page)
+        return self._latest_first(Import, imports, page)
+
+    def versions(self, page: int, *, only_stored: bool = False) -> Page[ModelVersion]:
+        """The latest first."""
+        conditions = [self._ours(model_versions), *[~model_versions.c.pruned] * only_stored]
+        order = [model_versions.c.key.desc()]
+        return self._page(ModelVersion, model_versions, conditions, order, page)
 
     def learning_curve(self, most: int) -> list[ModelVersion]:
         """The last version at each sum spent, of those that are scored as the latest one is.

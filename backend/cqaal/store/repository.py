@@ -8,11 +8,12 @@ from sqlalchemy.orm import Session
 from cqaal.domain.activity import Activity, WorkerKind
 from cqaal.domain.annotations import Annotation
 from cqaal.domain.assignments import Assignment
-from cqaal.domain.notes import Note, Task
+from cqaal.domain.notes import Note
 from cqaal.domain.people import Member, User
 from cqaal.domain.project import Project
 from cqaal.domain.records import Record
 from cqaal.store import queries, tables
+from cqaal.store.imports import ImportQueries
 from cqaal.store.notes import NoteQueries
 from cqaal.store.passages import PassageQueries
 from cqaal.store.reports import ReportQueries
@@ -32,6 +33,8 @@ class Repository:
         self.assignments = queries.AssignmentQueries(session, project.id)
         self.drafts = queries.DraftQueries(session, project.id)
         self.versions = queries.VersionQueries(session, project.id)
+        self.imports = ImportQueries(session, project.id)
+        self.jobs = queries.JobQueries(session, project.id)
         self.reports = ReportQueries(session, project.id)
         self.terms = TermQueries(session, project)
 
@@ -76,7 +79,10 @@ class Repository:
         self._session.add_all(records)
         self._session.flush()
 
-    def remove(self, records: Iterable[Member | Task]) -> None:
+    def flush(self) -> None:
+        self._session.flush()
+
+    def remove(self, records: Iterable[Record]) -> None:
         for record in records:
             self._session.delete(record)
         self._session.flush()

@@ -20,7 +20,9 @@ from cqaal.domain.accounts import Account, Ticket
 from cqaal.domain.activity import Activity, AuditEntry
 from cqaal.domain.annotations import Annotation, RawSubmission
 from cqaal.domain.assignments import Assignment
+from cqaal.domain.background import BackgroundJob
 from cqaal.domain.drafts import Draft
+from cqaal.domain.imports import Import, ImportChange
 from cqaal.domain.ledger import Payment
 from cqaal.domain.notes import Answer, Erasure, Note, Task
 from cqaal.domain.people import Member, User
@@ -101,6 +103,9 @@ notes = _table(
     _index("trouble"),
     _index("parent_key"),
     _index("passages"),
+    _index("import_key"),
+    _index("group"),
+    _index("trusted_source", "trusted_at"),
     review_reason="doubt",
     review_weight="doubt_weight",
     pre_annotation="hint",
@@ -118,6 +123,13 @@ tasks = _table(
     Index(None, "note_key"),
     _index("updated"),
     wants_prediction="wants_hint",
+)
+imports = _table("imports", Import)
+import_changes = _table(
+    "import_changes",
+    ImportChange,
+    *_part_of("import_key", "imports"),
+    *_part_of("note_key", "notes"),
 )
 erasures = _table("erasures", Erasure, _digest(), _identity("note_key"))
 _PAY = ("annotator", "outcome", "updated", "amount", "raw_seconds", "paid_seconds")
@@ -143,6 +155,7 @@ model_versions = _table(
     "model_versions", ModelVersion, _digest("fingerprint"), UniqueConstraint("project_id", "name")
 )
 activities = _table("activities", Activity, _identity("kind"), kind="lane")
+background_jobs = _table("background_jobs", BackgroundJob)
 audit_entries = _table("audit_entries", AuditEntry, _index("key"))
 
 # These have no record of their own.

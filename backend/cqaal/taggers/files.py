@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cqaal.errors import InputError, NotFoundError
+from cqaal.messages import phrase
 
 
 @contextmanager
@@ -33,7 +34,9 @@ def write_versioned(path: Path, version: int, content: dict[str, Any]) -> None:
 def read_versioned(path: Path, version: int, what: str) -> dict[str, Any]:
     """The JSON that `write_versioned` wrote, unless a newer version of the format wrote it."""
     if not path.is_file():
-        cause = f"{path.name} is missing" if path.parent.is_dir() else "no such folder"
+        cause = (
+            phrase(f"{path.name} is missing") if path.parent.is_dir() else phrase("no such folder")
+        )
         raise NotFoundError(f"{path.parent}: not a saved {what}: {cause}")
     try:
         content: dict[str, Any] = json.loads(path.read_bytes())

@@ -122,6 +122,6 @@ def _project_samples(repo: Repository) -> Iterator[Sample]:
     for kind, activity in repo.activities().items():
         yield "lane_timestamp_seconds", (number, kind), activity.updated.timestamp()
         yield "lane_failing", (number, kind), activity.error is not None
-    if project.published and (model := repo.versions.get(project.published)):
+    if project.published and (model := repo.versions.named(project.published)):
         yield "model_timestamp_seconds", (number,), model.created.timestamp()
         yield "model_training_seconds", (number,), model.seconds

@@ -7,8 +7,8 @@ from functools import partial
 
 from cqaal.domain.activity import WorkerKind
 from cqaal.errors import CqaalError
+from cqaal.services.background.cycle import run_jobs
 from cqaal.services.context import ProjectContext, Services
-from cqaal.services.cycles import run_assignment_cycle, run_training_cycle
 
 log = logging.getLogger(__name__)
 
@@ -22,11 +22,7 @@ class Worker:
         self._services = services
         self._kind = kind
         self._timer_seconds = timer_seconds
-        self._work: Callable[[ProjectContext], None] = (
-            partial(run_assignment_cycle, feature_cache={})
-            if kind is WorkerKind.QUEUES
-            else run_training_cycle
-        )
+        self._work = _cycle_of(kind)
         self._next_sweep = 0.0
         self._put_off: list[int] = []  # projects that another worker had locked
         self._last_failure: dict[object, str] = {}
@@ -84,3 +80,12 @@ class Worker:
                 log.error("%s", error, extra=extra)
             else:
                 log.error("the worker failed", exc_info=error, extra=extra)
+
+
+def _cycle_of(kind: WorkerKind) -> Callable[[ProjectContext], None]:
+    if kind is WorkerKind.JOBS:
+        return run_jobs
+    from cqaal.services.cycles import run_assignment_cycle, run_training_cycle  # slow to import
+
+    is_training = kind is WorkerKind.TRAINING
+    return run_training_cycle if is_training else partial(run_assignment_cycle, feature_cache={})

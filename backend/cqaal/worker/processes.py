@@ -16,13 +16,14 @@ from cqaal.taggers.cores import usable_cores, use_every_core
 
 log = logging.getLogger(__name__)
 
-_NICENESS = {WorkerKind.QUEUES: 5, WorkerKind.TRAINING: 15}  # annotators come before training
+# Annotators come first, and then a manager who is waiting.
+_NICENESS = {WorkerKind.QUEUES: 5, WorkerKind.JOBS: 10, WorkerKind.TRAINING: 15}
 _WATCH_SECONDS = 2.0
 
 
 @contextmanager
 def running_workers(settings: Settings) -> Iterator[None]:
-    """Keep both workers alive meanwhile. They are built to be killed, so stopping is immediate."""
+    """Keep the workers alive meanwhile. They are built to be killed, so stopping is immediate."""
     processes = {kind: _start(settings, kind) for kind in WorkerKind}
     stopping = threading.Event()
 

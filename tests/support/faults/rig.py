@@ -19,7 +19,7 @@ from cqaal.domain.activity import WorkerKind
 from cqaal.planning.team import Annotator, Team
 from cqaal.services import setup
 from cqaal.services.context import ProjectContext
-from cqaal.services.importing import import_notes
+from cqaal.services.importing import ImportChoices, import_notes
 from cqaal.services.queues import repair_views
 from cqaal.services.wiring import build_services
 from cqaal.settings import Settings
@@ -164,7 +164,7 @@ def _begin_project(settings, studio, count, seed):
         notes[HELD_OUT:][:TRUSTED],
         notes[HELD_OUT:][TRUSTED:],
     )
-    import_notes(context, "test", held_out, evaluation=True)
+    import_notes(context, "test", held_out, ImportChoices(evaluation=True))
     import_notes(context, "test", [*trusted, *(replace(note, spans=None) for note in pool)])
     prices = {"ana": {"per_task": 1.0}, "bo": {"per_task": 1.25}, "cai": {"hourly_rate": 120}}
     logins = {name: studio.new_user(name) for name in prices}

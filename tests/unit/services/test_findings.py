@@ -133,7 +133,9 @@ def test_a_terminology_is_indexed_once_for_all_versions_and_goes_with_them(
         build_services(elsewhere).models.load(project.id, version)
     )
 
-    project.services = replace(project.services, models_kept=1)
+    project.services = replace(
+        project.services, settings=project.settings.model_copy(update={"keep_models": 1})
+    )
     set_terms(project.context, "test", {})
     project.catch_up()
     assert [*root.rglob("terminology*")] == []

@@ -10,7 +10,7 @@ from cqaal.errors import BadRecordsError, InputError
 from cqaal.planning.team import Annotator
 from cqaal.services.export import export_documents
 from cqaal.services.importing import ImportResult
-from cqaal.services.staging import read_for_import
+from cqaal.services.importing.staging import read_for_import
 from tests.support.corpus_files import json_lines, save
 from tests.support.projects import ANA, BO, all_notes
 

@@ -215,14 +215,16 @@ def test_another_model_can_pre_annotate_and_is_refitted_only_after_growth(live):
 
 
 def test_old_versions_lose_their_files_and_keep_their_scores(live):
-    live.services = replace(live.services, models_kept=2)
+    live.services = replace(
+        live.services, settings=live.settings.model_copy(update={"keep_models": 2})
+    )
     names = []
     for start in range(0, 16, 4):
         live.add(NOTES[start : start + 4])
         live.fit()
         names.append(live.status.published.name)
     with live.context.reading() as repo:
-        versions = [repo.versions.get(name) for name in names]
+        versions = [repo.versions.named(name) for name in names]
     exists = [live.services.models.folder(live.id, each.name).exists() for each in versions]
     assert exists == [not each.pruned for each in versions] == [False, False, True, True]
 

@@ -124,6 +124,8 @@ class _SpanRules:
         self, marks: Sequence[Mark], text: str, about: Attributes | None
     ) -> Findings | None:
         """`None` where every label is unknown, which says nothing about the known ones."""
+        if self._options.labels is not None:
+            self._summary.labels.update(mark.label for mark in marks)
         if self._renamed:
             marks = [m._replace(label=self._renamed.get(fold(m.label), m.label)) for m in marks]
             self.unknown.update(mark.label for mark in marks if mark.label == DROPPED)

@@ -18,6 +18,7 @@ from cqaal.corpus.formats.summary import Summary
 from cqaal.corpus.spans import without_overlaps
 from cqaal.corpus.tokens import tokenize
 from cqaal.errors import InputError
+from cqaal.messages import phrase
 
 _OURS = "cqaal"  # in `user_data`
 _GROUP = "sc"  # the span categoriser's default
@@ -46,7 +47,7 @@ def read(source: Source, options: ReadOptions, summary: Summary) -> Iterator[Rec
     except Exception:  # spaCy lets through whatever unpacking raises
         raise InputError(f"{source.name}: damaged, or not a DocBin") from None
     for number, doc in enumerate(docs, 1):
-        place = f"{source.name}, item {number}"
+        place = phrase(f"{source.name}, item {number}")
         with summary.one_record():
             spans = (span for group in (doc.ents, *doc.spans.values()) for span in group)
             found = dict.fromkeys((s.start_char, s.end_char, s.label_, s.kb_id_) for s in spans)

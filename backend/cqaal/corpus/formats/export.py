@@ -10,6 +10,7 @@ from cqaal.corpus.entities import Findings
 from cqaal.corpus.facts import Kind, details_of
 from cqaal.corpus.formats.summary import Rule, Summary
 from cqaal.corpus.spans import Span, Spans, without_overlaps
+from cqaal.messages import phrase
 
 _UNSAFE_IN_FILE_NAMES = re.compile(r'[\0-\x1f\x7f%/\\:*?"<>|]')
 # Hidden or ignored when a folder is read, or a device on Windows.
@@ -18,7 +19,7 @@ _FILE_NAME_BYTES = 200
 
 
 def place_of(note: Document) -> str:
-    return f"note {note.id!r}"
+    return phrase(f"note {note.id!r}")
 
 
 def with_one_labelling(note: Document, summary: Summary) -> tuple[Document, Findings | None]:

@@ -16,6 +16,7 @@ from cqaal.corpus.formats import limits
 from cqaal.corpus.formats.sources import ZIP_SIGNATURES, Source, open_zip
 from cqaal.corpus.formats.summary import Summary
 from cqaal.errors import InputError
+from cqaal.messages import phrase
 
 _SEPARATORS = "\t,;|，"
 _NO_SEPARATOR = "\uffff"  # a noncharacter, for files of one column
@@ -75,7 +76,10 @@ def open_grids(source: Source) -> Iterator[list[Grid]]:
             reader.read()
             parts = {sheet.name: part.target for sheet, part in reader.parser.find_sheets()}
             sheets = [(s, _layout(reader.archive.open(parts[s.title]))) for s in reader.wb]
-        yield [_sheet_grid(s, f"{source.name}, sheet {s.title!r}", layout) for s, layout in sheets]
+        yield [
+            _sheet_grid(s, phrase(f"{source.name}, sheet {s.title!r}"), layout)
+            for s, layout in sheets
+        ]
 
 
 def _layout(xml: IO[bytes]) -> _Layout:
@@ -176,7 +180,7 @@ def _sheet_rows(
         for number, values in batch:
             cells = [_cell_text(value) for value in values]
             if any(map(str.strip, cells)):
-                row = Row(f"{name}, row {number}", cells, number in layout.hidden)
+                row = Row(phrase(f"{name}, row {number}"), cells, number in layout.hidden)
                 if own := {col: cell for col, (last, cell) in above.items() if number <= last}:
                     merged[row.place] = own
                 yield row

@@ -10,6 +10,7 @@ from cqaal.corpus.formats import limits
 from cqaal.corpus.formats.sources import Source
 from cqaal.corpus.formats.summary import Summary
 from cqaal.errors import InputError
+from cqaal.messages import phrase
 
 _CHUNK = 1 << 16
 # Files that were joined end to end have byte-order marks between their values.
@@ -53,7 +54,7 @@ def read_values(source: Source, summary: Summary | None = None) -> Iterator[tupl
             place = source.at(cursor.line)
             if item is not None:
                 item += 1
-                place = f"{place}, item {item}"
+                place = phrase(f"{place}, item {item}")
             try:
                 yield place, cursor.value(place)
             except InputError as error:

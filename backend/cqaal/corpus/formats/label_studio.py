@@ -32,6 +32,7 @@ FLAT_ROW_KEYS = frozenset(["annotation_id", "annotator"])  # there even when emp
 _NOTE_ID = "note_id"  # JSON-MIN overwrites `id` with the task's
 _QUEUE_KEYS = ("assignee", "rank")  # what we add to a task's data to route it
 _STATUS = "cqaal"  # in a task's `meta`: where its pre-annotation came from
+_AUTHOR = "cqaal_annotator"
 _DETAILED = "detailed"  # beside that: more than spans was asked for, though nothing shows it
 _FILE_ADDRESS = re.compile(r"(/data/|/tasks/|(https?|s3|gs|azure-blob)://)\S+")
 _MODEL_COLUMNS = ("prediction", "predictions", "predicted")
@@ -111,12 +112,16 @@ def read_flat_rows(
 
 
 def write(
-    notes: Iterable[Document], summary: Summary, schema: Schema | None = None
+    notes: Iterable[Document],
+    summary: Summary,
+    schema: Schema | None = None,
+    as_annotations: bool = False,
 ) -> Iterator[str]:
-    """Tasks whose findings are pre-annotations, for a config with this schema."""
+    """Tasks for a config with this schema. Findings are pre-annotations, unless told otherwise."""
     yield "["
     for number, (note, found) in enumerate(with_one_labelling(note, summary) for note in notes):
-        count_lost_fields(note, summary, holds=("group", "*"))
+        people = ("annotations", "seconds") if as_annotations else ()
+        count_lost_fields(note, summary, holds=("group", "*", *people))
         data = {"text": note.text, _NOTE_ID: note.id, "group": note.group}
         kept = {f"original {k}" if k in data else k: v for k, v in status.other_keys(note).items()}
         origin = status.of(note)
@@ -126,11 +131,22 @@ def write(
             origin[_DETAILED] = True
         if origin:
             task["meta"] = {_STATUS: origin}
-        if found is not None:
+        if as_annotations and note.is_labelled:
+            task["annotations"] = [*_annotations(note, schema or Schema())]
+        if found is not None and not (as_annotations and note.answer):
             result = write_results(found, note.text, schema or Schema(), "s{number}")
             task["predictions"] = [{"model_version": _MODEL_VERSION, "result": result}]
         yield f"{',' if number else ''}\n{dump(task)}"
     yield "\n]\n"
+
+
+def _annotations(note: Document, schema: Schema) -> Iterator[dict[str, Any]]:
+    """Label Studio refuses an author whom it does not know, so the name has a key of ours."""
+    for name, findings in {**note.opinions, None: note.answer}.items():
+        if findings is not None:
+            result = write_results(findings, note.text, schema, "s{number}")
+            author = {_AUTHOR: name, "lead_time": note.seconds.get(name)} if name else {}
+            yield {"result": result, "ground_truth": name is None, **author}
 
 
 def _flat_rows(rows: Iterable[Fields], column: str | None, summary: Summary) -> Iterator[_FlatRow]:
@@ -227,7 +243,7 @@ def _credit(
 
 def _author(annotation: Fields) -> str | None:
     """The e-mail where the export has it, and otherwise the user's number."""
-    user = annotation.get("completed_by")
+    user = annotation.get("completed_by", _AUTHOR)
     if isinstance(user, dict):
         user = user.get("email") or user.get("id")
     elif email := re.search(r"\S+@\S+(?=, \d+$)", str(annotation.get("created_username"))[-300:]):

@@ -12,6 +12,7 @@ from cqaal.corpus.entities import Pieces
 from cqaal.corpus.formats.records import Mark
 from cqaal.corpus.formats.summary import Rule, Summary
 from cqaal.errors import InputError
+from cqaal.messages import phrase
 
 Counting = Callable[[Pieces], Pieces]
 
@@ -54,7 +55,7 @@ def _located_alone(
             summary.add(rule, mark.place)
             return moved
     start, end = mark.pieces[0][0], mark.pieces[-1][1]
-    span = f"{mark.place}: the span {start}-{end}"
+    span = phrase(f"{mark.place}: the span {start}-{end}")
     if any(start >= end for start, end in mark.pieces):
         raise InputError(f"{span} does not end after its start")
     if not _is_inside(mark.pieces, text):

@@ -61,7 +61,7 @@ def iter_corpus(
     """Like `read_corpus`, a note at a time. An error may come even after the last note."""
     check_options(options)
     name, summary = printable(options.name or str(path)), summary or Summary()
-    records = _records(Path(path), name, options, summary)
+    records = read_records(Path(path), name, options, summary)
     notes = checked(records, options, summary, UniqueIds(summary), name)
     return _all_or_refused(notes, name, options, summary)
 
@@ -144,7 +144,7 @@ def _all_or_refused(
         raise InputError(f"{name}: holds no notes")
 
 
-def _records(path: Path, name: str, options: ReadOptions, summary: Summary) -> Iterator[Record]:
+def read_records(path: Path, name: str, options: ReadOptions, summary: Summary) -> Iterator[Record]:
     with open_corpus(path, name, options) as (files, is_folder):
         if is_folder:
             yield from _folder(files, options, summary)

@@ -16,7 +16,9 @@ from cqaal.corpus.formats.headings import fold as fold
 from cqaal.corpus.formats.links import Link
 from cqaal.corpus.formats.options import ReadOptions
 from cqaal.errors import InputError
+from cqaal.messages import phrase
 
+_EACH_RECORD = phrase("each record")
 SCORE_KEYS = ("score", "confidence", "probability", "prob")
 _WORD = re.compile(r"[\u2e80-\u9fff]|(?<!\S)[^\W\d_]")
 
@@ -72,7 +74,7 @@ class Record:
 class Fields:
     """A JSON object, from which values are taken by name in any letter case."""
 
-    def __init__(self, value: Any, place: str, subject: str = "each record") -> None:
+    def __init__(self, value: Any, place: str, subject: str = _EACH_RECORD) -> None:
         if not isinstance(value, dict):
             raise InputError(f"{place}: {subject} must be a JSON object")
         self.place = place

@@ -21,6 +21,7 @@ import chardet
 
 from cqaal.corpus.formats import limits
 from cqaal.errors import InputError
+from cqaal.messages import phrase
 
 BOM = "\ufeff"
 ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
@@ -59,7 +60,7 @@ class Source:
         return self.path.suffix.lower()
 
     def at(self, line: int) -> str:
-        return f"{self.name}, line {self.lines_before + line}"
+        return phrase(f"{self.name}, line {self.lines_before + line}")
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from enum import Enum
 
 from cqaal.errors import InputError, MissingExtraError
+from cqaal.messages import phrase
 
 _EXAMPLES = 5
 MOST_LISTED = 1000  # bad records
@@ -66,6 +67,7 @@ class Rule(Enum):
     UNKNOWN_LABEL = "spans with an unknown label, left out"
     DROPPED_LABEL = "spans whose label was mapped to nothing, left out"
     # Writing
+    NO_MODEL = "tables with only people's labels, since the project has no model yet"
     FIELDS = "notes with fields that the format cannot hold, written without them"
     AUTHOR = (
         "notes with no trusted answer, written as unsettled with what their annotators agree on"
@@ -92,6 +94,7 @@ class Summary:
         self.bad_records: list[str] = []  # the place and the cause, of the first thousand
         self.on_bad_record = on_bad_record
         self.counts = Counter[Rule]()
+        self.labels = Counter[str]()  # as the file has them, where only some are accepted
         self._first: dict[Rule, str] = {}
         self._names: defaultdict[Rule, dict[str, None]] = defaultdict(dict)
 
@@ -134,5 +137,7 @@ class Summary:
     def _warning(self, rule: Rule) -> str:
         names = [repr(name) for name in self._names[rule]]
         listed = ", ".join(names[:_EXAMPLES] + ["..."] * (len(names) > _EXAMPLES))
-        details = "; ".join(filter(None, [listed, f"first at {self._first[rule]}"]))
-        return f"{rule.value}: {self.counts[rule]:,} ({details})"
+        count, place = f"{self.counts[rule]:,}", self._first[rule]
+        if listed:
+            return phrase(f"{rule.value}: {count} ({listed}; first at {place})")
+        return phrase(f"{rule.value}: {count} (first at {place})")

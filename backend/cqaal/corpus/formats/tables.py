@@ -17,12 +17,15 @@ from cqaal.corpus.formats.records import Fields, words_in
 from cqaal.corpus.formats.sources import Source
 from cqaal.corpus.formats.summary import Rule, Summary
 from cqaal.errors import InputError
+from cqaal.messages import phrase
 
 _EXCEL_CELL_CHARACTERS = 32_767
 _EXCEL_ERROR = re.compile(r"#(N/A|NAME\?|(VALUE|REF|NUM|NULL|DIV/0|SPILL)!)")
 _NUMBER_OR_DATE = re.compile(r"\d[\d.,:/ ]*")
 _HEADING = re.compile(r"[A-Za-z_][\w#./-]{0,30}( [\w#./-]{1,12})?|[\u4e00-\u9fff]{1,5}")
 _FEWEST_WORDS = 2  # that a column must average to be taken for prose
+_LONGEST_HEADING = 8  # words or Chinese characters
+_SENTENCE_END = re.compile(r"\w{4}[.!]$|[。！]")
 _STRUCTURED = ("spans", "annotations", "seconds", "eligible")
 _DETAILS = re.compile(r'\[\s*\{.*"from"|\{\s*".*"entities"', re.DOTALL)  # relations, findings_by
 _SPANS_OF_OTHER_TOOLS = re.compile(r'\[\s*(\[\s*\d+\s*,\s*\d+\s*,\s*"|\{.*"start)', re.DOTALL)
@@ -63,6 +66,10 @@ def read(source: Source, options: ReadOptions, summary: Summary) -> Iterator[Fie
     """Each row under our own names for its text, id and group."""
     column = options.text_column
     with open_grids(source) as grids:
+        if not column and (bare := _bare_notes(grids)):
+            table = _Table([], ["text"], 1, bare.is_sheet)
+            yield from _fields(table, bare.rows(summary), {}, summary)
+            return
         best = _main_header(source, grids, column)
         for grid in grids if best.grid.is_sheet else [best.grid]:
             header = None if grid.is_hidden else _best_header([grid], column)
@@ -74,12 +81,26 @@ def read(source: Source, options: ReadOptions, summary: Summary) -> Iterator[Fie
                 summary.add(Rule.OTHER_SHEETS, grid.name)
 
 
+def headings(source: Source, text_column: str | None) -> list[str]:
+    """Those of the header, or else of the widest first row."""
+    with open_grids(source) as grids:
+        shown = [grid for grid in grids if not grid.is_hidden]
+        if not text_column and _bare_notes(grids):
+            return []
+        header = _best_header(shown, text_column)
+        rows = [header.grid.top[header.position]] if header else [g.top[0] for g in shown if g.top]
+        cells = max((row.cells for row in rows), key=len, default=[])
+        return list(dict.fromkeys(filter(None, map(str.strip, cells))))
+
+
 def cut(
     source: Source, options: ReadOptions, summary: Summary, size: int
 ) -> Iterator[Piece] | None:
     if is_workbook(source) or not can_be_cut(source):
         return None
     with open_grids(source) as grids:
+        if not options.text_column and _bare_notes(grids):
+            return None
         return _pieces(
             source, _main_header(source, grids, options.text_column), options, summary, size
         )
@@ -102,6 +123,20 @@ def _read_piece(
     piece: Source, table: _Table, dialect: Dialect, summary: Summary
 ) -> Iterator[Fields]:
     return _fields(table, csv_rows(piece, piece.lines(lenient=True), dialect, summary), {}, summary)
+
+
+def _bare_notes(grids: Sequence[Grid]) -> Grid | None:
+    """The only column of a table, if its first cell is a note already and no heading."""
+    filled = [grid for grid in grids if grid.top and not grid.is_hidden]
+    if not filled or _best_header(filled, None):
+        return None
+    # A text file's last reading is cut at its commas, which in a note must stand in quotes.
+    grid = filled[-1]
+    is_one_column = all(not any(row.cells[1:]) for each in filled for row in each.top)
+    first = grid.top[0].cells[0].strip()
+    is_prose = words_in(first) > _LONGEST_HEADING or bool(_SENTENCE_END.search(first))
+    is_alone = len(filled) == 1 or not grid.is_sheet
+    return grid if is_one_column and is_prose and is_alone else None
 
 
 def _main_header(source: Source, grids: Sequence[Grid], text_column: str | None) -> _Header:
@@ -188,7 +223,7 @@ def _roles(header: _Header, options: ReadOptions) -> dict[int, str]:
     if not texts:
         raise _no_column(row.place, text_column or "text", row.cells)
     if len(texts) > 1:
-        found = " and ".join(repr(row.cells[index].strip()) for index in texts)
+        found = ", ".join(repr(row.cells[index].strip()) for index in texts)
         raise InputError(f"{row.place}: {found} could each hold the notes; use --text-column")
     roles = {texts[0]: "text"}
     for role, column in options.named_columns.items():
@@ -275,7 +310,7 @@ def _values(keys: Sequence[str], row: Row) -> Iterator[tuple[str, Any]]:
             continue
         is_ours = fold(key) in _STRUCTURED
         if (is_ours and cell.startswith(("[", "{"))) or _holds_marks(key, cell):
-            yield key, json_values.load(cell, f"{row.place}, column {key!r}")
+            yield key, json_values.load(cell, phrase(f"{row.place}, column {key!r}"))
         else:
             yield f"original {key}" if is_ours else key, cell
 
@@ -288,7 +323,8 @@ def _holds_marks(key: str, cell: str) -> bool:
 def _no_column(place: str, wanted: str, cells: Sequence[str]) -> InputError:
     return InputError(
         f"{place}: no column is headed {wanted!r}; "
-        f"name the one that holds the notes with --text-column{_listed(cells)}"
+        f"name the one that holds the notes with --text-column{_listed(cells)}, "
+        "or if there is no header and each line is a note, use --format lines"
     )
 
 

@@ -5,16 +5,19 @@ from collections.abc import Iterable
 
 from cqaal.corpus.formats.sources import Source
 from cqaal.errors import InputError
+from cqaal.messages import phrase
 
 _FOREIGN = {
-    b"\xd0\xcf\x11\xe0": "is an old or password-protected Office file; save it as .xlsx or .csv",
-    b"%PDF-": "is a PDF; save its text as .txt",
-    b"{\\rtf": "is rich text; save it as plain .txt",
-    b"Rar!\x1a": "is a RAR archive; unpack it first",
-    b"7z\xbc\xaf": "is a 7-Zip archive; unpack it first",
-    b"\x28\xb5\x2f\xfd": "is compressed with Zstandard; unpack it, or use gzip",
-    b"\xfd7zXZ": "is compressed with xz; unpack it, or use gzip",
-    b"ARROW1": "is an Arrow file; save it as Parquet",
+    b"\xd0\xcf\x11\xe0": phrase(
+        "is an old or password-protected Office file; save it as .xlsx or .csv"
+    ),
+    b"%PDF-": phrase("is a PDF; save its text as .txt"),
+    b"{\\rtf": phrase("is rich text; save it as plain .txt"),
+    b"Rar!\x1a": phrase("is a RAR archive; unpack it first"),
+    b"7z\xbc\xaf": phrase("is a 7-Zip archive; unpack it first"),
+    b"\x28\xb5\x2f\xfd": phrase("is compressed with Zstandard; unpack it, or use gzip"),
+    b"\xfd7zXZ": phrase("is compressed with xz; unpack it, or use gzip"),
+    b"ARROW1": phrase("is an Arrow file; save it as Parquet"),
 }
 # Each tool, how its files start, and what to export in their place.
 _TOOLS = (

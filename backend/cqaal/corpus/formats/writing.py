@@ -29,6 +29,10 @@ HOLD_EVERYTHING = ("jsonl", "parquet")
 
 
 def check_format(format: str) -> None:
+    if format in ("csv", "tsv", "xlsx"):
+        raise InputError(
+            f"{format} cannot hold a corpus; for a table of findings, use `cqaal extract`"
+        )
     if format not in WRITE_FORMATS:
         raise InputError(f"the format to write must be one of {', '.join(WRITE_FORMATS)}")
 
@@ -43,16 +47,20 @@ def write_corpus(
     format: str,
     destination: Path | IO[bytes],
     schema: Schema | None = None,
+    *,
+    as_annotations: bool = False,
 ) -> Summary:
     """Write the notes in UTF-8, and say what the format could not hold.
 
     brat and CCKS are folders, which must be new or empty. To a stream, or to a path that ends in
     .zip, they are written as a zip. `schema` names the controls in Label Studio's tasks.
+    With `as_annotations`, those hold people's work as annotations, and not as pre-annotations.
     """
     check_format(format)
     summary, chosen = Summary(), FORMATS[format]
     documents = documents if format in HOLD_EVERYTHING else without_ranges(documents, summary)
-    write = partial(label_studio.write, schema=schema) if format == "label-studio" else chosen.write
+    tasks = partial(label_studio.write, schema=schema, as_annotations=as_annotations)
+    write = tasks if format == "label-studio" else chosen.write
     if write:
         write_parts(write(documents, summary), destination)
         return summary

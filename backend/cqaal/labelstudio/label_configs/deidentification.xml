@@ -1,4 +1,5 @@
 <View>
+  <Header value="Queue of $cqaal_assignee" size="5" style="margin: 6px"/>
   <Labels name="label" toName="text">
     <Label value="first-name" background="#d55e00"/>
     <Label value="last-name" background="#e69f00"/>

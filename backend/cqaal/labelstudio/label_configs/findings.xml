@@ -1,4 +1,5 @@
 <View>
+  <Header value="Queue of $cqaal_assignee" size="5" style="margin: 6px"/>
   <Labels name="label" toName="text">
     <Label value="problem" background="#d55e00"/>
     <Label value="drug" background="#009e73"/>

@@ -69,7 +69,7 @@ def _update_open(repo: Repository, prices: Prices, now: datetime) -> None:
 
 def _reason_to_wait(repo: Repository, available: AvailableCapacity) -> WaitReason | None:
     options = repo.project.options
-    if options.paused:
+    if options.paused or options.archived:
         return WaitReason.PAUSED
     if not available.team:
         return WaitReason.NO_TEAM

@@ -12,7 +12,7 @@ from functools import cached_property
 
 from cqaal.corpus.entities import Findings, Pieces
 from cqaal.domain.annotations import Annotation, Outcome, Presence, RawSubmission
-from cqaal.domain.assignments import OPEN_STATES, Assignment, State
+from cqaal.domain.assignments import OPEN_STATES, TAKEN_BACK, Assignment, State
 from cqaal.domain.labels import renamed
 from cqaal.domain.ledger import amount_due, pay
 from cqaal.domain.notes import Note, Task
@@ -265,6 +265,12 @@ class _Recorder:
             if assignment.state in OPEN_STATES
             if (ending := _ending(assignment, by_person.get(assignment.annotator), copy.task))
         }
+        # She had it open when it was taken back, and is paid for it.
+        latest = {each.annotator: each for each in copy.assignments}
+        for name, answer in by_person.items():
+            is_paid = answer.outcome is Outcome.SUBMITTED and answer.task_id == copy.task.id
+            if is_paid and name in latest and latest[name].state in TAKEN_BACK:
+                endings[latest[name]] = State.DONE
         for assignment, ending in endings.items():
             assignment.close(ending, self._now)
         return bool(endings)

@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from cqaal.domain.assignments import Assignment, State
+from cqaal.domain.assignments import TAKEN_BACK, Assignment, State
 from cqaal.domain.notes import Note
 from cqaal.labelstudio.state import Submission, TaskState
-
-_TAKEN_BACK = (State.RELEASED, State.ABANDONED, State.OVERRULED, State.TAKEN)
 
 
 def was_queued(name: str, state: TaskState, assignments: Sequence[Assignment]) -> bool:
@@ -22,7 +20,7 @@ def taken_back(name: str, state: TaskState, assignments: Sequence[Assignment]) -
     moments = [
         each.closed
         for each in assignments
-        if (each.annotator, each.task_id) == (name, state.id) and each.state in _TAKEN_BACK
+        if (each.annotator, each.task_id) == (name, state.id) and each.state in TAKEN_BACK
     ]
     return max(filter(None, moments), default=None)
 

@@ -1,5 +1,6 @@
 """Deleting the files of old models, and of those that have learned an erased note."""
 
+from cqaal.domain.retention import worth_keeping
 from cqaal.domain.training_set import TrainingSet
 from cqaal.errors import CqaalError
 from cqaal.services.context import ProjectContext
@@ -26,8 +27,10 @@ def prune(context: ProjectContext, tainted: set[str]) -> None:
     """Rows change before files go, so no row ever names a missing model."""
     with context.writing() as repo:
         stored = repo.versions.stored()
-        sound = [version.name for version in stored if version.name not in tainted]
-        kept = {*sound[-context.services.models_kept :], repo.project.published or ""}
+        sound = [version for version in stored if version.name not in tainted]
+        kept = worth_keeping(sound, context.services.settings.keep_models)
+        kept.add(repo.project.published or "")
         for version in stored:
-            version.pruned = version.name not in kept
+            if version.name not in kept:
+                version.pruned, version.mistakes = True, ()
     context.services.models.keep_only(context.project_id, kept)

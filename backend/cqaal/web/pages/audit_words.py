@@ -16,9 +16,11 @@ ACTIONS = {
     "accept-extra": _l("Accepted work that nobody planned"),
     "add-account": _l("Added an account"),
     "approve": _l("Approved a round"),
+    "archive": _l("Archived the project"),
     "change-email": _l("Changed an e-mail address"),
     "connect": _l("Connected the project"),
     "discard-missing": _l("Discarded missing annotations"),
+    "download": _l("Downloaded a colleague's export"),
     "download-model": _l("Downloaded a model"),
     "download-pay": _l("Downloaded a pay sheet"),
     "draw-gold": _l("Drew a gold set"),
@@ -28,14 +30,17 @@ ACTIONS = {
     "export-history": _l("Exported a note's history"),
     "extract": _l("Exported findings"),
     "follow-text": _l("Took the notes from another field"),
+    "give": _l("Gave a note to somebody"),
     "import": _l("Imported notes"),
     "import-drafts": _l("Imported drafts"),
     "remove-drafts": _l("Removed drafts"),
     "keep-missing": _l("Kept missing annotations"),
     "leave-withdrawn": _l("Left notes withdrawn"),
     "lose-tasks": _l("Lost tasks, whose notes and labels are kept here"),
-    "publish": _l("Put the latest model to use"),
+    "publish": _l("Put a model to use"),
     "reassign": _l("Reassigned a note"),
+    "redact": _l("Exported de-identified notes"),
+    "reject": _l("Rejected a round"),
     "reject-extra": _l("Rejected work that nobody planned"),
     "release": _l("Released a note"),
     "release-withdrawn": _l("Released withdrawn notes"),
@@ -52,7 +57,20 @@ ACTIONS = {
     "set-terms": _l("Replaced the term list"),
     "settle": _l("Settled a note"),
     "split-gold": _l("Split the gold set"),
+    "unarchive": _l("Made the project active again"),
+    "undo-import": _l("Undid an import"),
     "withdraw": _l("Withdrew a note"),
+}
+# What each action's `count` is of.
+COUNTED = {
+    **dict.fromkeys(
+        ("accept-extra", "reject-extra", "discard-missing", "keep-missing"), _l("Annotations")
+    ),
+    **dict.fromkeys(("approve", "reject", "lose-tasks"), _l("Tasks")),
+    **dict.fromkeys(("settle", "rename-label"), _l("Entities")),
+    **dict.fromkeys(("draw-gold", "export", "extract", "redact", "import-drafts"), _l("Notes")),
+    **dict.fromkeys(("release-withdrawn", "leave-withdrawn"), _l("Notes")),
+    "set-terms": _l("Terms"),
 }
 
 DETAILS = {
@@ -70,7 +88,13 @@ DETAILS = {
     "budget": _l("Budget"),
     "calibration": _l("Calibration"),
     "capacity": _l("Capacity"),
-    "count": _l("Number"),
+    "clashes": _l("Notes whose ID was here with another text"),
+    "demo": _l("demo"),
+    "file": _l("File"),
+    "notes_kept": _l("Notes kept"),
+    "notes_removed": _l("Notes removed"),
+    "notes_restored": _l("Notes restored"),
+    "replaced": _l("Earlier notes withdrawn"),
     "currency": _l("Currency"),
     "double_share": _l("Labelled twice"),
     "draft_floor": _l("Pre-annotation floor"),
@@ -122,8 +146,9 @@ _NAMED_VALUES: Mapping[str, Mapping[Any, object]] = {
 
 def details_of(entry: AuditEntry) -> list[str]:
     """An empty detail is worth showing only where it says that a rule was lifted."""
+    names = DETAILS | {"count": COUNTED.get(entry.action, "")}
     return [
-        _("%(name)s: %(value)s", name=DETAILS.get(name, name), value=_shown(name, value))
+        _("%(name)s: %(value)s", name=names.get(name, name), value=_shown(name, value))
         for name, value in entry.detail.items()
         if value is not None or entry.action == "set-options"
     ]

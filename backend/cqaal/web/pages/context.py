@@ -71,7 +71,7 @@ def account() -> Account:
 
 
 def actor() -> str:
-    return account().name
+    return account().title
 
 
 def is_manager() -> bool:
@@ -105,13 +105,10 @@ def page_asked() -> int:
 def render(template: str, /, status: int | None = None, **values: Any) -> ResponseReturnValue:
     """A form that was sent and comes back as a page was refused, unless `status` says otherwise."""
     status = status or (422 if request.method == "POST" else 200)
-    values.setdefault(
-        "frame", frame() if g.project_id is not None and status in (200, 422) else None
-    )
-    page = render_template(
-        f"pages/{template}.html", account=g.get("account"), is_manager=is_manager(), **values
-    )
-    return page, status
+    if "frame" not in values:
+        values["frame"] = frame() if g.project_id is not None and status in (200, 422) else None
+    values.setdefault("account", g.get("account"))
+    return render_template(f"pages/{template}.html", is_manager=is_manager(), **values), status
 
 
 def done(message: str, view: str, /, **values: Any) -> ResponseReturnValue:

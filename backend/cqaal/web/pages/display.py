@@ -1,6 +1,5 @@
 """Figures, times and marked text as the templates show them."""
 
-import math
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from enum import Enum
@@ -8,17 +7,20 @@ from typing import Any
 from urllib.parse import urlencode
 
 import flask_babel
-from flask import Flask, request
+from flask import Flask, g, request
 
 from cqaal.corpus import Span
 from cqaal.corpus.entities import Entity, Mention, Value
 from cqaal.corpus.facts import Kind, as_words
 from cqaal.domain.disputes import Place
+from cqaal.domain.labels import CHINESE_NAMES
+from cqaal.domain.notes import NoteStage
 from cqaal.domain.people import Rate
 from cqaal.messages import Explained
 from cqaal.web.pages import charts
-from cqaal.web.pages.context import link, project, services
-from cqaal.web.pages.language import gettext
+from cqaal.web.pages.causes import cause
+from cqaal.web.pages.context import accounts, link, project, services
+from cqaal.web.pages.language import current_language, gettext
 from cqaal.web.pages.language import gettext as _
 from cqaal.web.pages.words import WORDS
 
@@ -27,15 +29,36 @@ _TONES = 8
 
 
 def install(app: Flask) -> None:
-    filters = (number, money, price_range, rate, moment, day, ago, duration, word, excerpt)
-    of_findings = (label_title, tone, value_title, relation_title, part_title, words_in)
+    filters = (
+        number,
+        money,
+        price_range,
+        rate,
+        moment,
+        day,
+        ago,
+        duration,
+        word,
+        excerpt,
+        person,
+        cause,
+    )
+    of_findings = (
+        label_title,
+        tone,
+        value_title,
+        relation_title,
+        part_title,
+        words_in,
+        in_language,
+    )
     app.jinja_env.filters.update({each.__name__: each for each in (*filters, *of_findings)})
     app.jinja_env.globals.update(
         link=link,
         here=here,
+        stages=NoteStage,
         pieces=pieces,
         nested=nested,
-        significant=significant,
         chart=charts.chart,
     )
 
@@ -43,11 +66,6 @@ def install(app: Flask) -> None:
 def number(value: float | None, decimals: int = 0) -> str:
     """Both languages write numbers this way."""
     return NOTHING if value is None else f"{value:z,.{decimals}f}"
-
-
-def significant(value: float) -> str:
-    """Three digits of a score, whatever its scale."""
-    return f"{value:.3g}" if math.isfinite(value) else NOTHING
 
 
 def money(value: float | None) -> str:
@@ -102,19 +120,33 @@ def word(member: Enum) -> str:
     return str(WORDS[type(member)][member])
 
 
+def person(name: str) -> str:
+    """An account's name as it was typed, and any other as it is."""
+    if "titles" not in g:
+        others = {"command line": _("command line"), "demo": _("demo")}
+        g.titles = others | {each.name: each.title for each in accounts().all()}
+    return str(g.titles.get(name, name))
+
+
 def label_title(name: str) -> str:
-    return next((label.title for label in project().labels if label.name == name), name)
+    titles = (label.title for label in project().labels if label.name == name)
+    return in_language(next(titles, name))
 
 
 def value_title(value: Value, name: str) -> str:
     """That of the attribute `name`, as the label config shows it."""
     control = project().schema.control(name)
     titles = control.choices if control else {}
-    return ", ".join(titles.get(word, word) for word in as_words(value))
+    return ", ".join(in_language(titles.get(word, word)) for word in as_words(value))
 
 
 def relation_title(name: str) -> str:
-    return project().schema.relations.get(name, name)
+    return in_language(project().schema.relations.get(name, name))
+
+
+def in_language(title: str) -> str:
+    """The ready label configs' words have Chinese ones."""
+    return CHINESE_NAMES.get(title, title) if current_language() == "zh" else title
 
 
 def part_title(name: str, kind: str = Kind.ATTRIBUTE) -> str:
@@ -132,8 +164,10 @@ def tone(name: str) -> str:
     return f"tone-{names.index(name) % _TONES if name in names else 0}"
 
 
-def excerpt(text: str) -> str:
-    return " ".join(text[:160].split())
+def excerpt(text: str, words: str = "") -> str:
+    """From the start, or from a little before these words."""
+    start = max(text.lower().find(words.lower()) - 30, 0)
+    return "… " * bool(start) + " ".join(text[start : start + 160].split())
 
 
 def here(**changes: Any) -> str:

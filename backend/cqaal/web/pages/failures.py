@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from http import HTTPStatus
 from urllib.parse import urlsplit
 
 from flask import Blueprint, flash, redirect, request
@@ -13,6 +14,8 @@ from wtforms import Field
 
 from cqaal.domain.refusals import RefusalError
 from cqaal.errors import CqaalError, InputError, LabelStudioError, NotFoundError, StorageError
+from cqaal.labelstudio.api import RefusedError
+from cqaal.web.pages.causes import cause
 from cqaal.web.pages.context import link, render
 from cqaal.web.pages.language import gettext as _
 
@@ -26,12 +29,12 @@ def install(pages: Blueprint) -> None:
 
 def explain(error: CqaalError) -> str:
     if isinstance(error, RefusalError):
-        return _(error.obstacle.value)
+        return _(error.obstacle.value, **error.values)
     if isinstance(error, LabelStudioError):
-        return _("Label Studio could not be used: %(cause)s", cause=error)
+        return _("Label Studio could not be used: %(cause)s", cause=cause(error))
     if isinstance(error, StorageError):
-        return _("The server's storage could not be used: %(cause)s", cause=error)
-    return _("This could not be used: %(cause)s", cause=error)
+        return _("The server's storage could not be used: %(cause)s", cause=cause(error))
+    return _("This could not be used: %(cause)s", cause=cause(error))
 
 
 @contextmanager
@@ -42,6 +45,8 @@ def failures_beside(field: Field, **elsewhere: Field) -> Iterator[None]:
     except (InputError, LabelStudioError) as error:
         if isinstance(error, RefusalError):
             field = elsewhere.get(error.obstacle.name.lower(), field)
+        elif isinstance(error, RefusedError) and error.status == HTTPStatus.UNAUTHORIZED:
+            field = elsewhere.get("token", field)
         field.errors = [*field.errors, explain(error)]
 
 
@@ -85,7 +90,7 @@ def _failure_page(status: int) -> ResponseReturnValue:
     messages = {
         403: _("This page is for managers."),
         404: _("There is nothing at this address."),
-        413: _("That is too large to send through the browser. Use the command cqaal import."),
+        413: _("That is too large to send through the browser. Split it, or pack it as a zip."),
         500: _("Something failed on the server. Its log says where."),
     }
     return render("failure", status, message=messages.get(status, _("The request was not valid.")))

@@ -1,10 +1,7 @@
 """What the forms share."""
 
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
 from decimal import Decimal
-from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from flask_babel import gettext as _
@@ -13,8 +10,7 @@ from wtforms import Field, StringField, ValidationError
 from wtforms.validators import StopValidation
 
 from cqaal.errors import InputError
-from cqaal.planning.amounts import parse_number
-from cqaal.web.pages.context import settings
+from cqaal.planning.amounts import parse_budget, parse_number
 from cqaal.web.pages.display import number
 
 
@@ -49,7 +45,7 @@ class NumberField(StringField):  # type: ignore[misc]
         if not typed:
             return
         try:
-            value = parse_number(typed)
+            value = self.parse(typed)
         except InputError:
             raise ValidationError(_("Write a plain number, such as 1250 or 12.50.")) from None
         if self._whole and not value.is_integer():
@@ -58,6 +54,11 @@ class NumberField(StringField):  # type: ignore[misc]
             limits = {"least": number(self._least), "most": number(self._most)}
             raise ValidationError(_("Write a number from %(least)s to %(most)s.", **limits))
         self.data = int(value) if self._whole else value
+
+    def parse(self, typed: str) -> float:
+        return parse_number(
+            re.sub(r"^(\d{1,3})[,.](000)$", r"\1\2", typed) if self._whole else typed
+        )
 
     def _value(self) -> str:
         if self.raw_data:
@@ -69,13 +70,11 @@ class NumberField(StringField):  # type: ignore[misc]
         return f"{written}0" if len(written.partition(".")[2]) == 3 else written
 
 
-@contextmanager
-def saved_upload(field: Field) -> Iterator[tuple[Path, str]]:
-    """A private copy of the file, and the name to call it by."""
-    sent = PureWindowsPath(field.data.filename).name
-    name = "".join(filter(str.isprintable, sent)).encode()[-200:].decode(errors="ignore")
-    name = name.strip(". ") or "upload"
-    with tempfile.TemporaryDirectory(dir=settings().home) as folder:
-        path = Path(folder, name)
-        field.data.save(path)
-        yield path, name
+class BudgetField(NumberField):
+    """It may be typed with its currency."""
+
+    currency = ""
+
+    def parse(self, typed: str) -> float:
+        amount, self.currency = parse_budget(typed)
+        return amount

@@ -10,12 +10,14 @@ from flask import (
     abort,
     after_this_request,
     current_app,
+    flash,
     g,
     redirect,
     request,
     session,
 )
 from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
 from flask_wtf.csrf import CSRFError, generate_csrf, validate_csrf
 from wtforms import ValidationError
 
@@ -30,7 +32,7 @@ _FORM_BYTES = 1 << 20
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
@@ -95,6 +97,8 @@ def _admit() -> ResponseReturnValue | None:
     # The login comes first, so that a stranger's upload is never parsed.
     if not getattr(view, "public", False):
         if g.account is None:
+            if request.method == "POST":  # the script asks for the login first, if it runs
+                flash(_("Your login had ended, so the form was not saved."), "warn")
             wanted = request.full_path.rstrip("?") if request.method == "GET" else "/"
             return redirect(link("accounts.log_in", next=None if wanted == "/" else wanted))
         if not (is_manager() or getattr(view, "for_reviewers", False)):

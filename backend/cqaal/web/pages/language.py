@@ -30,10 +30,10 @@ class _SourceDomain(Domain):  # type: ignore[misc]
 
 
 def install(app: Flask, pages: Blueprint) -> None:
-    babel = Babel(app, locale_selector=_language, timezone_selector=_zone)
+    babel = Babel(app, locale_selector=current_language, timezone_selector=_zone)
     babel.domain_instance = _SourceDomain()
     app.jinja_env.policies["ext.i18n.trimmed"] = True
-    app.jinja_env.globals.update(languages=LANGUAGES, language=_language)
+    app.jinja_env.globals.update(languages=LANGUAGES, language=current_language)
     pages.after_request(_remember_choice)
 
 
@@ -49,7 +49,7 @@ def _translations(language: str) -> Translations:
     return Translations(compiled)
 
 
-def _language() -> str:
+def current_language() -> str:
     asked = [request.args.get("lang"), request.cookies.get(_COOKIE)]
     asked += [tag.partition("-")[0].lower() for tag in request.accept_languages.values()]
     return next((code for code in asked if code and code in LANGUAGES), "en")
@@ -62,5 +62,5 @@ def _zone() -> str:
 
 def _remember_choice(response: Response) -> Response:
     if "lang" in request.args:
-        response.set_cookie(_COOKIE, _language(), _A_YEAR, httponly=True, samesite="Lax")
+        response.set_cookie(_COOKIE, current_language(), _A_YEAR, httponly=True, samesite="Lax")
     return response

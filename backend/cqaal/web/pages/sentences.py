@@ -1,15 +1,19 @@
 """Sentences that depend on the data, built from its figures so that they can be translated."""
 
 from cqaal.corpus.metrics import ENOUGH_NOTES
+from cqaal.domain.annotations import Annotation
 from cqaal.domain.assignments import Assignment
+from cqaal.domain.imports import Import
 from cqaal.domain.measurements import Measurement
+from cqaal.domain.notes import Answer
 from cqaal.domain.versions import Scoring
 from cqaal.planning.jobs import Reason, WaitReason
 from cqaal.planning.stopping import Advice
 from cqaal.quality.pairwise import Confusion
 from cqaal.services.models import pre_annotator_failure
+from cqaal.web.pages.causes import cause
 from cqaal.web.pages.context import context, project
-from cqaal.web.pages.display import label_title, money, number, word
+from cqaal.web.pages.display import label_title, money, number, person, word
 from cqaal.web.pages.language import gettext as _
 from cqaal.web.pages.words import model_title
 
@@ -18,12 +22,7 @@ def why_assigned(assignment: Assignment) -> str:
     if assignment.evidence.causes == (Reason.MODEL_CHECK,) and not assignment.assigned_by:
         return _(Reason.MODEL_CHECK.sentence, name=assignment.annotator)
     if assignment.assigned_by and not assignment.evidence.candidates:
-        return _(
-            "%(manager)s chose this person. The note is not pre-annotated.",
-            manager=assignment.assigned_by,
-        )
-    if assignment.assigned_by:
-        return _("%(manager)s moved the note to this person.", manager=assignment.assigned_by)
+        return _("%(manager)s chose this person.", manager=person(assignment.assigned_by))
     if not assignment.evidence.candidates:
         return _("This note is held out from training, and is not pre-annotated.")
     chosen = assignment.evidence.candidates[0]
@@ -31,15 +30,44 @@ def why_assigned(assignment: Assignment) -> str:
     sentences = (
         _(each.sentence, name=chosen.annotator, f1=f1) for each in assignment.evidence.causes
     )
-    return " ".join(sentences).replace("。 ", "。")
+    planned = " ".join(sentences).replace("。 ", "。")
+    if not assignment.assigned_by:
+        return planned
+    return _(
+        "%(manager)s moved the note to this person. As planned: %(reason)s",
+        manager=person(assignment.assigned_by),
+        reason=planned,
+    )
+
+
+def what_happened(event: Import | Assignment | Annotation | Answer) -> str:
+    """To a note."""
+    if isinstance(event, Import):
+        return _(
+            "%(name)s imported it from %(file)s", name=person(event.actor), file=event.name or "–"
+        )
+    if isinstance(event, Assignment):
+        return _("Given to %(name)s", name=event.annotator)
+    if isinstance(event, Annotation):
+        return _("%(name)s: %(value)s", name=person(event.annotator), value=word(event.outcome))
+    source = (
+        word(event.source) if event.findings is not None else _("The trusted answer was lifted")
+    )
+    return (
+        _("%(name)s: %(value)s", name=person(event.actor), value=source) if event.actor else source
+    )
 
 
 def why_waiting() -> str | None:
     """Why the last round handed out no more."""
+    if project().options.archived or project().missing:
+        return None
     if project().options.paused:
         return word(WaitReason.PAUSED)
     reason = project().waiting_reason
-    return word(WaitReason(reason)) if reason and reason != WaitReason.PAUSED else None
+    # These two are told from the project as it is now, and not as the last round found it.
+    is_stale = reason in (WaitReason.PAUSED, WaitReason.APPROVAL)
+    return word(WaitReason(reason)) if reason and not is_stale else None
 
 
 def advice_on_stopping(advice: Advice) -> tuple[str, str | None]:
@@ -73,11 +101,11 @@ def what_was_measured(measurement: Measurement) -> str:
 
 
 def why_no_pre_annotator() -> str | None:
-    cause = pre_annotator_failure(context())
-    return cause and _(
+    failure = pre_annotator_failure(context())
+    return failure and _(
         "The pre-annotator that you chose could not be used, so the fast model marks the notes. "
         "Retrain now, on Models, tries again. The cause: %(cause)s",
-        cause=cause,
+        cause=cause(failure),
     )
 
 

@@ -11,10 +11,12 @@ from wtforms import SelectChoice
 from cqaal.corpus.formats.registry import FORMATS, WRITE_FORMATS
 from cqaal.domain.accounts import Access
 from cqaal.domain.activity import Step, WorkerKind
+from cqaal.domain.annotations import Outcome
 from cqaal.domain.assignments import State
+from cqaal.domain.background import JobState
 from cqaal.domain.measurements import POOLED, SAVED_MODEL, TAUGHT
-from cqaal.domain.notes import ReviewReason
-from cqaal.domain.versions import Scoring
+from cqaal.domain.notes import NoteStage, ReviewReason, Source
+from cqaal.domain.versions import Scoring, Slip
 from cqaal.planning.jobs import Objective, Purpose
 from cqaal.planning.strategies import STRATEGIES, strategy_named
 from cqaal.reports.review import Voice
@@ -43,6 +45,45 @@ WORDS: Mapping[type[Enum], Mapping[Any, object]] = {
         State.ABANDONED: _l("Left undone"),
         State.RELEASED: _l("Taken back"),
         State.OVERRULED: _l("Reassigned"),
+        State.REJECTED: _l("Rejected"),
+    },
+    NoteStage: {
+        NoteStage.WAITING: _l("Waiting"),
+        NoteStage.PROPOSED: _l("To approve"),
+        NoteStage.QUEUED: _l("Handed out"),
+        NoteStage.ANNOTATED: _l("Annotated"),
+        NoteStage.TRUSTED: _l("Trusted answer"),
+        NoteStage.GOLD: _l("Gold set"),
+        NoteStage.EVALUATION: _l("Evaluation"),
+        NoteStage.SET_ASIDE: _l("Set aside"),
+    },
+    Outcome: {
+        Outcome.SUBMITTED: _l("Submitted"),
+        Outcome.SKIPPED: _l("Skipped"),
+        Outcome.DELETED: _l("Discarded"),
+        Outcome.UNPLANNED: _l("Work that nobody planned"),
+        Outcome.REVIEWED: _l("Reviewed"),
+    },
+    Source: {
+        Source.IMPORT: _l("Trusted answer, from a file"),
+        Source.REVIEW: _l("Settled in Review"),
+        Source.GROUND_TRUTH: _l("Trusted answer, starred in Label Studio"),
+        Source.PARENT: _l("Trusted answer, from its whole note"),
+        Source.RENAME: _l("Renamed a label"),
+        Source.UNKNOWN: _l("Trusted answer"),
+    },
+    Slip: {
+        Slip.MISSED: _l("Missed"),
+        Slip.INVENTED: _l("Marked where there is none"),
+        Slip.EDGES: _l("Different edges"),
+        Slip.LABEL: _l("Wrong label"),
+    },
+    JobState: {
+        JobState.WAITING: _l("Waiting"),
+        JobState.RUNNING: _l("Running"),
+        JobState.DONE: _l("Done"),
+        JobState.FAILED: _l("Failed"),
+        JobState.CANCELLED: _l("Discarded"),
     },
     ReviewReason: {
         ReviewReason.FLAGGED: _l("Flagged"),
@@ -60,7 +101,11 @@ WORDS: Mapping[type[Enum], Mapping[Any, object]] = {
         Scoring.EVALUATION: _l("On the evaluation notes"),
         Scoring.CROSS_VALIDATION: _l("Cross-validated on bought labels"),
     },
-    WorkerKind: {WorkerKind.QUEUES: _l("Queues"), WorkerKind.TRAINING: _l("Training")},
+    WorkerKind: {
+        WorkerKind.QUEUES: _l("Queues"),
+        WorkerKind.TRAINING: _l("Training"),
+        WorkerKind.JOBS: _l("Imports and exports"),
+    },
     Step: {
         Step.IDLE: _l("Nothing to do"),
         Step.SYNCING: _l("Reading Label Studio"),

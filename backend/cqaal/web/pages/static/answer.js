@@ -33,6 +33,17 @@ export class Answer {
     return { entities, relations, note_attributes: noteAttributes };
   }
 
+  /** All of it, for `restore`. */
+  snapshot() {
+    return JSON.stringify([[...this.#known], [...this.#chosen], this.#relations, this.noteAttributes]);
+  }
+
+  restore(snapshot) {
+    const [known, chosen, relations, noteAttributes] = JSON.parse(snapshot);
+    [this.#known, this.#chosen] = [new Map(known), new Set(chosen)];
+    [this.#relations, this.noteAttributes] = [relations, noteAttributes];
+  }
+
   has(mention) {
     return this.#chosen.has(JSON.stringify(mention));
   }

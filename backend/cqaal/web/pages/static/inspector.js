@@ -28,6 +28,8 @@ export function detailsOf(entity) {
   return [...titles, ...entity.codes].map((each) => (each.length > 24 ? `${each.slice(0, 23)}…` : each));
 }
 
+export const relationTitle = (name) => [...relation.options].find((each) => each.value === name)?.text ?? name;
+
 /** Takes off the attributes that an entity's new label does not have. */
 export function fit(entity) {
   for (const field of fields) {

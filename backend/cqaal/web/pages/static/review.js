@@ -1,12 +1,16 @@
 // The trusted answer of one note. Offsets count code points, as the server's do.
 import { Answer, keyOf, mentionOf, piecesOf } from "./answer.js";
+import { History } from "./history.js";
 import * as inspector from "./inspector.js";
+import { highlight, matchesOf } from "./search.js";
 
 const form = document.querySelector("#review");
 const view = form.querySelector(".answer");
 const relationList = form.querySelector(".relations");
 const words = form.querySelector("#words");
 const occurrence = form.querySelector("#occurrence");
+const matchCount = form.querySelector("#matches");
+const [undoer, redoer] = ["#undo", "#redo"].map((id) => form.querySelector(id));
 const remover = form.querySelector("#remove");
 const keepsOverlaps = form.querySelector("#overlap");
 const labelButtons = [...form.querySelectorAll("button[data-label]")];
@@ -16,6 +20,11 @@ const text = Array.from(JSON.parse(view.dataset.text));
 
 const sent = form.elements.answer;
 const answer = new Answer(JSON.parse(sent.dataset.onOffer), JSON.parse(sent.value));
+const history = new History(answer);
+const asOpened = "unsaved" in form.dataset ? null : JSON.stringify(answer);
+
+let isSaving = false;
+let matches = []; // of the typed words
 let picked = null; // the [start, end] that a label or Remove applies to
 let pickedEntity = null; // where that is one entity, and not a selection
 
@@ -48,7 +57,7 @@ function drawn(pieces, start, end) {
 
 function drawnRelation(relation) {
   const [source, target] = relation.slice(0, 2).map((end) => wordsOf(answer.entity(end)));
-  const title = JSON.parse(relationList.dataset.titles)[relation[2]] ?? relation[2];
+  const title = inspector.relationTitle(relation[2]);
   const [item, button] = ["li", "button"].map((tag) => document.createElement(tag));
   Object.assign(button, { type: "button", className: "button", textContent: "×" });
   button.ariaLabel = `${relationList.dataset.remove}: ${source} ${title} ${target}`;
@@ -66,6 +75,8 @@ function draw() {
   view.replaceChildren(...drawn(pieces, 0, text.length));
   relationList.replaceChildren(...answer.relations.map(drawnRelation));
   sent.value = JSON.stringify(answer);
+  history.record();
+  [undoer.disabled, redoer.disabled] = [!history.can(-1), !history.can(1)];
   for (const place of places) {
     const isOpen = !place.dataset.kind || detailOf(place)[2].every((mention) => answer.has(mention));
     const here = place.dataset.kind ? answer.detail(...detailOf(place)) : answer.within(boundsOf(place)).map(mentionOf);
@@ -92,6 +103,7 @@ function pick(bounds, entity = null) {
 
 function changed() {
   pick(null);
+  show(null);
   draw();
 }
 
@@ -104,6 +116,8 @@ function choose(place, value) {
 function show(bounds) {
   words.value = bounds ? slice(...bounds) : "";
   occurrence.parentElement.hidden = true;
+  [matches, matchCount.textContent] = [[], ""];
+  highlight(view, matches);
 }
 
 function mark(label) {
@@ -115,7 +129,6 @@ function mark(label) {
   const entity = label === undefined ? null : answer.entity(mention);
   if (entity) inspector.fit(entity);
   changed();
-  show(null);
   getSelection().removeAllRanges();
   // Drawing took the focus away: it goes to the entity that now stands here, or the next.
   const marks = entity ? marksOf(entity) : [...view.querySelectorAll("mark")];
@@ -144,18 +157,22 @@ function pickSelection() {
 }
 
 function pickTyped() {
-  const wanted = Array.from(words.value.trim().toLowerCase());
-  const found = [];
-  for (let start = 0; wanted.length && start + wanted.length <= text.length; start += 1) {
-    if (wanted.every((letter, index) => text[start + index].toLowerCase() === letter)) {
-      const end = start + wanted.length;
-      const around = `${slice(Math.max(start - 15, 0), start)}[${slice(start, end)}]${slice(end, end + 15)}`;
-      found.push(new Option(`${found.length + 1}. ${around}`, JSON.stringify([start, end])));
-    }
-  }
-  occurrence.replaceChildren(...found);
-  occurrence.parentElement.hidden = found.length < 2;
-  pick(found.length ? JSON.parse(occurrence.value) : null);
+  matches = matchesOf(words.value, slice(0));
+  const options = matches.map(([start, end], index) => {
+    const around = `${slice(Math.max(start - 15, 0), start)}[${slice(start, end)}]${slice(end, end + 15)}`;
+    return new Option(`${index + 1}. ${around}`);
+  });
+  occurrence.replaceChildren(...options);
+  occurrence.parentElement.hidden = matches.length < 2;
+  pickMatch(0);
+}
+
+function pickMatch(index) {
+  occurrence.selectedIndex = index;
+  pick(matches[index] ?? null);
+  highlight(view, matches, picked);
+  const none = words.value.trim() && matchCount.dataset.none;
+  matchCount.textContent = matches.length ? `${index + 1} / ${matches.length}` : none;
 }
 
 function pickEntity(event) {
@@ -172,12 +189,31 @@ function movePlace(step) {
   (place?.querySelector(":checked") ?? place?.querySelector("input"))?.focus();
 }
 
+function step(direction) {
+  history.go(direction);
+  changed();
+}
+
+const isTyping = (event) => event.target.matches("textarea, input:not([type=radio], [type=checkbox])");
+
 function commandFor(event) {
-  const key = event.key.toLowerCase();
-  if (key === "enter" && (event.ctrlKey || event.metaKey)) return () => form.requestSubmit();
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return null;
+  if (event.target.closest("dialog")) return null;
+  const [key, hasControl] = [event.key.toLowerCase(), event.ctrlKey || event.metaKey];
+  // A key that is still held from the last note must not act on this one, unseen.
+  const isHeld = event.repeat && (key === "enter" || (key === "n" && !isTyping(event)));
+  if (isHeld) return () => {};
+  if (key === "enter" && hasControl) return () => form.requestSubmit();
+  if (hasControl && "zy".includes(key) && !isTyping(event)) {
+    return () => step(key === "y" || event.shiftKey ? 1 : -1);
+  }
+  if (hasControl || event.altKey || event.isComposing) return null;
   // Enter in a field would otherwise save the answer.
   if (event.target === words || event.target === occurrence) {
+    if (key === "escape") return () => view.focus({ preventScroll: true }) ?? changed();
+    if (key.startsWith("arrow") && event.target === words && matches.length > 1) {
+      const move = { arrowdown: 1, arrowup: matches.length - 1 }[key];
+      return move && (() => pickMatch((occurrence.selectedIndex + move) % matches.length));
+    }
     return key === "enter" ? () => labelButtons[0].focus() : null;
   }
   if (inspector.panel.contains(event.target)) {
@@ -190,7 +226,8 @@ function commandFor(event) {
   }
   if (key === "/") return () => words.select() || words.focus();
   if (key === "delete" || key === "backspace") return () => remover.click();
-  const button = [...form.querySelectorAll("[data-key]")].find((one) => one.dataset.key === key);
+  const typed = event.shiftKey ? key.toUpperCase() : key;
+  const button = [...form.querySelectorAll("[data-key]")].find((one) => one.dataset.key === typed);
   return button && (() => button.click());
 }
 
@@ -204,7 +241,19 @@ document.addEventListener("selectionchange", pickSelection);
 view.addEventListener("focusin", pickEntity);
 view.addEventListener("click", pickEntity);
 words.addEventListener("input", pickTyped);
-occurrence.addEventListener("change", () => pick(JSON.parse(occurrence.value)));
+occurrence.addEventListener("change", () => pickMatch(occurrence.selectedIndex));
+undoer.addEventListener("click", () => step(-1));
+redoer.addEventListener("click", () => step(1));
+// What is no longer shown as picked must not take a label.
+document.addEventListener("pointerdown", ({ target }) => {
+  if (target.closest(".tools, .answer mark, dialog") || target === document.documentElement) return;
+  pick(null);
+  show(null);
+});
+form.addEventListener("formdata", () => (isSaving = true));
+addEventListener("beforeunload", (event) => {
+  if (!isSaving && sent.value !== asOpened) event.preventDefault();
+});
 remover.addEventListener("click", () => mark());
 for (const button of labelButtons) button.addEventListener("click", () => mark(button.dataset.label));
 for (const button of opinionButtons) {

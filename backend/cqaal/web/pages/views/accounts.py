@@ -4,17 +4,18 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from flask import Blueprint, redirect, request
+from flask import Blueprint, abort, g, redirect, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
+from flask_wtf.csrf import generate_csrf
 from wtforms import Field, PasswordField, SelectField, StringField
 from wtforms.validators import EqualTo
 
 from cqaal.auth.accounts import TooManyAttemptsError
 from cqaal.domain.accounts import Access
 from cqaal.domain.refusals import Obstacle, RefusalError
-from cqaal.web.pages.context import accounts, actor, done, link, render
+from cqaal.web.pages.context import account, accounts, actor, done, link, render
 from cqaal.web.pages.display import duration
 from cqaal.web.pages.failures import explain, failures_beside, local_path
 from cqaal.web.pages.fields import Form, Needed
@@ -72,6 +73,13 @@ def log_in() -> ResponseReturnValue:
     return render("login", form=form, has_accounts=bool(accounts().all()))
 
 
+@views.get("/login/state")
+@public
+def login_state() -> ResponseReturnValue:
+    """The script asks before it sends a form, so that an ended login loses nothing."""
+    return {"is_logged_in": g.account is not None, "token": generate_csrf()}
+
+
 @views.post("/logout")
 @for_reviewers_too
 def log_out() -> ResponseReturnValue:
@@ -117,6 +125,21 @@ def index() -> ResponseReturnValue:
             accounts().add(form.name.data, form.password.data, Access(form.access.data), actor())
             return done(_("The account is added."), "accounts.index")
     return render("accounts", form=form, accounts=accounts().all())
+
+
+@views.route("/accounts/password", methods=["GET", "POST"])
+def reset_password() -> ResponseReturnValue:
+    """Of somebody else. One's own takes the current one."""
+    others = (each for each in accounts().all() if each.name != account().name)
+    theirs = next(
+        (each for each in others if each.name == request.args.get("name")), None
+    ) or abort(404)
+    form = NewPasswordForm()
+    if form.validate_on_submit():
+        with failures_beside(form.password):
+            accounts().set_password(theirs.name, form.password.data, actor())
+            return done(_("%(name)s has a new password.", name=theirs.title), "accounts.index")
+    return render("reset", form=form, theirs=theirs)
 
 
 @views.post("/accounts/remove")

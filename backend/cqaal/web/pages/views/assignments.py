@@ -99,6 +99,13 @@ def approve() -> ResponseReturnValue:
     return done(message, "assignments.index")
 
 
+@views.post("/reject")
+def reject() -> ResponseReturnValue:
+    count = overrides.reject(context(), actor(), number_asked("up_to") or 0)
+    message = _("The round is rejected, and planning is paused. Change the rules, and resume it.")
+    return done(message if count else _("No round waits for approval."), "assignments.index")
+
+
 @views.post("/pause")
 def pause() -> ResponseReturnValue:
     setup.set_options(context(), actor(), paused=True)
@@ -109,18 +116,6 @@ def pause() -> ResponseReturnValue:
 def resume() -> ResponseReturnValue:
     setup.set_options(context(), actor(), paused=False)
     return done(_("Planning goes on."), "assignments.index")
-
-
-@views.post("/<key:key>/withdraw")
-def withdraw(key: int) -> ResponseReturnValue:
-    overrides.withdraw(context(), actor(), key)
-    return done(_("The note is withdrawn until you release it."), "assignments.one", key=key)
-
-
-@views.post("/<key:key>/release")
-def release(key: int) -> ResponseReturnValue:
-    overrides.release(context(), actor(), key)
-    return done(_("The note is back in the pool."), "assignments.one", key=key)
 
 
 @views.post("/<key:key>/second-opinion")

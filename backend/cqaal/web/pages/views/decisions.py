@@ -6,10 +6,12 @@ from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
 from wtforms import StringField
 
+from cqaal.domain.background import JobKind
 from cqaal.errors import NotFoundError
 from cqaal.reports.decisions import read_decisions
 from cqaal.services import decisions
-from cqaal.services.erasing import erase_notes, traces_of
+from cqaal.services.erasing import traces_of
+from cqaal.web.pages.background import start
 from cqaal.web.pages.context import IN_PROJECT, actor, context, done, render
 from cqaal.web.pages.fields import Form
 
@@ -46,9 +48,9 @@ def decide() -> ResponseReturnValue:
         case "release" | "leave" as choice:
             decisions.decide_withdrawn(context(), actor(), keys, release=choice == "release")
         case "label":
-            decisions.decide_dropped_label(context(), actor(), form["old"], form["new"] or None)
+            return start(JobKind.RENAME_LABEL, old=form["old"], new=form["new"] or None)
         case "text":
-            decisions.follow_text_field(context(), actor(), form["field"])
+            return start(JobKind.FOLLOW_TEXT, key=form["field"])
         case "links":
             decisions.dismiss_new_links(context())
         case _:
@@ -61,7 +63,7 @@ def erasing() -> ResponseReturnValue:
     form, traces = EraseForm(request.args), None
     if note_id := form.note.data:
         try:
-            traces = traces_of(context(), [note_id])
+            traces = traces_of(context(), [note_id], quickly=True)
         except NotFoundError:
             form.note.errors = [_("This project has no note with that ID.")]
     return render("setup/erase", form=form, traces=traces)
@@ -69,6 +71,4 @@ def erasing() -> ResponseReturnValue:
 
 @views.post("/setup/erase")
 def erase() -> ResponseReturnValue:
-    if not erase_notes(context(), actor(), [request.form["note"]]):
-        flash(_("Label Studio could not be used, so the worker will delete its tasks."), "warn")
-    return done(_("The note is erased."), "decisions.erasing")
+    return start(JobKind.ERASE, ids=[request.form["note"]])

@@ -4,12 +4,15 @@ from flask import Blueprint
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
-from wtforms import SelectField
+from wtforms import SelectField, ValidationError
 
+from cqaal.domain.background import JobKind
 from cqaal.domain.options import LARGEST_GOLD_SET
+from cqaal.domain.refusals import Obstacle
 from cqaal.planning.reserve import GOLD_NOTES
-from cqaal.services.gold import draw_gold, gold_price, gold_set, split_gold
+from cqaal.services.gold import gold_set, split_gold
 from cqaal.store.repository import Repository
+from cqaal.web.pages.background import as_typed, blame, ended_job, start
 from cqaal.web.pages.context import IN_PROJECT, actor, context, done, project, render
 from cqaal.web.pages.failures import failures_beside
 from cqaal.web.pages.fields import Form, Needed, NumberField
@@ -22,6 +25,10 @@ class DrawForm(Form):
     first = SelectField(_l("First person"), [Needed()], validate_choice=False)
     second = SelectField(_l("Second person"), [Needed()], validate_choice=False)
 
+    def validate_second(self, field: SelectField) -> None:
+        if field.data == self.first.data:
+            raise ValidationError(_(Obstacle.SAME_PERSON.value))
+
 
 class SplitForm(Form):
     share = NumberField(_l("For evaluation (per cent)"), [Needed()], most=100, default=50)
@@ -29,29 +36,22 @@ class SplitForm(Form):
 
 @views.get("")
 def index() -> ResponseReturnValue:
-    return _page(_blank_draw_form(), SplitForm())
+    job = ended_job(JobKind.GOLD_PRICE, JobKind.GOLD)
+    form = DrawForm(as_typed(job)) if job else _blank_draw_form()
+    if job:
+        form.validate()
+        blame(form.count, job)
+    return _page(form, SplitForm(), job.result.get("cost") if job else None)
 
 
 @views.post("/price")
 def price() -> ResponseReturnValue:
-    form, cost = DrawForm(), None
-    if form.validate():
-        with failures_beside(form.count, same_person=form.second, unavailable=form.first):
-            cost = gold_price(
-                context(), int(form.count.data or 0), form.first.data, form.second.data
-            )
-    return _page(form, SplitForm(formdata=None), cost)
+    return _start(JobKind.GOLD_PRICE)
 
 
 @views.post("/draw")
 def draw() -> ResponseReturnValue:
-    form = DrawForm()
-    if form.validate():
-        with failures_beside(form.count, same_person=form.second, unavailable=form.first):
-            count = int(form.count.data or 0)
-            draw_gold(context(), actor(), count, form.first.data, form.second.data)
-            return done(_("The notes are on their way to both queues."), "gold.index")
-    return _page(form, SplitForm(formdata=None))
+    return _start(JobKind.GOLD)
 
 
 @views.post("/split")
@@ -69,6 +69,13 @@ def split() -> ResponseReturnValue:
     return _page(_blank_draw_form(), form)
 
 
+def _start(kind: JobKind) -> ResponseReturnValue:
+    form = DrawForm()
+    if form.validate():
+        return start(kind, count=form.count.data, first=form.first.data, second=form.second.data)
+    return _page(form, SplitForm(formdata=None))
+
+
 def _blank_draw_form() -> DrawForm:
     return DrawForm(formdata=None, count=project().reserve.gold_notes or GOLD_NOTES)
 
@@ -83,7 +90,6 @@ def _page(
     draw_form.second.choices = present[1:] + present[:1]
     return render(
         "setup/gold",
-        200 if cost else None,
         cost=cost,
         draw_form=draw_form,
         split_form=split_form,

@@ -1,6 +1,5 @@
 """Model versions, and which one pre-annotates."""
 
-from dataclasses import replace
 from typing import Any
 
 from flask import Blueprint, request
@@ -9,14 +8,15 @@ from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
 from wtforms import SelectField, StringField, TextAreaField
 
+from cqaal.domain.background import JobKind
 from cqaal.domain.drafts import preferred
 from cqaal.domain.measurements import measurements
-from cqaal.services import setup
-from cqaal.services.downloads import write_model
-from cqaal.services.models import check_pre_annotator, publish, retrain_now
-from cqaal.services.outside.choosing import remove_drafts, set_sources
+from cqaal.reports.models import read_models
+from cqaal.services.models import publish, retrain_now
+from cqaal.services.outside.choosing import remove_drafts
 from cqaal.services.pre_annotation import reports_of
 from cqaal.sources.interface import parse_label_map
+from cqaal.web.pages.background import as_typed, blame, ended_job, start
 from cqaal.web.pages.context import (
     IN_PROJECT,
     actor,
@@ -27,14 +27,14 @@ from cqaal.web.pages.context import (
     render,
     services,
 )
-from cqaal.web.pages.downloads import download, scratch_file
 from cqaal.web.pages.failures import failures_beside
 from cqaal.web.pages.fields import Form, NumberField
 from cqaal.web.pages.sentences import what_was_measured, why_no_pre_annotator
-from cqaal.web.pages.words import MODEL_CHOICES, choices
+from cqaal.web.pages.words import MODEL_CHOICES, choices, model_title
 
 views = Blueprint("models", __name__, url_prefix=f"{IN_PROJECT}/models")
 views.add_app_template_global(measurements)
+views.add_app_template_global(model_title)
 views.add_app_template_global(what_was_measured)
 views.add_app_template_global(why_no_pre_annotator)
 
@@ -74,19 +74,20 @@ class SourcesForm(Form):
 
 @views.route("", methods=["GET", "POST"])
 def index() -> ResponseReturnValue:
-    options, form = project().options, _pre_annotator_form()
+    chosen, sources = ended_job(JobKind.PRE_ANNOTATOR), ended_job(JobKind.SOURCES)
+    form = _pre_annotator_form(formdata=request.form or as_typed(chosen))
     if form.validate_on_submit():
-        chosen: dict[str, Any] = {
-            "pre_annotator": form.pre_annotator.data,
-            "bert": (form.bert.data or "").strip() or None,
-            "teacher": (form.teacher.data or "").strip() or None,
-        }
-        with failures_beside(form.teacher if chosen["teacher"] else form.bert):
-            check_pre_annotator(options, replace(options, **chosen))
-            floor = (form.draft_floor.data or 0) / 100
-            setup.set_options(context(), actor(), draft_floor=floor, **chosen)
-            return done(_("Saved."), "models.index")
-    return _page(form, _sources_form(formdata=None))
+        return start(
+            JobKind.PRE_ANNOTATOR,
+            pre_annotator=form.pre_annotator.data,
+            bert=(form.bert.data or "").strip() or None,
+            teacher=(form.teacher.data or "").strip() or None,
+            draft_floor=(form.draft_floor.data or 0) / 100,
+        )
+    sources_form = _sources_form(formdata=as_typed(sources))
+    blame(form.teacher if form.teacher.data else form.bert, chosen)
+    blame(sources_form.sources, sources)
+    return _page(form, sources_form)
 
 
 @views.post("/sources")
@@ -94,9 +95,9 @@ def sources() -> ResponseReturnValue:
     form = _sources_form()
     if form.validate():
         names = [line.strip() for line in (form.sources.data or "").splitlines() if line.strip()]
-        with failures_beside(form.sources):
-            set_sources(context(), actor(), names, parse_label_map(form.label_map.data or ""))
-            return done(_("Saved."), "models.index")
+        with failures_beside(form.label_map):
+            label_map = parse_label_map(form.label_map.data or "")
+            return start(JobKind.SOURCES, names=names, label_map=label_map)
     return _page(_pre_annotator_form(formdata=None), form)
 
 
@@ -115,16 +116,13 @@ def retrain() -> ResponseReturnValue:
 @views.post("/use")
 def use() -> ResponseReturnValue:
     version = request.form["version"]
-    publish(context(), actor(), version)
+    publish(context(), actor(), version, pin="back" in request.form)
     return done(_("Version %(name)s now pre-annotates.", name=version), "models.index")
 
 
 @views.post("/download")
 def fetch() -> ResponseReturnValue:
-    version = request.form["version"]
-    with scratch_file() as stream:
-        write_model(context(), actor(), stream, version)
-    return download(stream, f"{version}.zip")
+    return start(JobKind.MODEL, version=request.form["version"])
 
 
 def _pre_annotator_form(**more: Any) -> PreAnnotatorForm:
@@ -145,7 +143,7 @@ def _page(form: PreAnnotatorForm, sources_form: SourcesForm) -> ResponseReturnVa
         "models",
         form=form,
         sources_form=sources_form,
-        page=context().read(lambda repo: repo.reports.versions(page_asked())),
+        found=read_models(context(), page_asked(), only_stored="all" not in request.args),
         reports=reports,
         preferred=preferred(reports),
         endpoint=services().sources.endpoint,

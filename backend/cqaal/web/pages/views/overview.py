@@ -17,7 +17,7 @@ def index() -> ResponseReturnValue:
     return render(
         "overview",
         overview=overview,
-        kinds=WorkerKind,
+        kinds=(WorkerKind.QUEUES, WorkerKind.TRAINING),
         advice=advice_on_stopping(overview.advice),
         why_waiting=why_waiting(),
     )

@@ -8,12 +8,14 @@ from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
 from wtforms import BooleanField, SelectField, StringField, ValidationError
 
+from cqaal.domain.background import JobKind
 from cqaal.domain.options import LONGEST_QUEUE
 from cqaal.planning.team import Annotator
-from cqaal.reports.status import queue_links
+from cqaal.reports.status import personal_links, queue_links
 from cqaal.services import setup
 from cqaal.sources.interface import is_model
 from cqaal.store.repository import Repository
+from cqaal.web.pages.background import as_typed, blame, ended_job, start
 from cqaal.web.pages.context import (
     IN_PROJECT,
     accounts,
@@ -23,7 +25,9 @@ from cqaal.web.pages.context import (
     project,
     render,
     services,
+    settings,
 )
+from cqaal.web.pages.display import person
 from cqaal.web.pages.failures import failures_beside, studio_may_be_down
 from cqaal.web.pages.fields import Form, Needed, NumberField
 from cqaal.web.pages.words import choices
@@ -92,18 +96,23 @@ def index() -> ResponseReturnValue:
         with failures_beside(form.name):
             setup.set_member(context(), actor(), form.annotator(form.name.data))
             return done(_("%(name)s is in the team.", name=form.name.data), "people.index")
-    return _page(form, _model_form(formdata=None))
+    model_form = _model_form(formdata=as_typed(job := ended_job(JobKind.ADD_MODEL)))
+    blame(model_form.name, job)
+    return _page(form, model_form)
+
+
+@views.post("/queue-name")
+def queue_name() -> ResponseReturnValue:
+    context().ls_project().show_queue_name()
+    return done(_("Saved."), "people.index")
 
 
 @views.post("/model")
 def model() -> ResponseReturnValue:
     form = _model_form()
     if form.validate():
-        name = (form.name.data or "").strip()
-        with failures_beside(form.name):
-            setup.set_member(context(), actor(), form.annotator(name))
-            setup.set_options(context(), actor(), model_share=(form.share.data or 0) / 100)
-            return done(_("%(name)s is in the team.", name=name), "people.index")
+        terms = form.annotator((form.name.data or "").strip())
+        return start(JobKind.ADD_MODEL, terms=terms, share=(form.share.data or 0) / 100)
     return _page(NewMemberForm(formdata=None), form)
 
 
@@ -113,13 +122,15 @@ def reviewer() -> ResponseReturnValue:
     if form.validate():
         with failures_beside(form.name):
             setup.set_reviewer(context(), actor(), form.annotator(form.name.data))
-            return done(_("%(name)s is in the team.", name=form.name.data), "people.index")
+            return done(_("%(name)s is in the team.", name=person(form.name.data)), "people.index")
     return _page(NewMemberForm(formdata=None), _model_form(formdata=None), form)
 
 
 def _reviewer_form(**more: Any) -> NewReviewerForm:
     form, team = NewReviewerForm(prefix="reviewer", **more), context().read(Repository.members)
-    form.name.choices = [each.name for each in accounts().all() if each.name.lower() not in team]
+    form.name.choices = choices(
+        {each.name: each.title for each in accounts().all() if each.name not in team}
+    )
     return form
 
 
@@ -132,14 +143,18 @@ def _page(
 ) -> ResponseReturnValue:
     team, links, invitation = context().read(Repository.members), {}, None
     form.name.choices = [form.name.data] if form.name.data else []
+    shows_name = True
     with studio_may_be_down():
         links = queue_links(context())
         emails = {account.email for account in services().label_studio().accounts()}
         form.name.choices = sorted(emails - team.keys())
         invitation = services().label_studio().invitation_link()
+        shows_name = project().missing or context().ls_project().overview.shows_queue_name
     values: dict[str, Any] = {
         "team": team,
         "links": links,
+        "pages": personal_links(context(), settings().public_url or request.url_root.rstrip("/")),
+        "shows_name": shows_name,
         "invitation": invitation,
         "model_form": model_form,
         "reviewer_form": reviewer_form or _reviewer_form(formdata=None),
@@ -149,18 +164,20 @@ def _page(
 
 @views.route("/member", methods=["GET", "POST"])
 def member() -> ResponseReturnValue:
-    person = context().read(Repository.members).get(request.args.get("name", "")) or abort(404)
-    terms = person.annotator()
+    colleague = context().read(Repository.members).get(request.args.get("name", "")) or abort(404)
+    terms = colleague.annotator()
     prices = {"hour": terms.hourly_rate, "task": terms.per_task, "token": terms.per_million_tokens}
     basis = next(name for name, price in prices.items() if price is not None)
-    form = MemberForm(rate=prices[basis], basis=basis, capacity=terms.capacity, away=person.away)
-    if person.is_model:
+    form = MemberForm(rate=prices[basis], basis=basis, capacity=terms.capacity, away=colleague.away)
+    if colleague.is_model:
         form.basis.choices = choices(_MODEL_BASES)
     if form.validate_on_submit():
         with failures_beside(form.rate):
-            setup.set_member(context(), actor(), form.annotator(person.name), away=form.away.data)
+            setup.set_member(
+                context(), actor(), form.annotator(colleague.name), away=form.away.data
+            )
             return done(_("Saved."), "people.index")
-    return render("setup/member", form=form, member=person)
+    return render("setup/member", form=form, member=colleague)
 
 
 @views.post("/remove")

@@ -1,5 +1,7 @@
 """Reaching Label Studio, and connecting its projects."""
 
+import re
+
 from flask import Blueprint, abort, redirect
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
@@ -8,13 +10,14 @@ from wtforms import PasswordField, SelectField, StringField, TextAreaField, Vali
 from wtforms.validators import Length
 
 from cqaal.errors import LabelStudioError
-from cqaal.labelstudio.label_config import config_for_labels, ready_config
+from cqaal.labelstudio.label_config import IN_CHINESE, config_for_labels, ready_config
 from cqaal.services import setup
 from cqaal.services.wiring import label_studio_access, remember_label_studio
 from cqaal.web.pages.context import actor, done, is_manager, link, render, services, settings
 from cqaal.web.pages.failures import explain, failures_beside
 from cqaal.web.pages.fields import Form, Needed
 from cqaal.web.pages.guard import for_reviewers_too
+from cqaal.web.pages.language import LANGUAGES, current_language
 from cqaal.web.pages.words import choices
 
 views = Blueprint("projects", __name__)
@@ -23,7 +26,6 @@ _OWN = "own"
 _LABEL_SETS = {
     "clinical": _l("Clinical entities"),
     "findings": _l("Findings, with assertion, codes and doses"),
-    "findings-zh": _l("Findings, with Chinese names"),
     "deidentification": _l("Personal details, for de-identification"),
     _OWN: _l("My own"),
 }
@@ -48,11 +50,24 @@ class ConnectForm(Form):
 class CreateForm(Form):
     title = StringField(_l("Title"), [Needed(), Length(3, 50)])  # Label Studio's limits
     labels = SelectField(_l("Labels"), choices=choices(_LABEL_SETS))
-    own = TextAreaField(_l("My own labels"), description=_l("One on each line."))
+    own = TextAreaField(
+        _l("My own labels"), description=_l("One on each line, or with commas between.")
+    )
+    language = SelectField(
+        _l("Language of the labelling screen"), choices=choices(LANGUAGES), default=current_language
+    )
 
     def own_labels(self) -> list[str]:
-        lines = (" ".join(line.split()) for line in (self.own.data or "").splitlines())
+        lines = (
+            " ".join(line.split()) for line in re.split(r"[\n\t,;，；、]", self.own.data or "")
+        )
         return list(dict.fromkeys(filter(None, lines)))
+
+    def label_config(self) -> str:
+        ending = IN_CHINESE if self.language.data == "zh" else ""
+        if self.labels.data == _OWN:
+            return config_for_labels(self.own_labels(), f"clinical{ending}")
+        return ready_config(f"{self.labels.data}{ending}")
 
     def validate_own(self, _field: TextAreaField) -> None:
         if self.labels.data == _OWN and not self.own_labels():
@@ -62,7 +77,7 @@ class CreateForm(Form):
 @views.get("/")
 @for_reviewers_too
 def home() -> ResponseReturnValue:
-    projects = services().store.projects()
+    projects = [each for each in services().store.projects() if not each.options.archived]
     if len(projects) == 1:
         return redirect(link(_first_view(), project_id=projects[0].id))
     return redirect(link("projects.index"))
@@ -80,7 +95,7 @@ def label_studio() -> ResponseReturnValue:
         abort(403)
     form = LabelStudioForm()
     if form.validate():
-        with failures_beside(form.url):
+        with failures_beside(form.url, token=form.token):
             remember_label_studio(settings(), form.url.data, form.token.data.strip())
             return done(_("Label Studio answers."), "projects.index")
     return _page(studio_form=form)
@@ -100,11 +115,10 @@ def create() -> ResponseReturnValue:
     form = CreateForm()
     if form.validate():
         with failures_beside(form.title):
-            kind = form.labels.data
-            config = config_for_labels(form.own_labels()) if kind == _OWN else ready_config(kind)
-            return _connect(
-                services().label_studio().create_project(form.title.data.strip(), config)
-            )
+            label_studio, title = services().label_studio(), form.title.data.strip()
+            if title.casefold() not in map(str.casefold, label_studio.projects().values()):
+                return _connect(label_studio.create_project(title, form.label_config()))
+            form.title.errors = [_("Label Studio has a project with this title already.")]
     return _page(create_form=form)
 
 
@@ -136,7 +150,7 @@ def _page(**sent: Form) -> ResponseReturnValue:
     )
     return render(
         "projects",
-        projects=projects,
+        projects=sorted(projects, key=lambda each: each.options.archived),
         first_view=_first_view(),
         address=address,
         answers=titles is not None,

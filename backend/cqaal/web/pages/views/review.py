@@ -18,9 +18,11 @@ from cqaal.services.overrides import ask_second_opinion
 from cqaal.services.review import adjudicate
 from cqaal.web.pages.context import (
     IN_PROJECT,
+    accounts,
     actor,
     context,
     done,
+    is_manager,
     number_asked,
     page_asked,
     project,
@@ -47,26 +49,30 @@ _answers = TypeAdapter(_Answer)
 @for_reviewers_too
 def index() -> ResponseReturnValue:
     kind = member_asked(ReviewReason, "kind")
-    found = review_list(context(), kind, page_asked())
-    return render(
-        "review", found=found, kind=kind, kinds=ReviewReason, settled=number_asked("settled")
-    )
+    past = request.args.get("kind") == "settled"
+    found = review_list(context(), kind, page_asked(), settled=past)
+    values: dict[str, Any] = {"past": past, "settled": number_asked("settled")}
+    return render("review", found=found, kind=kind, kinds=ReviewReason, **values)
 
 
 @views.route("/<key:key>", methods=["GET", "POST"])
 @for_reviewers_too
 def note(key: int) -> ResponseReturnValue:
     kind = member_asked(ReviewReason, "kind")
-    case = review_case(context(), key, kind)
+    case = review_case(context(), key, kind, any_note=is_manager())
     answer, opened = case.first_answer, _opened()
     if request.method == "POST":
         sent = _answer_sent()
         try:
             adjudicate(context(), actor(), key, sent, request.form["stamp"], opened)
         except RefusalError as error:
+            if not (is_manager() or _is_an_account(error.values.get("name"))):
+                error.values = {"name": _("An annotator")}  # a reviewer is told no names
             flash(explain(error), "bad")
             answer = fitting(sent, case.note.text, project().label_names)
         else:
+            if "note" in request.args:
+                return done(_("The answer is saved."), "notes.one", key=key)
             view = "review.note" if case.next_key else "review.index"
             return done(_("The answer is saved."), view, key=case.next_key, kind=kind, settled=key)
     values: dict[str, Any] = {"opened": opened.timestamp(), "settled": number_asked("settled")}
@@ -84,6 +90,10 @@ def as_answer(findings: Findings) -> object:
     """For the script, which sends it back in the same form."""
     answer = _Answer(findings.entities, findings.relations, findings.note_attributes)
     return _answers.dump_python(answer, mode="json")
+
+
+def _is_an_account(name: object) -> bool:
+    return any(name in (each.name, each.title) for each in accounts().all())
 
 
 def _opened() -> datetime:

@@ -1,18 +1,21 @@
 """Set-up: the budget, and how it is to be spent."""
 
+from babel.numbers import is_currency
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
-from wtforms import BooleanField, SelectField, StringField
+from wtforms import BooleanField, SelectField, StringField, ValidationError
 from wtforms.validators import Length
 
+from cqaal.domain.background import JobKind
 from cqaal.domain.options import LARGEST_GOLD_SET, LONGEST_QUEUE
 from cqaal.planning.jobs import Objective, Policy
 from cqaal.services import setup
+from cqaal.web.pages.background import start
 from cqaal.web.pages.context import IN_PROJECT, actor, context, done, project, render
 from cqaal.web.pages.failures import failures_beside
-from cqaal.web.pages.fields import Form, Needed, NumberField
+from cqaal.web.pages.fields import BudgetField, Form, Needed, NumberField
 from cqaal.web.pages.words import SHARES, STRATEGY_NAMES, WORDS, choices
 
 views = Blueprint("rules", __name__, url_prefix=f"{IN_PROJECT}/setup/rules")
@@ -28,7 +31,7 @@ _OPTIONS = (
 
 
 class RulesForm(Form):
-    budget = NumberField(_l("Budget"), description=_l("Leave it empty for no limit."))
+    budget = BudgetField(_l("Budget"), description=_l("Leave it empty for no limit."))
     currency = StringField(
         _l("Currency"), [Length(max=12)], description=_l("For example EUR or 元")
     )
@@ -82,6 +85,11 @@ class RulesForm(Form):
         description=_l("When half as much money again would add under half a point of F1."),
     )
 
+    def validate_budget(self, field: BudgetField) -> None:
+        codes = {field.currency.upper(), (self.currency.data or "").strip().upper()}
+        if len(codes) > 1 and all(map(is_currency, codes)):
+            raise ValidationError(_("That is not the currency beside it."))
+
     def policy(self) -> Policy:
         shares = {name: (self[name].data or 0) / 100 for name in SHARES}
         return Policy(self.strategy.data, Objective(self.objective.data), **shares)
@@ -100,7 +108,7 @@ def index() -> ResponseReturnValue:
         with failures_beside(form.strategy):
             changes = {name: form[name].data for name in _OPTIONS}
             changes["gold_notes"] = form.gold_notes.data or 0
-            currency = (form.currency.data or "").strip()
+            currency = (form.currency.data or "").strip() or form.budget.currency
             setup.set_options(
                 context(), actor(), policy=form.policy(), currency=currency, **changes
             )
@@ -110,5 +118,4 @@ def index() -> ResponseReturnValue:
 
 @views.post("/passages")
 def passages() -> ResponseReturnValue:
-    setup.set_passages(context(), actor(), passages=request.form["passages"] == "on")
-    return done(_("Saved."), "rules.index")
+    return start(JobKind.PASSAGES, passages=request.form["passages"] == "on")

@@ -2,7 +2,7 @@
 
 from datetime import date, datetime, time, timedelta
 
-from flask import Blueprint, request
+from flask import Blueprint
 from flask.typing import ResponseReturnValue
 from flask_babel import get_timezone
 from flask_babel import gettext as _
@@ -10,14 +10,14 @@ from flask_babel import lazy_gettext as _l
 from wtforms import DateField, ValidationError
 from wtforms.validators import Optional
 
+from cqaal.domain.background import JobKind
 from cqaal.reports.team import read_team
-from cqaal.services.pay import close_period, payments
+from cqaal.services.pay_sheet import WORDS, PaySheet
 from cqaal.store.paging import Page
-from cqaal.web.pages.context import IN_PROJECT, actor, context, page_asked, project, render
-from cqaal.web.pages.downloads import download, scratch_file
+from cqaal.web.pages.background import start
+from cqaal.web.pages.context import IN_PROJECT, context, page_asked, render
 from cqaal.web.pages.fields import Form
 from cqaal.web.pages.sentences import what_was_confused
-from cqaal.web.pages.timesheet import write_timesheet
 
 views = Blueprint("team", __name__, url_prefix=f"{IN_PROJECT}/team")
 
@@ -45,17 +45,15 @@ def index() -> ResponseReturnValue:
     return _page(PeriodForm())
 
 
-@views.get("/hours")
+@views.post("/hours")
 def hours() -> ResponseReturnValue:
-    form = PeriodForm(request.args)
+    form = PeriodForm()
     if not form.validate():
-        return _page(form, 422)
+        return _page(form)
     since = form.first.data and _midnight(form.first.data)
     until = form.last.data and _midnight(form.last.data + timedelta(days=1))
-    close_period(context(), actor(), since, until)
-    with scratch_file() as stream:
-        write_timesheet(stream, payments(context(), since, until), project().options.currency)
-    return download(stream, "hours.xlsx")
+    sheet = PaySheet(since, until, str(get_timezone()), {each: _(each) for each in WORDS})
+    return start(JobKind.PAY_SHEET, sheet=sheet)
 
 
 def _midnight(day: date) -> datetime:
@@ -64,8 +62,8 @@ def _midnight(day: date) -> datetime:
     return moment
 
 
-def _page(form: PeriodForm, status: int = 200) -> ResponseReturnValue:
+def _page(form: PeriodForm) -> ResponseReturnValue:
     people, report = read_team(context())
     pairs = Page.cut(report.pairs if report else (), page_asked())
     values = {"people": people, "report": report, "pairs": pairs, "confused": what_was_confused}
-    return render("team", status, form=form, **values)
+    return render("team", form=form, **values)

@@ -1,126 +1,47 @@
-"""Importing notes and their answers: nothing of a corpus that is refused, and nothing twice."""
+"""Merging one batch of a file's notes and answers into the project."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 
 from cqaal.corpus import Findings
 from cqaal.corpus.documents import Document, Holdout
 from cqaal.corpus.formats import content_id
 from cqaal.domain.annotations import Annotation, Outcome
-from cqaal.domain.conflicts import Conflicts, OnConflict
+from cqaal.domain.conflicts import ClashError, Conflicts, OnClash
 from cqaal.domain.holdout import hold_out, holdout_of
+from cqaal.domain.imports import ImportResult
 from cqaal.domain.notes import Answer, Note, Role, Source
 from cqaal.domain.project import Project
 from cqaal.domain.review import reassess
 from cqaal.domain.text import digest_of
 from cqaal.domain.trust import set_answer
 from cqaal.errors import InputError
-from cqaal.messages import N_
-from cqaal.progress import Progress, unwatched
 from cqaal.services.context import ProjectContext
 from cqaal.services.cutting import import_passages
-from cqaal.services.staging import NOTES_AT_ONCE, StagedNotes, check_storable, staged
+from cqaal.services.importing.clashes import without_clashes
+from cqaal.services.importing.journal import Journal
 from cqaal.store.repository import Repository
 
 
-@dataclass(slots=True)
-class ImportResult:
-    """What an import changed."""
-
-    added: int = 0
-    known: int = 0
-    trusted: int = 0
-    annotations: int = 0
-    answers_replaced: int = 0
-    roles_changed: int = 0
-    kept: int = 0  # notes that differ in the file, and stay as the project has them
-    set_aside: int = 0  # notes that now share a patient or their text with a held-out one
-
-    def changes(self) -> dict[str, int]:
-        """What was not simply added, by its description."""
-        return {
-            N_("Answers replaced"): self.answers_replaced,
-            N_("Roles changed"): self.roles_changed,
-            N_("Notes that differ in the file, left as they were"): self.kept,
-            N_("Notes set aside for sharing a patient or text with a held-out note"): (
-                self.set_aside
-            ),
-        }
-
-
-def import_notes(
-    context: ProjectContext,
-    actor: str,
-    documents: Iterable[Document],
-    *,
-    evaluation: bool = False,
-    on_conflict: OnConflict = OnConflict.REFUSE,
-    progress: Progress = unwatched,
-) -> ImportResult:
-    """Add what is new. `evaluation` keeps these notes for scoring only.
-
-    `on_conflict` decides about a note that has another answer or role here. An annotation never
-    replaces another, and a model's output or an unsettled merge is not an answer.
-
-    A large corpus is stored a batch at a time, so an import that was killed goes on when repeated.
-    """
-    project = context.read(lambda repo: repo.project)
-    notes = (_checked(each, project, evaluation) for each in documents)
-    with staged(notes) as waiting:
-        if waiting.count > NOTES_AT_ONCE:
-            _rehearse(context, waiting, on_conflict)
-        result, done = ImportResult(), 0
-        for batch in waiting.batches():
-            with context.changing() as repo:
-                conflicts = Conflicts(on_conflict)
-                _add(context, repo, actor, batch, result, conflicts)
-                conflicts.check()
-                if (done := done + len(batch)) == waiting.count:
-                    usual = ("added", "known", "trusted", "annotations")
-                    counts = {name: n for name, n in asdict(result).items() if n or name in usual}
-                    context.audit(repo, actor, "import", **counts, evaluation=evaluation)
-            progress(done, waiting.count)
-    return result
-
-
-def _checked(document: Document, project: Project, evaluation: bool) -> Document:
-    check_storable(document)
-    for findings in filter(None, (document.answer, *document.opinions.values())):
-        checked_findings(findings, document, project)
-    return replace(document, role=Holdout.EVALUATION) if evaluation else document
-
-
-def _rehearse(context: ProjectContext, waiting: StagedNotes, on_conflict: OnConflict) -> None:
-    """Meet any refusal before the first batch is stored. Only known notes can cause one."""
-    conflicts = Conflicts(on_conflict)
-    for batch in waiting.batches():
-        with context.rehearsing() as repo:
-            ids = repo.notes.by_ids({each.id for each in batch})
-            texts = {
-                note.text for note in repo.notes.by_digests({digest_of(e.text) for e in batch})
-            }
-            if known := [each for each in batch if each.id in ids or each.text in texts]:
-                _add(context, repo, "", known, ImportResult(), conflicts)
-    conflicts.check()
-
-
-def _add(
+def merge_batch(
     context: ProjectContext,
     repo: Repository,
     actor: str,
     documents: list[Document],
     result: ImportResult,
     conflicts: Conflicts,
+    journal: Journal,
 ) -> None:
-    documents = under_known_ids(repo, documents)
-    notes, new_ids, has_new_patients = _find_or_add(repo, documents)
+    documents = under_known_ids(repo, without_clashes(repo, documents, conflicts, journal))
+    notes, new_ids, has_new_patients = _find_or_add(repo, documents, journal)
+    result.clashes += len(conflicts.texts)
+    result.replaced += len(conflicts.texts) * (conflicts.on_clash is OnClash.REPLACE)
     result.added += len(new_ids)
     result.known += len(documents) - len(new_ids)
     result.set_aside += _set_roles(repo, documents, notes, new_ids, conflicts, has_new_patients)
     parts = [*zip(documents, notes, strict=True), *import_passages(context, repo, documents, notes)]
-    _add_answers(repo, actor, parts, context.now(), result, conflicts)
+    _add_answers(repo, actor, parts, context.now(), result, conflicts, journal)
     if any(each.passages for each in documents):
         repo.notes.set_relatives_aside()
     if conflicts.file_wins:
@@ -159,7 +80,9 @@ def _was_unnamed(document: Document, note: Note) -> bool:
     return is_kept or document.id == content_id(document.text, document.group)
 
 
-def _find_or_add(repo: Repository, documents: list[Document]) -> tuple[list[Note], set[str], bool]:
+def _find_or_add(
+    repo: Repository, documents: list[Document], journal: Journal
+) -> tuple[list[Note], set[str], bool]:
     """A note for each document, the new ones' ids, and whether a known one's patient is new."""
     by_id = repo.notes.by_ids({document.id for document in documents})
     new_texts = {digest_of(document.text) for document in documents if document.id not in by_id}
@@ -175,6 +98,8 @@ def _find_or_add(repo: Repository, documents: list[Document]) -> tuple[list[Note
         elif document.id not in by_id:
             by_id[document.id] = Note(id=document.id, text=document.text)
             added.append(by_id[document.id])
+            journal.added.add(by_id[document.id])
+        journal.watch(by_id[document.id])
         _describe(by_id[document.id], document)
     repo.add(*added)
     notes, new_ids = [by_id[document.id] for document in documents], {note.id for note in added}
@@ -183,10 +108,10 @@ def _find_or_add(repo: Repository, documents: list[Document]) -> tuple[list[Note
 
 def _describe(note: Note, document: Document) -> None:
     if note.text != document.text:
-        raise InputError(
-            f"note {document.id!r} is already in the project with another text; give it a new id"
-        )
+        raise ClashError([document.id])
     note.id, note.imported = document.id, True
+    if note.replaced:
+        note.replaced = note.held = False
     place = {"parent": document.parent, "offset": document.offset}
     note.extra = {
         **note.extra,
@@ -240,6 +165,7 @@ def _add_answers(
     now: datetime,
     result: ImportResult,
     conflicts: Conflicts,
+    journal: Journal,
 ) -> None:
     project = repo.project
     # A change of role can put a note up for review, or take it off.
@@ -248,6 +174,7 @@ def _add_answers(
     added: list[Annotation] = []
     history: list[Answer] = []
     for document, note in answered:
+        journal.watch(note)
         trusted = document.answer and checked_findings(document.answer, note, project)
         if trusted is not None and not _is_known(trusted, note):
             overrules = _overrules(trusted, note, known[note.key])
@@ -269,6 +196,7 @@ def _add_answers(
                 added.append(annotation)
         reassess(note, known[note.key])
     repo.add(*added, *history)
+    journal.annotations += added
     result.trusted += len(history)
     result.annotations += len(added)
 

@@ -32,7 +32,7 @@ def read_forecast(
     sample = sample_of(Document(note.id, note.text, eligible=note.eligible) for note in waiting)
     cuts = project.options.cuts_notes
     cutter = Cutter.for_notes([*sample, *done.notes]) if cuts else Cutter(None)
-    pool = Pool(counts.waiting + counts.queued + partly, sample, cutter)
+    pool = Pool(counts.to_label + partly, sample, cutter)
     team = replace(team, budget=None if budget is None else max(budget - spent, 0))
     models = context.services.models.load(project.id, version_of(context.services, project))
     policy = project.options.policy

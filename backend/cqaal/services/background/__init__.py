@@ -1,0 +1,1 @@
+"""Jobs that a page starts, and that a worker of their own does in turn."""
