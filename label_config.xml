@@ -1,4 +1,5 @@
 <View>
+  <Header value="Queue of $cqaal_assignee" size="5" style="margin: 6px"/>
   <Labels name="label" toName="text">
     <Label value="disease" background="#d55e00"/>
     <Label value="symptom" background="#e69f00"/>

@@ -3,6 +3,9 @@
 from playwright.sync_api import expect
 
 from cqaal.corpus import Document
+from cqaal.domain.refusals import Obstacle
+from cqaal.reports.status import personal_links
+from cqaal.services.in_hand import assignments_in_hand
 from cqaal.services.setup import set_terms
 from tests.support.editor import MARKED, TEXT, mark, open_queue, submit
 
@@ -30,7 +33,7 @@ def test_an_annotator_corrects_a_note_and_the_model_learns_it(
 ):
     project = label_studio.new_project()
     ana, bo = label_studio.new_user("ana"), label_studio.new_user("bo")
-    links = backend.connect(project, ana, bo)
+    backend.connect(project, ana, bo)
     set_terms(backend.services.context(project), "test", TERMS)
     others = [Document(f"bo-{n}", f"Not for Ana, {n}.", eligible=(bo.email,)) for n in range(3)]
     backend.import_notes(project, [*others, *(note(word, ana.email) for word in WORDS)])
@@ -41,9 +44,20 @@ def test_an_annotator_corrects_a_note_and_the_model_learns_it(
     assert len(queue) == 3
 
     page = new_page()
-    open_queue(page, label_studio, ana, links[ana.email])
+    open_queue(page, label_studio, ana, f"{label_studio.url}/projects/{project}/data")
+    expect(page.get_by_text("Open your own link")).to_be_visible()
+    expect(page.get_by_text("Not for Ana")).to_have_count(0)
+
+    context = backend.services.context(project)
+    own_page = personal_links(context)[ana.email]
+    head = next(e for e in context.read(lambda r: r.assignments.open()) if e.annotator == ana.email)
+    assert assignments_in_hand(context, [head.key]) == {}
+    page.goto(own_page)
+    page.get_by_role("link", name="Start labelling").click()
     expect(page.locator(TEXT)).to_have_text(queue[0])
+    expect(page.get_by_text(f"Queue of {ana.email}")).to_be_visible()
     expect(page.locator(MARKED)).to_have_text(["wheeze"])
+    assert assignments_in_hand(context, [head.key]) == {head.key: Obstacle.IN_HAND}
     page.screenshot(path=tmp_path / "1-pre-annotated.png")
 
     correct(page)
@@ -61,5 +75,7 @@ def test_an_annotator_corrects_a_note_and_the_model_learns_it(
     submit(page)
     expect(page.get_by_text("No More Tasks Left in Queue")).to_be_visible()
     backend.caught_up(project, lambda status: status.notes.annotated == 3)
+    page.goto(own_page)
+    expect(page.locator("main")).to_contain_text("Nothing is waiting for you.")
     right = {ana.email: [[4, 10, "symptom"], [21, 27, "treatment"]]}
     assert [each["annotations"] for each in backend.export(project)] == [right] * 3

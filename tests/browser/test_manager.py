@@ -1,9 +1,9 @@
 """A whole project from the browser alone, against a real Label Studio."""
 
+import csv
 import json
 import re
 from dataclasses import replace
-from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -38,6 +38,13 @@ class Manager:
     def reload_until(self, condition, what):
         return wait_for(lambda: self.page.reload() and condition(), what, seconds=240)
 
+    def download(self, button, name):
+        self.page.get_by_role("button", name=button).click()
+        self.page.wait_for_url(re.compile("/jobs/"))
+        with self.page.expect_download() as download:
+            self.page.get_by_role("link", name=name).click()
+        return download.value.path().read_text("utf-8-sig")
+
     def rows(self):
         return self.page.locator("tbody tr")
 
@@ -55,6 +62,7 @@ def connect(manager, server, label_studio):
     manager.press("Create the account", "where your Label Studio is")
     manager.fill({"Address": label_studio.url, "Access token": "wrong"})
     manager.press("Try and save", "Label Studio could not be used")
+    expect(manager.page.locator("[aria-invalid]")).to_have_attribute("name", "token")
     manager.fill({"Access token": label_studio.admin.token})
     manager.press("Try and save", "Label Studio answers")
     manager.fill({"Title": "Invented notes"})
@@ -77,12 +85,11 @@ def set_up(manager, people, notes_file):
         page.get_by_label("Label Studio user").select_option(person.email)
         manager.fill({"Rate": "60"})
         manager.press("Add to the team", f"{person.email} is in the team")
-    fields = [page.get_by_label(f"The link of {person.email}") for person in people]
-    manager.reload_until(lambda: all(field.count() for field in fields), "the links")
-    links = [field.input_value() for field in fields]
-    manager.go("Notes")
+    links = [page.get_by_label(f"The link of {person.email}").input_value() for person in people]
+    manager.go("Import")
     page.get_by_label("File", exact=True).set_input_files(notes_file)
-    manager.press("Upload", "New notes: 30.")
+    manager.press("Upload and preview", "Nothing is stored yet")
+    manager.press("Import", "New notes: 30.")
     return links
 
 
@@ -92,7 +99,7 @@ def test_a_new_manager_runs_a_project(new_server, label_studio, new_page, tmp_pa
         return [BY_TEXT[each["text"]].id for each in data if each["cqaal_assignee"] == person.email]
 
     def label_next(person, link, *, flag=False):
-        view_id = int(parse_qs(urlsplit(link).query)["tab"][0])
+        view_id = int(re.search(r"tab=(\d+)", page.request.get(link).text())[1])
         api = label_studio.api_of(person)
         bench = Workbench(api, project, view_id)
         task = bench.next_task()
@@ -107,6 +114,7 @@ def test_a_new_manager_runs_a_project(new_server, label_studio, new_page, tmp_pa
     notes_file = tmp_path / "notes.jsonl"
     write_corpus([replace(note, spans=None) for note in NOTES], "jsonl", notes_file)
     page = new_page()
+    page.on("dialog", lambda question: question.accept())
     manager = Manager(page)
     project = connect(manager, new_server, label_studio)
     links = set_up(manager, people, notes_file)
@@ -145,16 +153,21 @@ def test_a_new_manager_runs_a_project(new_server, label_studio, new_page, tmp_pa
     assert connected["model_version"] == first_version
 
     manager.go("Export")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download").click()
-    exported = [json.loads(line) for line in download.value.path().read_text().splitlines()]
+    exported = map(json.loads, manager.download("Export the labels", "jsonl").splitlines())
     assert {note["id"]: [tuple(span) for span in note["spans"]] for note in exported} == {
         flagged.id: list(flagged.spans[1:]),
         other.id: list(other.spans),
     }
 
+    manager.go("Export")
+    page.get_by_label("Format of the table").select_option("CSV")
+    rows = list(csv.DictReader(manager.download("Make the table", "findings.csv").splitlines()))
+    sources = {row["note_id"]: row["source"] for row in rows}
+    assert (sources.pop(flagged.id), sources.pop(other.id)) == ("trusted", "annotators")
+    assert set(sources.values()) == {"model"}
+
     manager.go("Overview")
     expect(page.locator("dl", has_text="Spent")).to_contain_text("4.00 EUR")
     manager.go("Audit log")
-    for entry in ("Approved a round", "Reassigned", "Settled", "Rolled the model back", "Exported"):
+    for entry in ("Approved a", "Reassigned", "Settled", "Rolled the model", "Exported labels"):
         expect(manager.rows().filter(has_text=entry)).to_contain_text("maria")

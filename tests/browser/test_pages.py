@@ -1,30 +1,16 @@
-"""What only a browser shows of the pages: accessibility, layout, and Review's script."""
+"""What only a browser shows of the pages: accessibility, layout and forms."""
 
-import threading
 from dataclasses import replace
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect
-from werkzeug.serving import make_server
+from playwright.sync_api import Dialog, expect
 
-from cqaal.corpus import Document, Findings, Span
+from cqaal.corpus import Document, Findings
 from tests.support.browser import LAPTOP, PHONE, log_in
 from tests.support.findings import entity, relation, run_findings_project
-from tests.support.pages import leave_decisions, page_paths, pages_of, run_project
+from tests.support.pages import PASSWORD, leave_decisions, page_paths, run_project
 from tests.support.projects import ANA, BO
-
-TEXT = "🤒 Chest pain,\r\nfever 𠮷 and cough. No cough at night."
-PAIN, CHEST = Span(2, 12, "symptom"), Span(2, 7, "body")
-FEVER, NIGHT_COUGH = Span(15, 20, "symptom"), Span(37, 42, "symptom")
-
-
-@pytest.fixture
-def site(live):
-    server = make_server("127.0.0.1", 0, pages_of(live), threaded=True)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    yield f"http://127.0.0.1:{server.port}"
-    server.shutdown()
 
 
 def faults_of(page):
@@ -55,49 +41,39 @@ def test_every_page_is_accessible_and_fits(live, site, new_page, full, language,
     assert complaints == []
 
 
-@pytest.fixture
-def reviewer(live, site, new_page):
-    live.add([Document("n", TEXT, annotations={ANA: (PAIN,), BO: (CHEST, FEVER)})])
+def test_a_form_keeps_its_text_through_an_ended_login(live, site, new_page):
     page = new_page(base_url=site)
-    page.goto(f"/projects/{live.id}/review/{live.note('n').key}")
-    log_in(page, "rui")
-    expect(page.locator(".answer mark")).to_have_text(["Chest pain"])
-    return page
+    page.goto(f"/projects/{live.id}/setup/guidelines")
+    log_in(page, "maria")
+    page.get_by_role("textbox", name="Guidelines").fill("An hour of writing.")
+    page.context.clear_cookies()
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Your login has ended")
+    assert faults_of(page) == []
+    page.get_by_label("Password of maria").fill(PASSWORD)
+    page.keyboard.press("Enter")
+    expect(page.locator("main")).to_contain_text("Saved.")
+    assert live.ls_project.guidelines == "An hour of writing."
 
 
-def test_a_note_is_settled_by_keyboard_alone(live, reviewer):
-    def press(*keys, and_see):
-        for key in keys:
-            reviewer.keyboard.press(key)
-        expect(reviewer.locator(".answer mark")).to_have_text(and_see)
+def test_a_file_is_previewed_imported_and_undone_only_after_a_question(live, site, new_page):
+    page = new_page(base_url=site, viewport=PHONE, locale="zh")
+    page.goto(f"/projects/{live.id}/setup/notes")
+    log_in(page, "maria")
+    table = "甲,乙\n1,患者头痛三天\n2,无发热\n".encode("gb18030")
+    page.set_input_files("#file", {"name": "病历.csv", "mimeType": "text/csv", "buffer": table})
+    page.locator("main .button.main").click()
+    page.select_option("#text_column", "乙")
+    page.locator("main .button.main").click()
+    expect(page.locator(".sample").first).to_contain_text("患者头痛三天")
+    assert faults_of(page) == []
+    page.locator("[name=import]").click()
 
-    press("b", and_see=["Chest", "fever"])
-    press("j", "ArrowUp", and_see=["Chest pain", "fever"])
-    press("/", *"COUGH", "Tab", "ArrowDown", "Enter", "1", and_see=["Chest pain", "fever", "cough"])
-    press("2", "Shift+Tab", "Delete", and_see=["Chest pain", "cough"])
-    reviewer.keyboard.press("Control+Enter")
-    expect(reviewer.locator("main")).to_contain_text("Nothing to review")
-    assert live.note("n").spans == (PAIN, NIGHT_COUGH)
-
-
-def test_words_selected_with_the_mouse_get_their_offsets_in_code_points(live, reviewer):
-    box = reviewer.locator(".answer").evaluate(
-        """({ lastChild }) => {
-            const range = new Range(), at = lastChild.data.indexOf(" cough at");
-            range.setStart(lastChild, at);
-            range.setEnd(lastChild, at + 7);
-            return range.getBoundingClientRect().toJSON();
-        }"""
-    )
-    middle = box["top"] + box["height"] / 2
-    reviewer.mouse.move(box["left"] + 1, middle)
-    reviewer.mouse.down()
-    reviewer.mouse.move(box["right"] - 1, middle, steps=3)
-    reviewer.mouse.up()
-    reviewer.locator(".tools").get_by_role("button", name="symptom").click()
-    reviewer.get_by_role("button", name="Save as the trusted answer").click()
-    expect(reviewer.locator("main")).to_contain_text("Nothing to review")
-    assert live.note("n").spans == (PAIN, NIGHT_COUGH)
+    for answer, left in ((Dialog.dismiss, 2), (Dialog.accept, 0)):
+        page.once("dialog", lambda dialog, answer=answer: answer(dialog))
+        page.locator("main .risky").click()
+        expect(page.locator("main .risky")).to_have_count(left // 2)
+        assert live.status.notes.total == left
 
 
 def test_the_pages_of_findings_are_accessible_and_a_reviewer_nests_and_relates(

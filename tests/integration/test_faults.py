@@ -15,14 +15,13 @@ from cqaal.domain.assignments import State
 from cqaal.errors import CqaalError
 from cqaal.reports.status import read_status
 from cqaal.services.export import export_documents
-from cqaal.services.pay import payments
 from cqaal.services.wiring import build_services
 from tests.support.faults.annotators import Annotators, seconds_for
 from tests.support.faults.ledger import both_sides, in_label_studio, stored_texts
 from tests.support.faults.mishaps import Mishaps
 from tests.support.faults.rig import PATIENCE_SECONDS, StoppableStudio, running_rig
 from tests.support.label_studio import WITH_RENAME_LABELS, RunningStudio
-from tests.support.projects import all_notes
+from tests.support.projects import all_notes, payments
 from tests.support.services import Postgres
 
 FAULTS = int(os.environ.get("FAULTS", 0))  # at the least, each kind strikes once
@@ -102,7 +101,7 @@ def check_pay(rig, annotators):
     assert standing - annotators.deleted <= paid.keys() <= standing | annotators.deleted
     assert paid == {(name, text): terms[name].price(seconds_for(text)) for name, text in paid}
     assert spent == pytest.approx(sum(paid.values()))
-    assert spent == pytest.approx(sum(p.amount for p, *_ in payments(rig.context, None, None)))
+    assert spent == pytest.approx(sum(p.amount for p, *_ in payments(rig.context)))
     assert len(done) == len(set(done)), "a note was done twice"
     for work, task_ids in annotators.submitted_on.items():
         assert len(task_ids) <= 1 or work in annotators.deleted, "a note was given out twice"

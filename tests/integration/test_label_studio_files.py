@@ -22,9 +22,9 @@ NOTES = [
 ]
 
 
-def upload(studio, project, notes):
+def upload(studio, project, notes, **options):
     """As the Import button does."""
-    write_corpus(notes, "label-studio", file := io.BytesIO())
+    write_corpus(notes, "label-studio", file := io.BytesIO(), **options)
     httpx.post(
         f"{studio.url}/api/projects/{project}/import",
         files={"file": ("notes.json", file.getvalue())},
@@ -95,3 +95,13 @@ def test_imported_spans_are_the_pre_annotation_that_the_project_shows(label_stud
     upload(label_studio, project, [Document("n1", "Ana is well", (Span(0, 3, "first-name"),))])
     (shown,) = label_studio.api.get(f"api/projects/{project}/next/")["predictions"]
     assert [result["value"] for result in shown["result"]] == [region(0, 3, "first-name", "Ana")]
+
+
+def test_a_project_s_export_arrives_as_annotations(label_studio, tmp_path):
+    project, cough = label_studio.new_project(), (Span(4, 9, "symptom"),)
+    opinions = {"stranger@example.org": cough, "other@example.org": ()}
+    notes = [NOTES[0], Document("disputed", "Dry cough", annotations=opinions)]
+    tasks = upload(label_studio, project, notes, as_annotations=True)
+    assert [task["total_annotations"] for task in tasks] == [1, 2]
+    back = {note.id: note for note in export(label_studio, project, "JSON", tmp_path)}
+    assert back["crlf"].spans == NOTES[0].spans

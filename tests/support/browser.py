@@ -2,11 +2,13 @@
 
 import os
 import shutil
+import threading
 
 import pytest
 from playwright.sync_api import sync_playwright
+from werkzeug.serving import make_server
 
-from tests.support.pages import PASSWORD
+from tests.support.pages import PASSWORD, pages_of
 
 LAPTOP = {"width": 1366, "height": 850}
 PHONE = {"width": 390, "height": 844}
@@ -41,6 +43,14 @@ def new_page(chromium):
     yield open_page
     for context in contexts:
         context.close()
+
+
+@pytest.fixture
+def site(live):
+    server = make_server("127.0.0.1", 0, pages_of(live), threaded=True)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield f"http://127.0.0.1:{server.port}"
+    server.shutdown()
 
 
 def log_in(page, name):

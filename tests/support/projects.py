@@ -160,3 +160,7 @@ def users_model(live, tmp_path):
 
 def all_notes(context, **options):
     return list(with_unlabelled(context, export_documents(context, **options)))
+
+
+def payments(context):
+    return context.read(lambda repo: list(repo.annotations.payments(None, None)))

@@ -19,6 +19,16 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _INVENTED_NOTES = 400
+_TITLES = {
+    "en": "Demo (invented notes, simulated annotators)",
+    "zh": "演示（虚构病历，模拟标注员）",
+}
+_TO_TRY = """Try these next:
+  1. In Review, settle a disagreement.
+  2. On Team, see who labels well, and at what cost.
+  3. Open an annotator's link, and label a note.
+  4. On Export, make the table of findings.
+"""
 
 
 @app.command()
@@ -26,7 +36,9 @@ _INVENTED_NOTES = 400
 def demo(
     data: Annotated[
         CorpusFile | None,
-        typer.Option(parser=corpus_file, metavar="CORPUS", help="In place of invented notes."),
+        typer.Option(
+            parser=corpus_file, metavar="CORPUS", help="A new project with your own notes."
+        ),
     ] = None,
     language: Annotated[
         Literal["en", "zh"], typer.Option(help="Of the invented notes, and of their labels.")
@@ -39,12 +51,13 @@ def demo(
         Path | None, typer.Option(metavar="FILE", help="Write the simulated rounds as JSON.")
     ] = None,
 ) -> None:
-    """Start a throwaway Label Studio and backend, with a project and three annotators."""
+    """Start a throwaway Label Studio and backend, with a simulated campaign under way."""
     refuse_windows()
 
     from cqaal.corpus.invented import invented_findings
     from cqaal.demo.corpus import DemoNotes
     from cqaal.demo.stage import staged
+    from cqaal.demo.story import run_campaign
 
     if report and not simulate:
         raise InputError("--report describes simulated rounds, so it needs --simulate")
@@ -56,13 +69,14 @@ def demo(
     if simulate and not notes.answers:
         raise InputError("--simulate needs a corpus with more than a few labelled notes")
     exit_on_sigterm()
-    title = "Demo" if data else "Demo (invented notes)"
-    with staged(notes, title, messages.print) as stage:
+    with staged(notes, "Demo" if data else _TITLES[language], messages.print) as stage:
+        if not (data or simulate):
+            run_campaign(stage, language, messages.print)
         _print_logins(stage)
         if simulate:
             _simulate(stage, simulate, report)
         else:
-            messages.print("Press Ctrl-C to stop. Nothing is kept.")
+            messages.print(f"{'' if data else _TO_TRY}Press Ctrl-C to stop. Nothing is kept.")
             with suppress(KeyboardInterrupt):
                 stage.wait()
 

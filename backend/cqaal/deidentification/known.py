@@ -19,6 +19,8 @@ from cqaal.errors import BadRecordsError, InputError
 
 _NO_IDENTIFIER = ("sex", "gender", "sexo", "性别")
 _BLANK = ("na", "n/a", "nan", "none", "null", "unknown", "-", "无", "不详")
+_WITH_DIGITS = (Kind.PHONE, Kind.NUMBER, Kind.POSTCODE)  # or else it is a name, as under "contact"
+_NAME_BESIDE_A_NUMBER = re.compile(r"[^\W\d]{2,}(?: [^\W\d]{2,})+|[\u4e00-\u9fff]{2,}")
 _SHORTEST_UNASKED = 5  # digits, of a number that the user did not point to
 
 _Row = tuple[str, Mapping[str, Any]]
@@ -82,11 +84,13 @@ def _values(cells: Iterable[tuple[str, Any]]) -> Iterator[Value]:
                 if sum(map(str.isalnum, text)) > 1 and (text.lower() not in _BLANK or text == "Na"):
                     kind = _kind(heading, text)
                     yield Value(text, kind.value, kind, Layer.KNOWN)
+                    for name in _NAME_BESIDE_A_NUMBER.findall(text) if kind is Kind.PHONE else ():
+                        yield Value(name, Kind.NAME.value, Kind.NAME, Layer.KNOWN)
 
 
 def _kind(heading: str, text: str) -> Kind:
     has_digits, named = any(map(str.isdecimal, text)), kind_of(heading)
-    if named and not (named is Kind.NAME and has_digits):
+    if named and named not in ((Kind.NAME,) if has_digits else _WITH_DIGITS):
         return named
     if "@" in text:
         return Kind.EMAIL

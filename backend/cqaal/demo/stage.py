@@ -15,7 +15,7 @@ from cqaal.domain.accounts import Access
 from cqaal.errors import CqaalError
 from cqaal.home import home_folder
 from cqaal.planning.team import Team
-from cqaal.reports.status import Status, queue_links, read_status
+from cqaal.reports.status import Status, personal_links, read_status
 from cqaal.services import setup
 from cqaal.services.context import ProjectContext
 from cqaal.services.importing import ImportChoices, import_notes
@@ -24,7 +24,7 @@ from cqaal.settings import Settings
 from cqaal.simulated_annotators import SimulatedAnnotator, ready_team
 
 _ANNOTATORS = ("ana@example.org", "bo@example.org", "cai@example.org")
-_ACTOR = "demo"
+ACTOR = "demo"
 _BUDGET = 2000
 _FAILING_SECONDS = 90
 
@@ -40,7 +40,7 @@ class Stage:
     team: Sequence[SimulatedAnnotator]
 
     def links(self) -> list[tuple[Login, str]]:
-        links = queue_links(self.context)
+        links = personal_links(self.context)
         return [(login, links[login.email]) for login in self.logins]
 
     def settled(self, also: Callable[[Status], bool] = lambda status: True) -> Status:
@@ -86,20 +86,20 @@ def staged(notes: DemoNotes, title: str, say: Callable[[str], None]) -> Iterator
         settings = Settings.model_construct(home=folder / "cqaal", port=free_port(), host=LOOPBACK)
         remember_label_studio(settings, label_studio.url, manager.token)
         services = build_services(settings)
-        Accounts(services).add(manager.email, manager.password, Access.MANAGER, actor=_ACTOR)
+        Accounts(services).add(manager.email, manager.password, Access.MANAGER, actor=ACTOR)
         say("Starting the backend, and fitting the first model.")
         backend = stack.enter_context(local_backend(settings.home, settings.port))
         project_id = services.label_studio().create_project(title, notes.label_config)
-        context = setup.connect(services, project_id, _ACTOR)
+        context = setup.connect(services, project_id, ACTOR)
         team = ready_team(_ANNOTATORS, notes.labels, 0)
         stage = Stage(notes, label_studio, backend, context, manager, logins, team)
         import_notes(
-            context, _ACTOR, notes.evaluation, ImportChoices("evaluation notes", evaluation=True)
+            context, ACTOR, notes.evaluation, ImportChoices("evaluation notes", evaluation=True)
         )
-        import_notes(context, _ACTOR, [*notes.trusted, *notes.pool], ImportChoices("notes"))
+        import_notes(context, ACTOR, [*notes.trusted, *notes.pool], ImportChoices("notes"))
         stage.settled()  # so that the first queues are chosen and marked by a model
         terms = tuple(person.terms for person in team)
-        setup.set_team(context, _ACTOR, Team(terms, _BUDGET, "EUR"))
+        setup.set_team(context, ACTOR, Team(terms, _BUDGET, "EUR"))
         stage.settled(lambda status: status.project.attached and _all_have_links(status))
         yield stage
 

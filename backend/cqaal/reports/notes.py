@@ -61,7 +61,8 @@ def note_story(context: ProjectContext, key: int) -> NoteStory:
             *((each.updated, each) for each in row.annotations),
             *((each.moment, each) for each in repo.notes.answers(key)),
         ]
-        is_begun = any(each.note_key != key for each in (*jobs, *row.annotations))
+        worked_on = {each.note_key for each in jobs} | {each.note_key for each in row.annotations}
+        is_begun = bool(worked_on - {key})
         takers = {} if is_begun or why_not_given(note) else offers(repo, note, after_a_skip=True)
         parent = find_note(repo, note.parent_key) if note.parent_key else None
     return NoteStory(row, parent, passages, sorted(events, key=lambda e: e[0]), takers, is_begun)

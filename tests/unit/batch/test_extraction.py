@@ -171,7 +171,8 @@ def test_spacy_finds_the_component_by_its_entry_point(model):
     nlp = spacy.blank("en")
     nlp.add_pipe("cqaal", config={"model": str(model)})
     doc, (found,) = nlp(NOTES[0]["text"]), Extractor.load(model).extract([NOTES[0]["text"]])
-    assert [(e.label_, e._.attributes) for e in doc.ents] == [
+    assert [(e.label_, e._.attributes) for e in doc.spans["cqaal"]] == [
         (e.label, e.attributes) for e in found.entities
     ]
+    assert [e.label_ for e in doc.ents][:5] == [e.label for e in found.spans[:5]]
     assert json.dumps(doc._.relations).count("has-dose") == len(found.relations)

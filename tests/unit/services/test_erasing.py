@@ -4,8 +4,7 @@ from cqaal.corpus import Document
 from cqaal.errors import NotFoundError
 from cqaal.planning.team import Annotator
 from cqaal.services.erasing import erase_notes, traces_of
-from cqaal.services.pay import payments
-from tests.support.projects import ANA, NOTES, all_notes, unlabelled
+from tests.support.projects import ANA, NOTES, all_notes, payments, unlabelled
 
 
 @pytest.fixture
@@ -32,7 +31,7 @@ def test_a_labelled_note_goes_with_the_models_that_learned_it_and_its_pay_stays(
     live.catch_up()
     assert note.text not in texts(live)
     assert live.status.published.notes == 2
-    assert [paid.amount for paid, *_ in payments(live.context, None, None)] == [2, 2, 2]
+    assert [paid.amount for paid, *_ in payments(live.context)] == [2, 2, 2]
     assert (live.status.to_decide, live.audit_actions()[0]) == ({}, "erase")
 
 

@@ -5,11 +5,12 @@ import pytest
 
 from cqaal.corpus import Document, Holdout, Span
 from cqaal.corpus.formats import ReadOptions, Summary, content_id
+from cqaal.domain.imports import ImportResult
 from cqaal.domain.notes import Role
 from cqaal.errors import BadRecordsError, InputError
 from cqaal.planning.team import Annotator
 from cqaal.services.export import export_documents
-from cqaal.services.importing import ImportResult
+from cqaal.services.importing import import_notes
 from cqaal.services.importing.staging import read_for_import
 from tests.support.corpus_files import json_lines, save
 from tests.support.projects import ANA, BO, all_notes
@@ -89,8 +90,8 @@ def test_a_bad_team_changes_nothing(live, person, cause):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    for module in ("staging", "importing"):
-        monkeypatch.setattr(f"cqaal.services.{module}.NOTES_AT_ONCE", 4)
+    for module in ("staging", "adding"):
+        monkeypatch.setattr(f"cqaal.services.importing.{module}.NOTES_AT_ONCE", 4)
 
 
 MANY = [Document(str(n), f"Invented note {n}", group=f"p{n % 5}") for n in range(10)]
@@ -103,7 +104,7 @@ def test_an_import_that_was_killed_goes_on_and_never_pools_a_held_out_patient(li
         raise MemoryError
 
     with pytest.raises(MemoryError):
-        live.add(notes, progress=killed)
+        import_notes(live.context, "test", notes, progress=killed)
     assert live.note("1").role is Role.RELATED
     result = live.add(notes)
     assert (result.added, result.known, live.note("6").role) == (7, 4, Role.RELATED)

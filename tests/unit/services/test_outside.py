@@ -12,7 +12,9 @@ from cqaal.planning.team import Annotator
 from cqaal.services import setup
 from cqaal.services.erasing import erase_notes
 from cqaal.services.gold import draw_gold
-from cqaal.services.outside.choosing import import_drafts, set_sources
+from cqaal.services.importing import ImportChoices
+from cqaal.services.importing.as_drafts import import_drafts
+from cqaal.services.outside.choosing import set_sources
 from cqaal.services.pre_annotation import predict_missing, prepared_for
 from cqaal.sources.interface import SourceError
 from tests.support.outside import TOKENS, completion, quoting
@@ -90,7 +92,8 @@ def test_a_failing_source_holds_up_no_task_and_no_fit(with_llm, endpoint, answer
 def test_drafts_from_a_file_pre_mark_are_no_answers_and_go_with_their_note(live):
     live.hire(ANA)
     drafts = [note.with_untrusted(Findings(note.spans[:1]), "theirs") for note in NOTES[:3]]
-    assert import_drafts(live.context, "maria", [*drafts, NOTES[3]], "a.jsonl")[1] == 4
+    record = import_drafts(live.context, "maria", [*drafts, NOTES[3]], ImportChoices("a.jsonl"))
+    assert record.result.drafts == 4
     live.catch_up()
     assert live.labels() == {}
     assert [shown(live, note.text) for note in NOTES[2:4]] == [NOTES[2].spans[:1], NOTES[3].spans]

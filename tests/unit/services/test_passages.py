@@ -12,7 +12,8 @@ from cqaal.services import cycles, setup
 from cqaal.services.erasing import erase_notes
 from cqaal.services.export import export_documents
 from cqaal.services.gold import draw_gold
-from cqaal.services.outside.choosing import import_drafts
+from cqaal.services.importing import ImportChoices
+from cqaal.services.importing.as_drafts import import_drafts
 from cqaal.services.pre_annotation import prepared_for
 from cqaal.services.review import adjudicate
 from tests.support.long_notes import PASTED, hidden, long_notes, true_spans
@@ -182,7 +183,7 @@ def test_a_files_drafts_mark_the_passages(live, cut_first):
     if cut_first:
         live.add(hidden(NOTES))
         live.assign()
-    import_drafts(live.context, "maria", NOTES, "drafts.jsonl")
+    import_drafts(live.context, "maria", NOTES, ImportChoices("drafts.jsonl"))
     live.hire(ANA)
     live.assign()
     texts = [task.text for task in live.queue(ANA)]

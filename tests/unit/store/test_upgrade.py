@@ -16,11 +16,10 @@ from cqaal.labelstudio.label_config import ready_config
 from cqaal.labelstudio.state import Submission, TaskState
 from cqaal.operations.backup import restore
 from cqaal.services.history import note_history
-from cqaal.services.pay import payments
 from cqaal.store.upgrade import alembic_config
 from cqaal.taggers import load_tagger
 from tests.support.fakes import Clock, FakeLabelStudio
-from tests.support.projects import ANA, BO, LiveProject, all_notes
+from tests.support.projects import ANA, BO, LiveProject, all_notes, payments
 
 RELEASE = Path(__file__).parents[2] / "released" / "e5bf9d9"
 EXPECTED = json.loads((RELEASE / "expected.json").read_text())
@@ -78,14 +77,14 @@ def check_record(project):
     documents = all_notes(project.context)
     notes = [{key: getattr(each, key) for key in EXPECTED["notes"][0]} for each in documents]
     assert as_json(notes) == EXPECTED["notes"]
-    ledger = payments(project.context, None, None)
-    pay = [[name, note, paid.booked, paid.amount] for paid, name, note in ledger if paid.amount]
+    ledger = payments(project.context)
+    pay = [[name, note, paid.booked, paid.amount] for paid, name, note, _ in ledger if paid.amount]
     assert as_json(pay) == EXPECTED["pay"]
 
 
 def test_the_notes_labels_pay_accounts_and_predictions_are_the_same(upgraded):
     check_record(upgraded)
-    assert asdict(upgraded.status.notes) == EXPECTED["counts"]
+    assert asdict(upgraded.status.notes) == EXPECTED["counts"] | {"proposed": 0}
     assert Accounts(upgraded.services).log_in("maria", "an invented password", "")
     pre_annotations = upgraded.models().pre_annotate(EXPECTED["texts"])
     assert (

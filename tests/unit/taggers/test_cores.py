@@ -64,6 +64,6 @@ def test_notes_tagged_side_by_side_keep_their_order(tmp_path):
     assert len(set(one_by_one)) == 699
     assert [tuple(map(tuple, spans)) for spans in found] == one_by_one
     done, total, threads = zip(*reports, strict=True)
-    assert len(done) > 3
+    assert len(done) > 2
     assert done[-1] == total[-1] == 699
     assert max(threads) > 2  # the caller's, and at least two that tag

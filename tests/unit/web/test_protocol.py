@@ -55,6 +55,14 @@ def with_terms(live):
     live.catch_up()
 
 
+def test_a_changed_floor_reaches_a_note_that_was_already_served(caller, live, with_terms):
+    before = caller.version()  # Label Studio asks again only for a version that it has not seen
+    live.set(draft_floor=0.9)
+    assert (
+        caller.predict("asthma").json["results"][0]["model_version"] == caller.version() != before
+    )
+
+
 def test_only_health_is_open(caller, live):
     assert caller.client.get("/health").json == {"status": "UP"}
     header = {WEBHOOK_HEADER: live.settings.reveal("webhook_secret")}
@@ -198,7 +206,7 @@ def test_a_malformed_request_names_the_field(caller, body, named):
 def test_webhooks_during_a_fit_are_answered_and_one_more_fit_covers_them_all(
     caller, live, fits, monkeypatch
 ):
-    queues, training = (Worker(live.services, kind, timer_seconds=1e6) for kind in WorkerKind)
+    queues, training, _ = (Worker(live.services, kind, timer_seconds=1e6) for kind in WorkerKind)
     tasks = [live.ls_project.add_task(note.text) for note in NOTES[:6]]
     live.add(NOTES[6:12])
     live.set(draft_floor=0)

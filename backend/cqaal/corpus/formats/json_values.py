@@ -114,7 +114,7 @@ class _Cursor:
 
     def _place_of(self, error: json.JSONDecodeError, start: str) -> str:
         line = self.line + self.buffer.count("\n", self.position, error.pos)
-        return start if line == self.line else f"{start} (up to line {line})"
+        return start if line == self.line else phrase(f"{start} (up to line {line})")
 
     def _read_more(self) -> bool:
         pending = len(self.buffer) - self.position

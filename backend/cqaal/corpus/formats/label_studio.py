@@ -142,7 +142,7 @@ def write(
 
 def _annotations(note: Document, schema: Schema) -> Iterator[dict[str, Any]]:
     """Label Studio refuses an author whom it does not know, so the name has a key of ours."""
-    for name, findings in {**note.opinions, None: note.answer}.items():
+    for name, findings in (*note.opinions.items(), (None, note.answer)):
         if findings is not None:
             result = write_results(findings, note.text, schema, "s{number}")
             author = {_AUTHOR: name, "lead_time": note.seconds.get(name)} if name else {}

@@ -41,7 +41,7 @@ def _begin(context: ProjectContext, job: BackgroundJob) -> bool:
 def _run(context: ProjectContext, job: BackgroundJob) -> None:
     from cqaal.services.background.handlers import HANDLERS  # an idle worker stays small
 
-    handler = validate_call(HANDLERS[job.kind], config=ConfigDict(arbitrary_types_allowed=True))
+    handler = validate_call(config=ConfigDict(arbitrary_types_allowed=True))(HANDLERS[job.kind])
     try:
         result = handler(Run(context, job), **job.arguments)
     except Exception as error:

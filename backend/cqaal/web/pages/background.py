@@ -39,7 +39,7 @@ def ended_job(*kinds: JobKind) -> BackgroundJob | None:
 
 
 def as_typed(job: BackgroundJob | None) -> MultiDict[str, str] | None:
-    return job and MultiDict(job.typed)
+    return MultiDict(job.typed) if job else None
 
 
 def blame(field: Field, job: BackgroundJob | None) -> None:

@@ -13,6 +13,7 @@ from babel.messages.pofile import read_po
 from cqaal.web.pages.language import CATALOGS, current_language
 
 _LONGEST = 2000  # characters; no message of ours is near it
+_QUOTED = re.compile(r"""['"].*['")…]""", re.DOTALL)
 _PLACEHOLDER = re.compile(r"\{(\d)\}")
 
 
@@ -27,7 +28,7 @@ def cause(message: object, language: str | None = None) -> str:
     text, language = str(message)[:_LONGEST], language or current_language()
     for pieces, pattern, translation in _wordings(language):
         if all(piece in text for piece in pieces) and (found := pattern.fullmatch(text)):
-            parts = [e if e.startswith(("'", '"')) else cause(e, language) for e in found.groups()]
+            parts = [e if _QUOTED.fullmatch(e) else cause(e, language) for e in found.groups()]
             return _filled(translation, parts)
     return text
 

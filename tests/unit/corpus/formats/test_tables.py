@@ -62,7 +62,7 @@ def test_note_text_is_never_altered(content, texts, tmp_path):
         ("id,text\n1,cough\nand fever\n2,rash\n", "line 3: the row has too few cells"),
         ('id,text\n1,"cough\n2,rash\n', "line 2: a quoted cell is not closed"),
         ("id,Befund\n1,cough\n", "line 1: no column is headed 'text'.*--text-column"),
-        ("note,report\na,b\n", "'note' and 'report' could each hold the notes; use --text-column"),
+        ("note,report\na,b\n", "'note', 'report' could each hold the notes; use --text-column"),
         ("id,text\n", "holds no notes"),
     ],
 )

@@ -26,13 +26,13 @@ def test_the_forecast_follows_a_budget_that_is_only_tried(live, manager):
     live.assign()
     path = f"/projects/{live.id}/setup/forecast"
     few, more = (
-        int(re.search(r"Passages (\d+) From", words(manager.get(path + query)))[1])
-        for query in ("", "?budget=90")
+        int(re.search(r"Passages (\d+) From", words(manager.post(path, budget=budget)))[1])
+        for budget in (30, 90)
     )
     assert 2 * few < more < 4 * few
     assert live.status.money.budget == 30
-    assert re.search(r"F1 to expect \d+ 90% interval", words(manager.get(f"{path}?f1=1")))
-    assert "Write a plain number" in words(manager.get(f"{path}?budget=lots"))
+    assert re.search(r"F1 to expect \d+ 90% interval", words(manager.post(path, budget=30, f1=1)))
+    assert "Write a plain number" in words(manager.post(path, budget="lots"))
 
 
 def test_money_for_gold_is_kept_until_it_is_drawn_at_the_price_shown(live, manager):

@@ -1,12 +1,17 @@
 import re
-from io import BytesIO
 from urllib.parse import urlsplit
 
 from cqaal.web import create_app
 from cqaal.web.pages import first_manager_link
 from tests.support.pages import PASSWORD, Visitor, error_beside, words
 
-OPEN = {"pages.static", "pages.accounts.log_in", "pages.accounts.welcome"}
+OPEN = {
+    "pages.static",
+    "pages.accounts.log_in",
+    "pages.accounts.login_state",
+    "pages.accounts.welcome",
+    "pages.queue.index",
+}
 FOR_REVIEWERS = {
     "pages.projects.home",
     "pages.projects.index",
@@ -73,8 +78,7 @@ def test_the_protocol_meets_none_of_the_pages_guards(app):
 
 def test_only_uploads_may_be_large(manager):
     assert manager.post("/projects/1/setup/guidelines", text="x" * 2**21).status_code == 413
-    upload = (BytesIO(b'{"text": "Fever."}' + b"\n" * 2**21), "notes.jsonl")
-    assert "New notes: 1." in words(manager.post("/projects/1/setup/notes", file=upload))
+    assert "New notes: 1." in words(manager.import_('{"text": "Fever."}' + "\n" * 2**21))
 
 
 def test_cookies_and_headers_are_strict(live):
@@ -145,12 +149,16 @@ def test_odd_addresses_get_a_page_and_no_failure(started, manager):
     for path, status in {
         "/projects/2": 404,
         "/projects/1/assignments/99999999999999999999": 404,
-        "/projects/1/review/1": 404,
+        "/projects/1/review/999": 404,
         "/projects/1/setup/team/member?name=nobody": 404,
         "/projects/1/assignments?page=99999999999999999999&round=x&state=y&purpose=z": 200,
         "/projects/1/assignments?page=-4&round=99999999999999999999": 200,
         "/projects/1/assignments?note=%00": 400,
         "/projects/1/review?kind=other&settled=-1&lang=../x": 200,
-        "/projects/1/team/hours?first=0001-01-01&last=9999-12-31": 422,
+        "/projects/1/notes?words=%25_%5C&state=x&import=99999999999999999999&page=x": 200,
+        "/projects/1/notes/999": 404,
+        "/projects/1/jobs/999": 404,
+        "/queue/1/wrong": 404,
+        "/queue/2/wrong": 404,
     }.items():
         assert manager.get(path).status_code == status, path

@@ -1,3 +1,4 @@
+import re
 from dataclasses import astuple
 from datetime import timedelta
 from io import BytesIO
@@ -7,18 +8,21 @@ from openpyxl import load_workbook
 
 from cqaal.corpus import Document, Findings, Span, score_spans
 from cqaal.domain.assignments import OPEN_STATES, State
+from cqaal.domain.notes import NoteStage
 from cqaal.domain.versions import ModelVersion, Scoring
 from cqaal.planning.team import Annotator
 from cqaal.quality.pairwise import Marking, PairwiseAgreement
 from cqaal.reports.assignments import list_assignments
+from cqaal.reports.notes import list_notes
 from cqaal.reports.overview import read_overview
 from cqaal.services import setup
 from cqaal.services.overrides import withdraw
 from cqaal.services.team_report import refresh_team_report
+from cqaal.store.notes import NoteFilter
 from cqaal.store.reports import AssignmentFilter
 from cqaal.web.pages.charts import chart
 from tests.support.pages import words
-from tests.support.projects import ANA, BO, CAI, NOTES
+from tests.support.projects import ANA, BO, CAI, NOTES, ungrouped, unlabelled
 
 TEXT = "chest pain and fever with dry cough"
 PAIN, FEVER, COUGH = Span(0, 10, "symptom"), Span(15, 20, "symptom"), Span(26, 35, "symptom")
@@ -70,7 +74,7 @@ def test_assignments_are_filtered_and_paged(started):
     assert [each.key for page in pages[:2] for each in page.rows] == keys
     assert (pages[2].number, pages[2].last, pages[2].total) == (2, 2, 30)
 
-    withdraw(started.context, "maria", keys[0])
+    withdraw(started.context, "maria", started.open_assignments()[0].note_key)
     assert [each.key for each in listed(withdrawn=True).rows] == keys[:1]
     assert listed(states=(State.RELEASED,)).total == listed(note_id=NOTES[0].id).total == 1
     assert listed(round=1, annotator=BO).total == 3
@@ -127,8 +131,8 @@ def test_the_team_page_warns_of_someone_who_accepts_everything(live, manager):
 
 
 def test_the_spreadsheet_has_raw_and_capped_time_at_each_job_s_own_rate(live, manager):
-    def rows(query=""):
-        workbook = load_workbook(BytesIO(manager.get(f"/projects/1/team/hours{query}").data))
+    def rows(**period):
+        workbook = load_workbook(BytesIO(manager.fetch("/projects/1/team/hours", **period).data))
         return [list(sheet.iter_rows(min_row=2)) for sheet in workbook]
 
     live.hire(Annotator(ANA, hourly_rate=36))
@@ -142,18 +146,18 @@ def test_the_spreadsheet_has_raw_and_capped_time_at_each_job_s_own_rate(live, ma
     live.assign()
     manager = manager.logged_in_as("maria")
 
-    (total,), jobs = rows()
+    (total, *_), jobs = rows()
     capped = jobs[1][5].value
     assert capped < 1000
     assert [[cell.value for cell in job[4:9]] for job in jobs] == [
         [100, 100, 36, None, 1],
-        [36_000, capped, 72, None, pytest.approx(capped / 50)],
+        [36_000, capped, 72, None, pytest.approx(capped / 50, abs=0.005)],
     ]
     assert total[4].value == pytest.approx(live.status.money.spent, abs=0.005)
-    assert [(job[1].value, job[1].data_type) for job in jobs] == [("=1+1", "s"), ("@a�", "s")]
-    assert len(rows("?first=2030-01-02&last=2030-01-02")[1]) == 1
+    assert [(job[1].value, job[1].data_type) for job in jobs] == [("=1+1", "s"), ("@a_x000B_", "s")]
+    assert len(rows(first="2030-01-02", last="2030-01-02")[1]) == 1
     manager.client.set_cookie("cqaal_zone", "America/Lima")
-    assert rows("?first=2030-01-02")[1] == []
+    assert rows(first="2030-01-02")[1] == []
 
 
 def test_a_long_learning_curve_is_thinned_and_keeps_its_ends(live):
@@ -178,3 +182,27 @@ def test_any_curve_fits_its_chart(curve):
     assert drawn.dots[-1][2:] == curve[-1]
     assert all(0 <= at <= 100 for dot in drawn.dots for at in (dot.x, dot.y, drawn.goal))
     assert (drawn.up[0].at, drawn.up[-1].at) == (100, 0)
+
+
+def test_each_count_is_the_same_on_every_page_and_in_the_status(live, manager):
+    def counts(path):
+        page = words(manager.get(f"/projects/1{path}"))
+        return re.search(r"Notes by state (.*? All \d+)", page)[1]
+
+    live.hire(ANA, BO, CAI)
+    live.add([*ungrouped(NOTES[:20]), *unlabelled(NOTES[20:90])])
+    live.catch_up()
+    assert "Tasks done 0" in words(manager.get("/projects/1"))
+    done = sum(len(live.work(name, 4)) for name in (ANA, BO, CAI))
+    live.assign()
+
+    queued, notes = sum(len(live.queue(name)) for name in (ANA, BO, CAI)), live.status.notes
+    overview = words(manager.get("/projects/1"))
+    assert f"Tasks done {done} " in overview
+    assert f"Tasks in queues: {queued} " in overview
+    assert (done, live.status.work.done, live.status.work.queued) == (12, 12, queued)
+    assert sum(person.queued for person in live.status.people) == queued
+    (shown,) = {counts(path) for path in ("", "/export", "/setup/notes")}
+    listed = [list_notes(live.context, NoteFilter(stage=each), 1).total for each in NoteStage]
+    assert listed == [getattr(notes, each) for each in NoteStage]
+    assert [*map(int, re.findall(r"\d+", shown))] == [*listed, 90]

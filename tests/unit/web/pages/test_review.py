@@ -94,7 +94,7 @@ def test_the_slower_of_two_reviewers_keeps_their_answer_and_overwrites_nothing(
     adjudicate(live.context, "rui", disputed[0], Findings((FEVER,)), stamp)
 
     page = manager.post(path, answer=as_sent([COUGH]), stamp=stamp)
-    assert "Somebody changed this note" in words(page)
+    assert "rui changed this note" in words(page)
     assert [each["start"] for each in json.loads(value_of(page, "answer"))["entities"]] == [25]
     assert live.note("much").spans == (FEVER,)
     for malformed in ("{", "[[1, 2]]", as_sent([Span(1.5, 2, "body")])):

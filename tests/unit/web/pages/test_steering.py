@@ -1,3 +1,4 @@
+import re
 from io import BytesIO
 from zipfile import ZipFile
 
@@ -12,7 +13,7 @@ from cqaal.services import setup
 from cqaal.services.downloads import write_model
 from cqaal.services.models import publish, retrain_now
 from cqaal.taggers import load_tagger
-from tests.support.pages import refused
+from tests.support.pages import refused, words
 from tests.support.projects import ANA, BO, CAI, NOTES, LiveProject, unlabelled
 
 
@@ -63,7 +64,7 @@ def test_a_note_that_somebody_is_working_on_stays(started):
         with refused(obstacle):
             steering.reassign(started.context, "maria", job.key, CAI)
         with refused(obstacle):
-            steering.withdraw(started.context, "maria", job.key)
+            steering.withdraw(started.context, "maria", job.note_key)
     started.clock.advance(minutes=15)
     assert steering.reassign(started.context, "maria", head.key, CAI).annotator == CAI
 
@@ -91,11 +92,11 @@ def test_a_withdrawn_note_stays_out_of_every_round_until_it_is_released(started)
         return {key for name in (ANA, BO, CAI) for key in keys_in(started, name)}
 
     job = job_of(started, ANA)
-    steering.withdraw(started.context, "maria", job.key)
+    steering.withdraw(started.context, "maria", job.note_key)
     started.set(queue_length=100)
     assert len(handed_out()) == 29
     assert job.note_key not in handed_out()
-    steering.release(started.context, "maria", job.key)
+    steering.release(started.context, "maria", job.note_key)
     assert job.note_key in handed_out()
 
 
@@ -115,7 +116,7 @@ def test_a_second_opinion_goes_to_somebody_else(started):
 def test_one_project_cannot_steer_another_s_assignments(started):
     other = LiveProject(started.settings, started.label_studio)
     with pytest.raises(NotFoundError):
-        steering.withdraw(other.context, "maria", job_of(started, ANA).key)
+        steering.withdraw(other.context, "maria", job_of(started, ANA).note_key)
 
 
 def test_a_roll_back_holds_until_the_manager_retrains(live, tmp_path):
@@ -125,7 +126,7 @@ def test_a_roll_back_holds_until_the_manager_retrains(live, tmp_path):
         return live.status.latest.name
 
     first, _ = learn(NOTES[:3]), learn(NOTES[3:6])
-    publish(live.context, "maria", first)
+    publish(live.context, "maria", first, pin=True)
     third = learn(NOTES[6:9])
     assert live.status.project.published == first
 
@@ -138,3 +139,54 @@ def test_a_roll_back_holds_until_the_manager_retrains(live, tmp_path):
     assert load_tagger(tmp_path / first / "learner").labels == live.status.project.label_names
     with pytest.raises(NotFoundError):
         write_model(live.context, "maria", BytesIO(), "../..")
+
+
+def test_a_round_is_rejected_whole_and_its_proposals_never_count_as_handed_out(live, manager):
+    live.hire(ANA)
+    live.set(needs_approval=True, queue_length=4)
+    live.add(unlabelled(NOTES[:10]))
+    live.assign()
+    assert (live.status.notes.queued, live.status.work.proposed) == (0, 4)
+    for path in ("", "/assignments"):
+        assert words(manager.get(f"/projects/1{path}")).count("for your approval") == 1
+
+    last = live.open_assignments()[-1].key
+    manager.post("/projects/1/assignments/reject", up_to=last)
+    live.assign()
+    assert (live.open_assignments(), live.status.notes.waiting) == ([], 10)
+
+    manager.post("/projects/1/assignments/resume")
+    live.assign()
+    page = manager.post("/projects/1/assignments/approve", up_to=live.open_assignments()[-1].key)
+    assert "for your approval" not in words(page) + words(manager.get("/projects/1"))
+
+
+def test_a_first_note_that_is_open_on_a_screen_stays(started):
+    head = job_of(started, ANA, 0)
+    started.ls_project.shown.add(head.task_id)
+    with refused("IN_HAND"):
+        steering.reassign(started.context, "maria", head.key, BO)
+
+
+def test_a_reassigned_note_keeps_its_reason_and_is_done_by_whoever_was_paid(started, manager):
+    job = job_of(started, ANA, 0)
+    reason = re.search(r"Why (.*?\.) ", words(manager.get(f"/projects/1/assignments/{job.key}")))[1]
+    new = steering.reassign(started.context, "maria", job.key, BO)
+    assert reason in words(manager.get(f"/projects/1/assignments/{new.key}"))
+
+    started.ls_project.submit(job.task_id, ANA)  # it was on her screen all the same
+    started.assign()
+    assert started.status.money.spent == 1
+    assert f"{ANA} Done" in words(manager.get(f"/projects/1/assignments/{job.key}"))
+
+
+def test_reasons_are_in_f1_time_and_money(live, manager):
+    live.hire(Annotator(ANA, per_task=1), Annotator(BO, per_task=10))
+    live.add([*NOTES[:12], *unlabelled(NOTES[12:40])])
+    live.catch_up()
+    jobs = [each for each in live.open_assignments() if each.purpose == "label"]
+    for job in jobs:
+        page = words(manager.get(f"/projects/1/assignments/{job.key}"))
+        assert "Candidate Expected F1 Time Estimate" in page
+        assert not re.search(r"\de[-+]\d|Score|Informativeness", page)
+    assert jobs[0].annotator == ANA  # nothing yet tells them apart but the price

@@ -1,35 +1,57 @@
 import re
-from pathlib import Path
 
-from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
+import pytest
 from babel.messages.pofile import read_po
 
-import cqaal
 from cqaal.corpus.formats import WRITE_FORMATS
-from cqaal.web.pages.language import CATALOGS, LANGUAGES
+from cqaal.web.pages.causes import cause
+from cqaal.web.pages.language import CATALOGS
 from cqaal.web.pages.words import FORMAT_TITLES, WORDS
+from tests.support.messages import causes, causes_in, marked_messages
 from tests.support.pages import error_beside, words
+
+FOR_A_TERMINAL = re.compile(r"(?<![\w-])--[a-z]|`cqaal ")
 
 
 def placeholders(message):
-    return set(re.findall(r"%\(\w+\)s", message if isinstance(message, str) else message[-1]))
+    found = re.findall(r"%\(\w+\)s|\{\d\}", message if isinstance(message, str) else message[-1])
+    return set(found)
 
 
-def test_every_catalog_has_exactly_the_messages_in_use():
-    found = extract_from_dir(
-        Path(cqaal.__file__).parent,
-        method_map=[("**.py", "python"), ("**.html", "jinja2")],
-        options_map={"**.html": {"silent": "false"}},
-        keywords={**DEFAULT_KEYWORDS, "_l": None},
-    )
-    used = {message for _, _, message, *_ in found}
-    for language in LANGUAGES.keys() - {"en"}:
-        with (CATALOGS / f"{language}.po").open("rb") as stream:
-            catalog = [message for message in read_po(stream) if message.id]
-        assert {message.id for message in catalog} == used
-        for message in catalog:
-            assert all(message.string) if message.pluralizable else message.string, message.id
-            assert placeholders(message.string) == placeholders(message.id), message.id
+def catalog(name):
+    with (CATALOGS / name).open("rb") as stream:
+        return {message.id: message.string for message in read_po(stream) if message.id}
+
+
+def test_every_word_of_the_pages_has_its_chinese():
+    chinese = catalog("zh.po")
+    assert chinese.keys() == marked_messages()
+    for english, text in chinese.items():
+        assert all(text) if isinstance(text, tuple) else text, english
+        assert placeholders(text) == placeholders(english), english
+        assert not FOR_A_TERMINAL.search(f"{english} {text}")
+
+
+def test_every_error_and_warning_has_its_chinese_and_names_no_flag():
+    chinese, reworded = catalog("causes/zh.po"), catalog("causes/en.po")
+    assert chinese.keys() == causes() >= reworded.keys()
+    for english, text in chinese.items():
+        assert re.search("[\u3000-\u9fff：（]", text), english
+        assert placeholders(text) <= placeholders(english), english
+        assert not FOR_A_TERMINAL.search(f"{reworded.get(english, english)} {text}"), english
+
+
+def test_a_new_error_is_noticed_wherever_it_is_raised():
+    source = 'raise InputError(f"{path} has {n} odd rows")\nraise ValueError("for programmers")'
+    assert list(causes_in(source)) == ["{0} has {1} odd rows"]
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_a_cause_keeps_what_the_user_wrote(language):
+    said = cause("--encoding: 'is not a known encoding {0}' is not a known encoding", language)
+    assert "'is not a known encoding {0}'" in said
+    assert "--" not in said
+    assert cause("Another program's words", language) == "Another program's words"
 
 
 def test_everything_that_the_pages_name_has_a_word():

@@ -79,8 +79,8 @@ def preview(key: int) -> ResponseReturnValue:
         if "import" in request.form and wanted != previewed:
             flash(_("Your choices have changed. Check the preview, and then import."), "info")
         return start(JobKind.PREVIEW, folder, wanted=wanted)
-    values = {"seen": seen, "choices": previewed.choices, "prices": context().read(usual_prices)}
-    return render("setup/preview", job=job, form=form, **values)
+    choices, prices = previewed.choices, context().read(usual_prices)
+    return render("setup/preview", job=job, form=form, seen=seen, choices=choices, prices=prices)
 
 
 @views.post("/imports/<key:key>/undo")

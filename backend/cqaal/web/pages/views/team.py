@@ -65,5 +65,6 @@ def _midnight(day: date) -> datetime:
 def _page(form: PeriodForm) -> ResponseReturnValue:
     people, report = read_team(context())
     pairs = Page.cut(report.pairs if report else (), page_asked())
-    values = {"people": people, "report": report, "pairs": pairs, "confused": what_was_confused}
-    return render("team", form=form, **values)
+    return render(
+        "team", form=form, people=people, report=report, pairs=pairs, confused=what_was_confused
+    )
