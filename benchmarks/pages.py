@@ -1,158 +1,47 @@
-"""How long each of the manager's pages takes to serve, in a large project of invented records.
+"""How long each page and each action takes, in a large project of invented records.
 
 The application runs in this process on the real store. Label Studio is stood in for, so the
-three pages that ask it something take its time on top.
+pages that ask it something take its time on top. An action is timed with the page that it leads
+to, which for a background job is the one that shows its progress.
 """
 
-import random
 import statistics
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from functools import partial
+from io import BytesIO
 from pathlib import Path
-from typing import Annotated
-from unittest.mock import Mock
+from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 import typer
+from werkzeug.test import TestResponse
 
+from benchmarks.large_project import fill, stand_in_for_label_studio
 from cqaal.auth.accounts import Accounts
-from cqaal.corpus import Document, Findings, score_spans
-from cqaal.corpus.invented import LABELS, invented_notes
 from cqaal.domain.accounts import Access
-from cqaal.domain.activity import AuditEntry
-from cqaal.domain.annotations import Annotation
-from cqaal.domain.assignments import Assignment, State
-from cqaal.domain.labels import Label
-from cqaal.domain.notes import Note
-from cqaal.domain.options import Options
-from cqaal.domain.people import Member, Rate
-from cqaal.domain.project import Project
-from cqaal.domain.records import Record
-from cqaal.domain.review import reassess
-from cqaal.domain.versions import ModelVersion, Scoring
-from cqaal.labelstudio.state import LabelStudioUser
-from cqaal.planning.jobs import Candidate, Evidence, Reason
-from cqaal.reports.review import review_list
-from cqaal.services.context import Services
-from cqaal.services.team_report import refresh_team_report
+from cqaal.reports.review import review_case, review_list
+from cqaal.reports.status import personal_links
+from cqaal.services.context import ProjectContext
 from cqaal.services.wiring import build_services
 from cqaal.settings import Settings
-from cqaal.store.repository import Repository
 from cqaal.web import create_app
 
-NOW = datetime.now(UTC)
-BEGAN = NOW - timedelta(days=100)
-QUEUE_LENGTH = 10
-VERSIONS = 500
+_PASSWORD = "an invented password"
+_RULES = {"strategy": "value", "objective": "model", "queue_length": 8, "abandon_after_hours": 72}
 
 
-def fill(services: Services, count: int, people: list[str], labelled: float) -> None:
-    """A tenth of the labelled notes have two annotations, which differ."""
-    labels = tuple(Label(name, name) for name in LABELS)
-    options = Options(budget=3.0 * count, currency="EUR")
-    services.store.add_project(
-        Project(
-            id=1, title="Invented", created=BEGAN, connected=BEGAN, labels=labels, options=options
-        )
-    )
-    documents, rng = invented_notes(count, "en"), random.Random(0)
-    done = int(count * labelled)
-    with services.store.writing(1) as repo:
-        notes = [Note(id=each.id, text=each.text, group=each.group) for each in documents]
-        repo.add(
-            *notes, *(Member(name=name, rates=(Rate(BEGAN, 60),), view_id=1) for name in people)
-        )
-        records: list[Record] = []
-        for index in range(min(done + QUEUE_LENGTH * len(people), count)):
-            moment = BEGAN + (NOW - BEGAN) * min(index / done, 1)
-            names = rng.sample(people, 2 if index % 10 == 0 and index < done else 1)
-            records += _work(notes[index], documents[index], names, people, moment, index < done)
-        repo.add(*records, *_versions(documents[:50], done))
-        _audit(repo, notes[: done // 5])
-    refresh_team_report(services.context(1))
-
-
-def _work(
-    note: Note, truth: Document, names: list[str], people: list[str], moment: datetime, done: bool
-) -> list[Record]:
-    rivals = tuple(Candidate(name, 0.9, 0.03, 1.5, 2.0) for name in [names[0], *people[:7]])
-    evidence = Evidence(
-        1.0, rivals, ((note.id, 0.8),) * 3, causes=(Reason.TEACHES, Reason.BEST_VALUE)
-    )
-    jobs = [
-        Assignment(
-            note_key=note.key,
-            annotator=name,
-            state=State.DONE if done else State.QUEUED,
-            round=note.key // 50,
-            estimated_cost=1.5,
-            reason="The model is unsure of phrases here that are common in the pool.",
-            evidence=evidence,
-            created=moment,
-        )
-        for name in names
-    ]
-    annotations = [
-        Annotation(
-            note_key=note.key,
-            annotator=name,
-            findings=Findings((truth.spans or ())[position:]),
-            shown=truth.spans,
-            studio_id=note.key,
-            created=moment,
-            updated=moment,
-            raw_seconds=90,
-            paid_seconds=90,
-            hourly_rate=60,
-            amount=1.5,
-        )
-        for position, name in enumerate(names)
-        if done
-    ]
-    reassess(note, annotations)
-    return [*jobs, *annotations]
-
-
-def _versions(documents: list[Document], labelled: int) -> Iterator[ModelVersion]:
-    true = [each.spans or () for each in documents]
-    for number in range(1, VERSIONS + 1):
-        found = 25 + 24 * number // VERSIONS
-        yield ModelVersion(
-            name=f"v{number}",
-            created=NOW,
-            fingerprint="",
-            pre_annotator="bigru-crf",
-            spent=1.5 * labelled * number / VERSIONS,
-            scores=score_spans(true, [spans if n < found else () for n, spans in enumerate(true)]),
-            scoring=Scoring.EVALUATION,
-            notes=labelled,
-            scored_notes=len(true),
-            f1_lower_bound=50.0,
-        )
-
-
-def _audit(repo: Repository, notes: list[Note]) -> None:
-    details = ({"note": note.id, "count": 5} for note in notes)
-    repo.add(*(AuditEntry(moment=NOW, actor="rui", action="settle", detail=d) for d in details))
-
-
-def stand_in_for_label_studio(people: list[str]) -> Mock:
-    label_studio = Mock()
-    label_studio.projects.return_value = {1: "Invented"}
-    label_studio.accounts.return_value = [
-        LabelStudioUser(n, name, BEGAN) for n, name in enumerate(people)
-    ]
-    label_studio.open.return_value.overview = Mock(created=BEGAN, guidelines="")
-    return label_studio
-
-
-def paths(services: Services, person: str) -> list[str]:
-    to_review = review_list(services.context(1), None, 1).page.rows[0]
+def paths(context: ProjectContext, person: str) -> list[str]:
+    to_review = review_list(context, None, 1).page.rows[0]
     last = "page=1000000"
+    tabs = "rules", "team", "notes", "forecast", "gold", "labels", "guidelines", "archive"
     pages = [
         "",
+        *(f"/notes?{last}&state={state}" for state in ("", "waiting", "annotated", "settled")),
+        *(f"/notes?{last}&words={words}" for words in ("cough", "nowhere", "头痛")),
+        "/notes/1",
         "/assignments",
         f"/assignments?state=&{last}",
         f"/assignments?state=done&purpose=label&{last}",
@@ -162,15 +51,56 @@ def paths(services: Services, person: str) -> list[str]:
         "/assignments/1",
         "/review",
         f"/review?{last}",
+        "/review?kind=settled",
         f"/review/{to_review.key}",
-        "/team",
-        "/models",
-        "/export",
-        f"/audit?{last}",
-        *(f"/setup/{tab}" for tab in ("rules", "team", "notes", "gold", "labels", "guidelines")),
+        *("/decisions", "/team", "/models", "/models?all=1", "/export", f"/audit?{last}"),
+        *(f"/setup/{tab}" for tab in tabs),
         f"/setup/team/member?name={person}",
+        f"/setup/erase?note={to_review.id}",
     ]
-    return ["/projects", "/accounts", *(f"/projects/1{page}" for page in pages)]
+    own = urlsplit(personal_links(context)[person]).path
+    return ["/projects", "/accounts", own, *(f"/projects/1{page}" for page in pages)]
+
+
+def actions(context: ProjectContext, people: list[str]) -> list[tuple[str, dict[str, Any]]]:
+    settled, disputed, *_ = review_list(context, None, 1).page.rows
+    moved, withdrawn, *_ = context.read(lambda repo: repo.assignments.open())
+    other = next(name for name in reversed(people) if name != moved.annotator)
+    waiting = context.read(lambda repo: repo.notes.counts().total) - 100
+    answer = {"answer": '{"entities": []}', "stamp": review_case(context, settled.key).stamp}
+    return [
+        (f"review/{settled.key}", answer),
+        (f"review/{disputed.key}/second-opinion", {}),
+        (f"assignments/{moved.key}", {"annotator": other}),
+        (f"notes/{waiting}", {"annotator": other}),
+        (f"notes/{withdrawn.note_key}/withdraw", {}),
+        (f"notes/{withdrawn.note_key}/release", {}),
+        *((f"assignments/{name}", {"up_to": 1}) for name in ("approve", "reject")),
+        *((f"assignments/{name}", {}) for name in ("pause", "resume")),
+        ("setup/rules", _RULES | {"budget": 1e6}),
+        (f"setup/team/member?name={other}", {"rate": 90, "basis": "hour"}),
+        ("setup/team/remove", {"name": other}),
+        ("setup/team", {"name": other, "rate": 60, "basis": "hour"}),
+        ("setup/gold/split", {"share": 50}),
+        ("setup/gold/price", {"count": 40, "first": people[0], "second": people[1]}),
+        ("setup/notes", {"file": (BytesIO(b"text\n" + b"A note.\n" * 5_000_000), "40-MB.csv")}),
+        ("setup/guidelines", {"text": "Mark every mention."}),
+        ("setup/terms/remove", {}),
+        ("decisions", {"choice": "keep"}),
+        *(("decisions", {"choice": each, "key": 1}) for each in ("discard", "accept", "release")),
+        ("models/retrain", {}),
+        ("models/drafts/remove", {"source": "file:drafts.jsonl"}),
+        ("export/findings", {"table": ".csv"}),
+        ("team/hours", {}),
+        *(("setup/archive", {"archived": answer}) for answer in ("yes", "no")),
+    ]
+
+
+def milliseconds(request: Callable[[], TestResponse]) -> float:
+    started = time.perf_counter()
+    if (reply := request()).status_code != 200 or "notice bad" in reply.text:
+        raise SystemExit(f"{reply.request.path} was refused ({reply.status_code})")
+    return 1000 * (time.perf_counter() - started)
 
 
 def main(
@@ -187,28 +117,24 @@ def main(
         settings = Settings(home=home or Path(scratch), database_url=None, redis_url=None)
         services = replace(build_services(settings), label_studio=lambda: label_studio)
         if not services.store.projects():
-            Accounts(services).add("maria", "an invented password", Access.MANAGER, "benchmark")
+            Accounts(services).add("maria", _PASSWORD, Access.MANAGER, "benchmark")
             fill(services, notes, people, labelled)
-        client = create_app(settings, services).test_client()
+        client, context = create_app(settings, services).test_client(), services.context(1)
         with client.session_transaction() as session:
-            session["login"] = Accounts(services).log_in("maria", "an invented password", "")
+            session["login"] = Accounts(services).log_in("maria", _PASSWORD, "")
 
-        print("| Page | First (ms) | Median | Slowest | Median CPU |\n|---|---|---|---|---|")
-        for path in paths(services, people[0]):
-            wall, cpu = [], []
-            for _ in range(requests + 1):
-                started, used = time.perf_counter(), time.process_time()
-                if (status := client.get(path).status_code) != 200:
-                    raise SystemExit(f"{path} answered {status}")
-                wall.append(1000 * (time.perf_counter() - started))
-                cpu.append(1000 * (time.process_time() - used))
-            figures = (
-                wall[0],
-                statistics.median(wall[1:]),
-                max(wall[1:]),
-                statistics.median(cpu[1:]),
-            )
+        print("| Page | First (ms) | Median | Slowest |\n|---|---|---|---|")
+        for path in paths(context, people[0]):
+            first, *rest = (milliseconds(partial(client.get, path)) for _ in range(requests + 1))
+            figures = first, statistics.median(rest), max(rest)
             print(f"| `{path}` | {' | '.join(f'{figure:.0f}' for figure in figures)} |", flush=True)
+
+        print("\n| Action | Once (ms) |\n|---|---|")
+        token = {"csrf_token": client.get("/login/state").get_json()["token"]}
+        for path, fields in actions(context, people):
+            address, data = f"/projects/1/{path}", fields | token
+            taken = milliseconds(partial(client.post, address, data=data, follow_redirects=True))
+            print(f"| `{path}` {fields.get('choice', '')} | {taken:.0f} |", flush=True)
 
 
 if __name__ == "__main__":
