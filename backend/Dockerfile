@@ -14,7 +14,7 @@ RUN python -m venv /opt/cqaal \
         echo "warning: without TORCH_INDEX, the image is several GB larger" >&2; \
     fi
 COPY . .
-RUN pip install --constraint constraints.txt ".[postgres,redis]"
+RUN pip install --constraint constraints.txt ".[postgres,redis,parquet,uima]"
 
 FROM base
 COPY --from=build /opt/cqaal /opt/cqaal

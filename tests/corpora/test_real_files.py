@@ -42,3 +42,11 @@ def test_clean_corpora_need_no_repair(data, name):
     summary = Summary()
     assert len(read_corpus(data / f"{name}.jsonl", summary=summary)) >= 500
     assert summary.warnings() == []
+
+
+def test_ncbis_pubtator_file_gives_the_entities_and_codes_of_its_json_lines(data):
+    def mentions(name):
+        notes = read_corpus(data / "ncbi" / name)
+        return {n.id: [(e.start, e.end, e.codes) for e in n.findings.entities] for n in notes}
+
+    assert mentions("dev.pubtator.txt") == mentions("dev.jsonl")
