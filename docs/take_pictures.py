@@ -5,33 +5,27 @@
 It needs the `dev` extra and Chromium, and takes a few minutes.
 """
 
+import csv
+import io
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 from PIL import Image
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import FilePayload, Locator, Page, sync_playwright
 
-from cqaal.corpus.invented import invented_findings
+from cqaal.corpus.invented import invented_findings, invented_notes
 from cqaal.demo.corpus import DemoNotes
-from cqaal.demo.simulation import simulate_rounds
 from cqaal.demo.stage import Stage, staged
-from cqaal.services.setup import set_guidelines, set_options
+from cqaal.demo.story import run_campaign
 
 IMAGES = Path(__file__).parent / "images"
 WIDTH = 1180
-ROUNDS = 5
 
 
 def main() -> None:
     notes = DemoNotes.of(invented_findings(400, "en"))
-    with staged(notes, "Demo (invented notes)", print) as stage, sync_playwright() as playwright:
-        # Notes that are labelled twice give Review and Team something to show.
-        policy = replace(stage.settled().project.options.policy, double_share=0.2)
-        set_options(stage.context, "demo", policy=policy)
-        set_guidelines(stage.context, "demo", "Mark every mention, and call a denied one absent.")
-        for result in simulate_rounds(stage, ROUNDS):
-            print(result)
+    with staged(notes, "Demo", print) as stage, sync_playwright() as playwright:
+        run_campaign(stage, "en", print)
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         manager_pages(page, stage)
         annotator_page(page, stage)
@@ -54,6 +48,21 @@ def manager_pages(page: Page, stage: Stage) -> None:
     menu.get_by_role("link", name="Review").click()
     page.get_by_role("link", name="Start reviewing").click()
     save(page, "review", 980)
+    menu.get_by_role("link", name="Models").click()
+    page.get_by_text("Examples: ").first.click()
+    save(page, "models", 700, page.locator(".card", has_text="errs"))
+    menu.get_by_role("link", name="Set-up").click()
+    page.get_by_role("link", name="Import", exact=True).click()
+    page.get_by_label("File", exact=True).set_input_files(spreadsheet())
+    page.get_by_role("button", name="Upload and preview").click()
+    page.get_by_text("Nothing is stored yet").wait_for()
+    save(page, "preview", 760)
+
+
+def spreadsheet() -> FilePayload:
+    notes = [(f"N{n}", f"P{n // 3}", e.text) for n, e in enumerate(invented_notes(60, "en"), 1)]
+    csv.writer(table := io.StringIO()).writerows([("Note ID", "Patient ID", "Text"), *notes])
+    return {"name": "ward-7.csv", "mimeType": "text/csv", "buffer": table.getvalue().encode()}
 
 
 def annotator_page(page: Page, stage: Stage) -> None:
@@ -64,15 +73,16 @@ def annotator_page(page: Page, stage: Stage) -> None:
     page.fill("#password", login.password)
     page.click("button[type=submit]")
     page.goto(link)
+    page.get_by_role("link", name="Start labelling").click()
     page.locator(".htx-highlight").first.click(timeout=120_000)
     save(page, "labelling", 640)
 
 
-def save(page: Page, name: str, height: int) -> None:
+def save(page: Page, name: str, height: int, part: Locator | None = None) -> None:
     path = IMAGES / f"{name}.png"
     page.wait_for_load_state()
     page.set_viewport_size({"width": WIDTH, "height": height})
-    page.screenshot(path=path, animations="disabled")
+    (part or page).screenshot(path=path, animations="disabled")
     with Image.open(path) as picture:
         picture.convert("RGB").quantize(256).save(path, optimize=True)
 

@@ -65,7 +65,7 @@ def connect(manager, server, label_studio):
     expect(manager.page.locator("[aria-invalid]")).to_have_attribute("name", "token")
     manager.fill({"Access token": label_studio.admin.token})
     manager.press("Try and save", "Label Studio answers")
-    manager.fill({"Title": "Invented notes"})
+    manager.fill({"Title": f"Invented notes of {server.url}"})
     manager.press("Create the project", "Get started")
     return int(manager.page.url.rpartition("/")[2])
 

@@ -64,7 +64,9 @@ def test_an_import_is_all_or_nothing_and_twice_adds_nothing(commands, label_stud
     commands.run("connect", "--project", project)
     bad = commands.folder / "bad.jsonl"
     bad.write_text('{"text": "cough"}\n{"text": "fever", "spans": [[2, 9, "symptom"]]}\n')
-    assert "bad.jsonl" in refusal(commands.run("import", bad, check=False))
+    refused = commands.run("import", bad, check=False)
+    assert refused.returncode == 1
+    assert "bad.jsonl, line 2" in refused.stderr
     assert commands.status(project).notes.waiting == 0
 
     notes = [Document("n1", "cough"), Document("n2", "fever")]

@@ -72,11 +72,11 @@ class Patient:
         return services.context(self.context.project_id)
 
     def address(self, route):
-        """Of the project, or of its one backend, webhook or view."""
+        """Of the project, or of its backend, its webhook or its one queue."""
         if route == "projects":
             return f"api/projects/{self.context.project_id}/"
-        (only,) = self.api.get(f"api/{route}/", project=self.context.project_id)
-        return f"api/{route}/{only['id']}"
+        last = self.api.get(f"api/{route}/", project=self.context.project_id)[-1]
+        return f"api/{route}/{last['id']}"
 
 
 def test_a_sound_set_up_gets_no_complaint_and_no_change(patient):

@@ -32,6 +32,7 @@ from cqaal.deidentification.patients import Patient, Value, values_in
 from cqaal.deidentification.redaction import Redactor, patient_of
 from cqaal.deidentification.report import Report, suspects_in
 from cqaal.errors import InputError
+from cqaal.sources.interface import HUGGING_FACE
 
 _KNOWN = "known "  # before a `patient_key`, in the store
 
@@ -60,10 +61,13 @@ class FirstReading:
             return [
                 *guessing.by_tagger(model.tagger, [note.text for note in notes], self.threshold)
             ]
-        found, again = (
-            model.find(notes),
-            model.find([replace(n, text=guessing.in_usual_case(n.text)) for n in notes]),
-        )
+        found = again = model.find(notes)
+        if model.name.startswith(HUGGING_FACE):
+            from cqaal.sources.hugging_face import word_ranks
+
+            ranks = word_ranks(model.name.removeprefix(HUGGING_FACE))
+            recased = [replace(n, text=guessing.in_usual_case(n.text, ranks)) for n in notes]
+            again = model.find(recased)
         return [
             guessing.Guesses(guessing.from_spans((*one.findings.spans, *other.findings.spans)))
             if one and other

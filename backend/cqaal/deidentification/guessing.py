@@ -1,7 +1,7 @@
 """A tagger's part: its entities, and every other word that it thinks may be an identifier."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -57,18 +57,24 @@ def by_tagger(tagger: Tagger, texts: Sequence[str], threshold: float) -> list[Gu
     return made
 
 
-def in_usual_case(text: str) -> str:
-    """For a model that goes by capitals: with them on likely names, and off the other words."""
-    has_case, after_name = not text.isupper(), False
+def in_usual_case(text: str, ranks: Mapping[str, int]) -> str:
+    """For a model that goes by capitals: each word as its vocabulary most often has it.
+
+    A word that it lacks gets a capital if it could be a name. The note's own case plays no part.
+    """
+
+    def usual(word: str) -> str:
+        could_be_a_name = may_be_a_name(word)
+        if len(word) < 3:
+            return word
+        if could_be_a_name and is_listed(word):
+            return word.title()
+        if known := [each for each in (word, word.title(), word.upper()) if each in ranks]:
+            return min(known, key=ranks.__getitem__)
+        return word.title() if could_be_a_name or is_listed(word) else word
 
     def recased(word: re.Match[str]) -> str:
-        nonlocal after_name
-        plain = word[0]
-        follows = after_name and text[word.start() - 1] == " "
-        is_name = len(plain) > 2 and may_be_a_name(plain) and (follows or is_listed(plain))
-        after_name = is_name and not follows
-        new = plain.title() if is_name else plain if has_case else plain.lower()
-        return new if len(new) == len(plain) else plain
+        return new if len(new := usual(word[0].lower())) == len(word[0]) else word[0]
 
     return re.sub(r"[^\W\d_]+", recased, text)
 

@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,14 @@ def classifier_labels(name: str) -> list[str]:
     if not load_tokenizer(name).is_fast:
         raise InputError(f"{name}: its tokenizer does not say where its pieces stand")
     return sorted({_parsed(tag)[1] for tag in config.id2label.values()} - {"O"})
+
+
+@lru_cache(maxsize=2)
+def word_ranks(name: str) -> dict[str, int]:
+    """A vocabulary numbers its commonest pieces first."""
+    tokenizer = load_tokenizer(name)
+    rarest_first = sorted(tokenizer.get_vocab().items(), key=lambda each: -each[1])
+    return {tokenizer.convert_tokens_to_string([p]).strip(): rank for p, rank in rarest_first}
 
 
 class TokenClassifier:

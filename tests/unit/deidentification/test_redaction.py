@@ -90,8 +90,11 @@ def test_a_lower_threshold_replaces_more(threshold, found):
     assert [text[each.start : each.end] for each in reconciled(text, guesses.identifiers)] == found
 
 
-def test_an_outside_model_is_also_shown_the_note_in_its_usual_case():
-    assert in_usual_case("SEEN WITH MARIA OKAFOR TODAY") == "seen with Maria Okafor today"
+@pytest.mark.parametrize("case", [str, str.lower, str.upper])
+def test_an_outside_model_is_also_shown_the_note_in_its_usual_case(case):
+    ranks = {"seen": 1, "Boston": 2, "Seen": 3, "boston": 4, "maria": 5, "MRI": 6}
+    usual = "seen with Maria Quorrel in Boston for MRI"
+    assert in_usual_case(case(usual), ranks) == usual
 
 
 NAMES = st.sampled_from(
