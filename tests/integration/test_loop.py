@@ -72,7 +72,7 @@ def test_notes_are_routed_labelled_learned_and_kept_through_a_restart(backend, l
     assert links[bo.email] not in report
     assert backend.workbench(project, bo).next_task().text != skipped.text
     assert "cross-validated on bought labels" in report
-    assert "wait. Those who suit the other notes are at capacity" in report
+    assert "wait. The people who suit the waiting notes have full queues" in report
     served = ana_s.next_task()
     versions = [each["model_version"] for each in api.get("api/predictions/", task=served.id)]
     assert status.published.name in versions

@@ -6,7 +6,7 @@ from cqaal.labelstudio.api import Api
 from cqaal.labelstudio.label_config import ASSIGNEE_KEY, RANK_KEY
 from cqaal.labelstudio.results import Json
 
-_SIGNPOST = "Open your own link · 请打开你自己的链接"
+_SIGNPOST = "Open your own link · 请打开您自己的链接"
 
 
 def queue_view(annotator: str) -> Json:

@@ -146,7 +146,7 @@ class WaitReason(Explained):
 
     POOL = "pool", N_("Every note is labelled or handed out.")
     MONEY = "money", N_("The money is spent or committed.")
-    CAPACITY = "capacity", N_("Those who suit the other notes are at capacity.")
+    CAPACITY = "capacity", N_("The people who suit the waiting notes have full queues.")
     ROUND_SIZE = "round-size", N_("The round is full.")
     NOBODY_SUITS = (
         "nobody-suits",

@@ -83,9 +83,9 @@ def test_each_model_has_its_own_score_on_the_evaluation_notes(
     version = live.status.published
     fast, own = (f"{s.overall.f1:.1f}" for s in (version.scores, version.pre_annotator_scores))
     page = manager.get(MODELS)
-    assert f1_column(page) == [own] != [fast]
-    assert "BiLSTM-CRF. Number of evaluation notes: 7" in words(page)
-    assert f"F1 {fast} · BiGRU-CRF. Number of evaluation notes: 7" in words(page)
+    assert f1_column(page) == [fast] != [own]
+    assert f"evaluation notes: 7 Pre-annotator · BiLSTM-CRF · F1 {own}" in words(page)
+    assert f"Model F1 {fast}" in words(manager.get(OVERVIEW))
     assert "BiGRU-CRF. Number of evaluation notes: 7" in words(manager.get(OVERVIEW))
     printed = status()
     assert f"bilstm-crf: F1 {own} on 7 evaluation notes" in printed
