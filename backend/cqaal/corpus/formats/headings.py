@@ -22,7 +22,8 @@ _NAMES: dict[Literal["text", "id", "group"], tuple[str, ...]] = {
         *("report text", "content", "body", "document", "narrative", "sentence", "transcription"),
         *("discharge summary", "progress note", "observation blob", "texto", "nota", "informe"),
         *("texte", "文本", "正文", "内容", "內容", "病历", "病歷", "病历内容", "病歷內容", "原文"),
-        *("出院小结", "出院小結"),
+        *("出院小结", "出院小結", "出院记录", "出院記錄", "入院记录", "入院記錄"),
+        *("病程记录", "病程記錄", "现病史", "現病史"),
     ),
     "id": ("id", "note id", "doc id", "document id", "report id", "编号", "編號", "row id"),
     "group": (
