@@ -1,5 +1,6 @@
 """Figures, times and marked text as the templates show them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from enum import Enum
@@ -26,6 +27,7 @@ from cqaal.web.pages.words import WORDS
 
 NOTHING = "–"
 _TONES = 8
+_CONTEXT = 40  # characters
 
 
 def install(app: Flask) -> None:
@@ -59,6 +61,7 @@ def install(app: Flask) -> None:
         stages=NoteStage,
         pieces=pieces,
         nested=nested,
+        around=around,
         chart=charts.chart,
     )
 
@@ -168,6 +171,17 @@ def excerpt(text: str, words: str = "") -> str:
     """From the start, or from a little before these words."""
     start = max(text.lower().find(words.lower()) - 30, 0)
     return "… " * bool(start) + " ".join(text[start : start + 160].split())
+
+
+def around(text: str, edges: Iterable[int]) -> tuple[int, int]:
+    """A little more than these offsets enclose, ending at spaces where the language has them."""
+    first, *_, last = sorted(edges)
+    start, end = max(first - _CONTEXT, 0), last + _CONTEXT
+    if start and (cut := re.match(r"\S*\s", text[start:first])):
+        start += cut.end()
+    if end < len(text) and (cut := re.search(r"\s\S*\Z", text[last:end])):
+        end = last + cut.start()
+    return start, end
 
 
 def here(**changes: Any) -> str:

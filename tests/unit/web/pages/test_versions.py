@@ -64,7 +64,11 @@ def test_the_page_says_that_a_fit_is_running_and_why_it_failed(live, manager, mo
 
 def test_the_page_shows_by_label_where_the_model_errs(live, manager):
     unknown = Document("odd", "Zorvex was given.", (Span(0, 6, "treatment"),))
-    live.add([unknown, *ungrouped(NOTES[100:103])], evaluation=True)
+    padding = "Nothing remarkable happened overnight. " * 2
+    long = Document("long", f"{padding}Quilbex. {padding}", (Span(78, 85, "treatment"),))
+    live.add([unknown, long, *ungrouped(NOTES[100:103])], evaluation=True)
     learn(live, 20)
     examples = words(manager.get(MODELS)).partition("Examples: treatment")[2]
     assert "odd Zorvex was given." in examples
+    sentence = "Nothing remarkable happened overnight."
+    assert f"long … {sentence} Quilbex . Nothing remarkable happened …" in examples
