@@ -92,11 +92,23 @@ def _record(name: str, lines: Sequence[_Line], is_annotated: bool, summary: Summ
             raise InputError(f"{place}: not a PubTator line of text, a mention or a relation")
     if "t" not in parts:
         raise InputError(f"{lines[0][0]}: there is no title line, ID|t|, for this id")
-    text = f"{parts['t']} {parts['a']}" if parts.get("a") else parts["t"]
+    text = _joined(parts["t"], parts.get("a", ""), marks)
     record = Record(lines[0][0], text, name, marks, may_be_unopened=not is_annotated)
     if stated is not None:
         status.read_statement(stated, record)
     return record
+
+
+def _joined(title: str, abstract: str, marks: Sequence[Mark]) -> str:
+    """Only the offsets can tell whether the spaces after a title are part of it."""
+    if not abstract:
+        return title
+    written, trimmed = f"{title} {abstract}", f"{title.rstrip()} {abstract}"
+
+    def fitting(text: str) -> int:
+        return sum(text[slice(*mark.pieces[0])] == mark.mention for mark in marks)
+
+    return max(written, trimmed, key=fitting)
 
 
 def codes_in(cell: str) -> tuple[str, ...]:

@@ -58,6 +58,8 @@ def refuse_unknown(source: Source) -> None:
     refuse_tools(source)
     if source.suffix in _STANDOFF:
         raise InputError(f"{source.name}: there is no .txt of the same name")
+    if source.suffix == ".xml" and not source.head.strip():
+        raise InputError(f"{source.name}: holds no notes")
     if source.suffix == ".xml" or _XML.match(source.head):
         raise InputError(
             f"{source.name}: is XML of a kind that cqaal cannot read; "

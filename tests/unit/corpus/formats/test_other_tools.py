@@ -28,6 +28,18 @@ def test_pubtator_joins_title_and_abstract_and_names_mesh(tmp_path):
     assert (second.text, second.spans, rules) == ("Well.", (), {"NOT_A_SPAN": 1})
 
 
+@pytest.mark.parametrize(("start", "text"), [(5, "Now. Gout."), (6, "Now.  Gout.")])
+def test_a_space_after_a_pubtator_title_counts_only_if_the_offsets_do(tmp_path, start, text):
+    lines = f"7|t|Now. \n7|a|Gout.\n7\t{start}\t{start + 4}\tGout\tdisease\t-\n"
+    note = only(tmp_path, {"a.txt": lines})
+    assert (note.text, note.spans) == (text, (Span(start, start + 4, "disease"),))
+
+
+def test_an_empty_xml_file_is_not_called_another_kind(tmp_path):
+    with pytest.raises(InputError, match=r"a\.xml: holds no notes"):
+        only(tmp_path, {"a.xml": ""})
+
+
 def test_bioc_passages_keep_their_offsets_even_in_bytes(tmp_path):
     xml = """<collection><document><id>1</id>
     <passage><offset>0</offset><text>Náusea</text></passage>
