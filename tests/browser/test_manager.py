@@ -46,7 +46,7 @@ class Manager:
         return download.value.path().read_text("utf-8-sig")
 
     def rows(self):
-        return self.page.locator("tbody tr")
+        return self.page.locator("tbody").first.locator("tr")
 
 
 @pytest.fixture
