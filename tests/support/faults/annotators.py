@@ -40,7 +40,7 @@ class Annotators:
         with context.reading() as repo:
             ids = {name: member.view_id for name, member in repo.members().items()}
         views = self._rig.studio.client.api.get("api/dm/views/", project=context.project_id)
-        if ids != {view["data"]["title"]: view["id"] for view in views}:
+        if not ids.items() <= {(view["data"]["title"], view["id"]) for view in views}:
             return time.sleep(1)
         return {
             name: Workbench(api, context.project_id, ids[name]) for name, api in self._apis.items()

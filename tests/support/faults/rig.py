@@ -47,7 +47,7 @@ class Program:
             threading.Thread(target=self._keep, args=[self.process.stderr], daemon=True).start()
 
     def processes(self):
-        """A worker's two processes."""
+        """One for each kind of work."""
         with suppress(psutil.Error):
             return [p for p in self.process.children() if "spawn_main" in " ".join(p.cmdline())]
         return []
