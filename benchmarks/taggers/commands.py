@@ -46,11 +46,13 @@ def commands(data: Data) -> None:
         )
         first, train = run(*training), run(*training)
         peer_train = run("benchmarks.taggers.peer", "train", corpus, theirs)
-        tag, peer_tag = run(*tagging), run("benchmarks.taggers.peer", "tag", pool, theirs)
+        first_tag, tag = run(*tagging), run(*tagging)
+        peer_tag = run("benchmarks.taggers.peer", "tag", pool, theirs)
     rows = [
         ("Train on 898 notes", train, peer_train),
         ("The same, the first time: it compiles its loops", first, peer_train),
         (f"Tag {sum(map(len, texts)):,} characters", tag, peer_tag),
+        ("The same, the first time", first_tag, peer_tag),
     ]
     print_table(
         ("Command", "cqaal", "CRFsuite", "Ratio of times"),

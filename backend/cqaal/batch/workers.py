@@ -21,20 +21,23 @@ Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 10
 _WORTH_PROCESSES = 3  # calls, since a process takes over a second to start
+_WORTH_MORE_THAN_THREADS = 8
 
 
 @dataclass(frozen=True, slots=True)
 class Workers:
     processes: int = 1
     scheduler: str | None = None
+    is_threaded: bool = False  # one process spreads most of a call over the cores
 
     def run(self, calls: Iterable[Callable[[], Result]]) -> Iterator[Result]:
         """In order. Few calls are ahead of the results, so memory does not grow with them."""
         calls = iter(calls)
         if self.scheduler:
             return self._on_cluster(self.scheduler, calls)
-        first = list(islice(calls, _WORTH_PROCESSES if self.processes > 1 else 0))
-        if len(first) < _WORTH_PROCESSES:
+        enough = _WORTH_MORE_THAN_THREADS if self.is_threaded else _WORTH_PROCESSES
+        first = list(islice(calls, enough if self.processes > 1 else 0))
+        if len(first) < enough:
             return (call() for call in chain(first, calls))
         return self._in_processes(chain(first, calls))
 

@@ -52,6 +52,7 @@ def long_run(
     jobs: int | None,
     scheduler: str | None = None,
     also: Iterable[Path] = (),  # further files that it writes
+    is_threaded: bool = False,
 ) -> Iterator["Run"]:
     """It resumes an earlier run to `out` with equal `settings`, unless one of them is `None`."""
     from cqaal.batch.checkpoints import checkpoints_for
@@ -65,7 +66,7 @@ def long_run(
     with checkpoints_for(resumable, settings) as saved, progress_bar(title, counted=True) as shown:
         if saved.folder and saved.folder.exists():
             messages.print(f"Resuming an earlier run to {out}.")
-        yield Run(summary, Workers(processes, scheduler), saved, shown)
+        yield Run(summary, Workers(processes, scheduler, is_threaded), saved, shown)
     for warning in summary.warnings():
         warn(warning)
 

@@ -100,6 +100,7 @@ def tag(
             settings=settings,
             jobs=jobs,
             scheduler=scheduler,
+            is_threaded=not given_entities,
         ) as run:
             tagged = at_least_one(run.results(shards(notes, opened), job), corpus)
             objects = (note | {"id": name} for name, note in tagged)

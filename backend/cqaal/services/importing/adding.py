@@ -130,11 +130,13 @@ def _rehearse(
 ) -> Outlook:
     result, conflicts = ImportResult(), Conflicts(choices.on_conflict, choices.on_clash)
     lacking, done = set() if only_known else _earlier_notes(context, choices), 0
-    for batch in context.in_turns(waiting.batches()):
+    for batch in waiting.batches():
         own, journal = Conflicts(choices.on_conflict, choices.on_clash), Journal()
         if notes := context.read(partial(_known, documents=batch)) if only_known else batch:
             with context.rehearsing() as repo:
                 merge_batch(context, repo, "", notes, result, own, journal)
+            if done + len(batch) < waiting.count:
+                context.services.store.let_others_write()
         for kind in ("texts", "answers", "roles"):
             getattr(conflicts, kind).extend(getattr(own, kind))
         lacking -= journal.met
