@@ -9,7 +9,7 @@ import typer
 
 from cqaal.cli.options import CorpusFile, corpus_file
 from cqaal.console import messages, progress_bar, warn
-from cqaal.corpus.formats import Summary
+from cqaal.corpus.formats import Rule, Summary
 from cqaal.corpus.formats.shards import Shard, shards_of
 from cqaal.errors import InputError
 from cqaal.taggers.cores import workers
@@ -67,7 +67,7 @@ def long_run(
         if saved.folder and saved.folder.exists():
             messages.print(f"Resuming an earlier run to {out}.")
         yield Run(summary, Workers(processes, scheduler, is_threaded), saved, shown)
-    for warning in summary.warnings():
+    for warning in summary.warnings(without=[Rule.NO_GROUP]):  # nothing is trained here
         warn(warning)
 
 

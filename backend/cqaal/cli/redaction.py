@@ -176,6 +176,11 @@ def _warn(report: "Report", *, has_model: bool, has_known: bool) -> None:
         warn(f"with no --model, these are not found: {'; '.join(WITHOUT_A_MODEL)}")
     if has_known and report.without_known:
         warn(f"notes whose patient is not in the --known file: {report.without_known:,}")
+    if report.without_patient:
+        warn(
+            "notes with no patient, whose identifiers are not looked for in other notes "
+            f"(name the column with --group-column): {report.without_patient:,}"
+        )
     warn(
         "some identifiers are missed, so have a person check the notes before they are shared; "
         "they have new ids, and their other fields were dropped"

@@ -44,6 +44,13 @@ def rows_of(path):
         return list(csv.DictReader(stream))
 
 
+def test_a_missing_patient_column_is_named_only_where_it_changes_the_result(model, tmp_path):
+    notes = save(tmp_path, {"a.csv": table(["text"], ["No fever."])})
+    extracted = cqaal("extract", notes, "--model", model, "--out", tmp_path / "f.csv")
+    assert "no patient" not in extracted.stderr
+    assert "not looked for in other notes" in " ".join(cqaal("redact", notes).stderr.split())
+
+
 def test_each_finding_is_a_row_and_each_relation_names_two_of_them(corpus, model, tmp_path):
     cqaal("extract", corpus, "--model", model, "--out", tmp_path / "f.csv", "--carry", "Ward")
     rows, texts = rows_of(tmp_path / "f.csv"), {note["id"]: note["text"] for note in NOTES}
