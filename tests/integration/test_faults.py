@@ -57,6 +57,7 @@ def test_faults_lose_nothing_and_pay_nothing_twice(studio, shared, tmp_path):
         mishaps.run(FAULTS, after_each)
         check_labels_and_queues(rig, annotators)
         mishaps.changes.answer_questions()
+        mishaps.changes.accept_work_on_old_queues()
         check_label_names(rig)
         check_pay(rig, annotators)
         check_texts(rig)

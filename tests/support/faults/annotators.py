@@ -23,6 +23,7 @@ class Annotators:
         self._apis = {login.email: rig.studio.client.api_of(login) for login in rig.team}
         self.submitted_on = defaultdict(set)  # task ids, by person and text
         self.deleted = set()  # people and texts
+        self.on_old_queues = set()  # likewise
         self.has_old_queues = False  # from a restore until the worker has mended them
         self.look_again()
 
@@ -60,6 +61,8 @@ class Annotators:
     def _submit(self, times=1):
         name, task = self._next_task()
         for _ in range(times if task else 0):
+            if self.has_old_queues:
+                self.on_old_queues.add((name, task.text))
             spans, seconds = self._answers[task.text], seconds_for(task.text)
             self._finished.append((name, task, self._benches[name].submit(task, spans, seconds)))
             self.submitted_on[name, task.text] |= set() if self.has_old_queues else {task.id}

@@ -7,8 +7,8 @@ import psycopg
 
 from cqaal.demo.processes import wait_for
 from cqaal.domain.activity import WorkerKind
-from cqaal.services.decisions import decide_dropped_label
-from tests.support.faults.ledger import both_sides, first_name
+from cqaal.services.decisions import accept_extra, decide_dropped_label
+from tests.support.faults.ledger import both_sides, first_name, stored_texts
 from tests.support.faults.rig import PATIENCE_SECONDS
 
 
@@ -68,6 +68,14 @@ class Changes:
         for old in dropped:
             (new,) = [name for name in labels if first_name(name) == first_name(old)]
             decide_dropped_label(self._rig.context, "test", old, new)
+
+    def accept_work_on_old_queues(self):
+        """A restored queue can hold a note that a colleague has done since, so she is asked."""
+        with self._rig.context.reading() as repo:
+            texts, pending = stored_texts(repo), repo.annotations.pending()
+        excused = self._annotators.on_old_queues
+        keys = [each.key for each in pending if (each.annotator, texts[each.note_key]) in excused]
+        accept_extra(self._rig.context, "test", keys)
 
     def _named(self, first):
         labels = self._rig.context.ls_project().overview.labels

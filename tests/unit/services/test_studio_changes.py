@@ -126,6 +126,27 @@ def test_a_restore_and_its_undoing_lose_nothing_and_pay_nothing_twice(live, done
     assert live.status.to_decide == {"missing": 2}
 
 
+@pytest.mark.parametrize(("is_mended", "waiting"), [(False, 0), (True, 1)])
+def test_a_skipped_note_that_a_restore_queues_again_is_paid_or_decided(live, is_mended, waiting):
+    live.hire(Annotator(ANA, per_task=2))
+    live.add(unlabelled(NOTES[:1]))
+    live.assign()
+    (task,), backup = live.queue(ANA), live.ls_project.backup()
+    live.ls_project.submit(task.id, ANA, skipped=True)
+    live.hire(Annotator(ANA, per_task=2), Annotator(BO, per_task=1))
+    live.assign()
+    assert live.work(BO)
+    live.assign()
+    live.clock.advance(hours=1)
+    live.ls_project.restore(backup)
+    if is_mended:  # while she has the task on her screen
+        live.assign()
+    live.ls_project.submit(task.id, ANA, FIRST_WORD)
+    live.assign()
+    assert live.status.to_decide.get("extra", 0) == waiting
+    assert live.status.money.spent == (1 if waiting else 3)
+
+
 def test_a_restore_does_not_undo_an_edit(live, done):
     backup = live.ls_project.backup()
     live.ls_project.correct(done[0].id, ANA, spans=FIRST_WORD)
