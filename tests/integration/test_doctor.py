@@ -72,11 +72,12 @@ class Patient:
         return services.context(self.context.project_id)
 
     def address(self, route):
-        """Of the project, or of its backend, its webhook or its one queue."""
+        """Of the project, or of its one backend, webhook or queue."""
         if route == "projects":
             return f"api/projects/{self.context.project_id}/"
-        last = self.api.get(f"api/{route}/", project=self.context.project_id)[-1]
-        return f"api/{route}/{last['id']}"
+        found = self.api.get(f"api/{route}/", project=self.context.project_id)
+        (only,) = found[1:] if route == "dm/views" else found  # the first view is nobody's queue
+        return f"api/{route}/{only['id']}"
 
 
 def test_a_sound_set_up_gets_no_complaint_and_no_change(patient):
