@@ -64,14 +64,14 @@ def in_usual_case(text: str, ranks: Mapping[str, int]) -> str:
     """
 
     def usual(word: str) -> str:
-        could_be_a_name = may_be_a_name(word)
         if len(word) < 3:
             return word
-        if could_be_a_name and is_listed(word):
+        could_be_a_name, listed = may_be_a_name(word), is_listed(word)
+        if could_be_a_name and listed:
             return word.title()
         if known := [each for each in (word, word.title(), word.upper()) if each in ranks]:
             return min(known, key=ranks.__getitem__)
-        return word.title() if could_be_a_name or is_listed(word) else word
+        return word.title() if could_be_a_name or listed else word
 
     def recased(word: re.Match[str]) -> str:
         return new if len(new := usual(word[0].lower())) == len(word[0]) else word[0]
