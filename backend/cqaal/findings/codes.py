@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from cqaal.corpus.abbreviations import definitions
 from cqaal.corpus.entities import Entity
-from cqaal.findings.abbreviations import definitions
 from cqaal.findings.interface import Annotated
 from cqaal.findings.term_index import TermIndex
 from cqaal.findings.terminology import Terminology, folded

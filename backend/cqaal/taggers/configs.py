@@ -46,6 +46,7 @@ class TrainingConfig:
     ngram_share: float = 0.0  # of the n-gram part in the final scores
     tuned_decoding: bool = False  # the penalty and the bonuses of `Decoding`
     any_case: bool = False  # learn some notes in upper and in lower case too
+    word_classes: bool = False  # the built-in classes of medical words are features
     bert_learning_rate: float = 5e-5  # for BERT's own weights
     frozen_share: float = 0.0  # of BERT's layers, from the bottom
 
@@ -81,6 +82,7 @@ def _tuned(model: str, embedding: int, hidden: int, learning_rate: float) -> Tra
         ngram_share=0.6,
         tuned_decoding=True,
         any_case=True,
+        word_classes=True,
     )
 
 

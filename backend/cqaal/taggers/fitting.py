@@ -17,6 +17,7 @@ from cqaal.taggers.stopping import EarlyStopping, Validation
 from cqaal.taggers.tagger import CrfTagger
 from cqaal.taggers.tags import tag_names
 from cqaal.taggers.training_windows import BatchSampler, make_training_windows, recased
+from cqaal.taggers.word_classes import WordClasses
 from cqaal.taggers.word_clusters import WordClusters
 
 # A step of the network counts for this many of the n-gram part, to keep the progress even.
@@ -50,10 +51,13 @@ class Fit:
         )
         if not len(self._windows.ranges):
             raise InputError("there is nothing to train on: every labelled note is empty")
-        # What `start` has learned depends on its own clusters.
+        # What `start` has learned depends on its own clusters and classes.
         self._clusters = start.clusters if start else clusters
-        if self._clusters:
-            self._clusters.mark(self._windows.notes)
+        self._classes = start.classes if start else None
+        if config.word_classes and not start:
+            self._classes = WordClasses.suited_to(self._windows.notes)
+        for groups in filter(None, (self._clusters, self._classes)):
+            groups.mark(self._windows.notes)
         entities = sum(len(example.spans) for example in examples)
         self._decoding = Decoding.after(entities) if config.tuned_decoding else Decoding()
         self._start = {name: part.arrays() for name, part in start.parts.items()} if start else {}
@@ -121,6 +125,7 @@ class Fit:
             trained_on,
             self._decoding,
             self._clusters,
+            self._classes,
         )
 
     def _advance(self, work: int) -> None:

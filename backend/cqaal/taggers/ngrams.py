@@ -10,7 +10,7 @@ from cqaal.taggers.arrays import Arrays, Flags, Floats, Integers, Keys, Rows
 from cqaal.taggers.compiled import compiled
 from cqaal.taggers.features import UNKNOWN, Template, Vocabulary, feature_keys, frequent, no_keys
 from cqaal.taggers.tags import OUTSIDE
-from cqaal.taggers.tokenized import CLUSTERS, TokenFeature, TokenizedNotes
+from cqaal.taggers.tokenized import CLASSES, CLUSTERS, TokenFeature, TokenizedNotes
 from cqaal.taggers.training_windows import BatchSampler, TrainingWindows
 
 EPOCHS = 6
@@ -40,11 +40,19 @@ _TEMPLATES = [
     # A saved key depends on its template's position, so new ones go last.
     *(_run(part, 0) for part in (TokenFeature.STEM, TokenFeature.ENDING, TokenFeature.TAIL)),
 ]
+_CLASS_TEMPLATES = [
+    *(_run(feature, 0) for feature in CLASSES),
+    *([(feature, 0), (TokenFeature.SHAPE, 0)] for feature in CLASSES),
+    *(_run(TokenFeature.CLASS, first) for first in (-1, 1)),
+    *(_run(TokenFeature.CLASS, first, 2) for first in (-1, 0)),
+    *([(TokenFeature.CLASS, 0), (TokenFeature.WORD, beside)] for beside in (-1, 1)),
+    [(TokenFeature.MEANING, 0), (TokenFeature.WORD, 1)],
+]
 
 
 def _keys(notes: TokenizedNotes) -> Keys:
     clusters = [_run(feature, 0) for feature in CLUSTERS if notes.has_clusters]
-    return feature_keys(notes, [*_TEMPLATES, *clusters])
+    return feature_keys(notes, [*_TEMPLATES, *clusters, *_CLASS_TEMPLATES * notes.has_classes])
 
 
 class NgramScorer:

@@ -20,7 +20,7 @@ from cqaal.taggers.configs import ModelConfig
 from cqaal.taggers.features import Vocabulary, feature_keys, number_distinct
 from cqaal.taggers.lattice import joined_transitions
 from cqaal.taggers.small_products import COLUMNS, ROWS
-from cqaal.taggers.tokenized import CLUSTERS, TokenFeature, TokenizedNotes
+from cqaal.taggers.tokenized import CLASSES, CLUSTERS, TokenFeature, TokenizedNotes
 
 _BATCH_TOKENS = 2048
 
@@ -45,7 +45,7 @@ def embedded_keys(notes: TokenizedNotes, config: ModelConfig) -> Keys:
         if config.word_parts
         else [TokenFeature.WORD]
     )
-    features += CLUSTERS * notes.has_clusters
+    features += CLUSTERS * notes.has_clusters + CLASSES * notes.has_classes
     return feature_keys(notes, [[(feature, 0)] for feature in features])
 
 

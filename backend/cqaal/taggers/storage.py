@@ -14,7 +14,8 @@ from cqaal.taggers.files import read_versioned, replacing, write_versioned
 
 # Raise this with any change to tokens, features or templates, as saved keys depend on them.
 # Format 1 lacks `decoding` and the last three templates, and so reads the same.
-FORMAT = 2
+# Format 2 lacks word classes, which are optional.
+FORMAT = 3
 
 
 class Names(NamedTuple):

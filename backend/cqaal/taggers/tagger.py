@@ -22,6 +22,7 @@ from cqaal.taggers.ngrams import NgramScorer
 from cqaal.taggers.scorers import GruScorer, Scorer
 from cqaal.taggers.tags import tags_to_spans
 from cqaal.taggers.tokenized import TokenizedNotes
+from cqaal.taggers.word_classes import WordClasses
 from cqaal.taggers.word_clusters import WordClusters
 
 Result = TypeVar("Result")
@@ -42,6 +43,7 @@ class CrfTagger:
     trained_on: Keys = field(repr=False)  # the fingerprints of the windows that it was trained on
     decoding: Decoding = field(default_factory=Decoding)
     clusters: WordClusters | None = field(default=None, repr=False)
+    classes: WordClasses | None = field(default=None, repr=False)
 
     @property
     def is_light(self) -> bool:
@@ -56,10 +58,9 @@ class CrfTagger:
 
     def save(self, folder: Path) -> None:
         # "studied" and "design" are the stored names of `trained_on` and `model_config`.
-        arrays: Arrays = {
-            "studied": self.trained_on,
-            **(self.clusters.arrays() if self.clusters else {}),
-        }
+        arrays: Arrays = {"studied": self.trained_on}
+        for groups in filter(None, (self.clusters, self.classes)):
+            arrays |= groups.arrays()
         for part, scorer in self.parts.items():
             arrays |= {f"{part}/{name}": array for name, array in scorer.arrays().items()}
         description = {
@@ -78,14 +79,14 @@ class CrfTagger:
             shares = {part: float(share) for part, share in description["shares"].items()}
             parts = {part: _load_scorer(part, config, arrays) for part in shares}
             decoding = Decoding(**{k: float(v) for k, v in description.get("decoding", {}).items()})
-            clusters = WordClusters.from_arrays(arrays)
+            groups = WordClusters.from_arrays(arrays), WordClasses.from_arrays(arrays)
             if {len(part.transitions) for part in parts.values()} != {2 * len(labels) + 2}:
                 raise ValueError("the labels do not fit the weights")
         except (AttributeError, KeyError, TypeError, ValueError, RuntimeError) as error:
             raise InputError(
                 f"{folder / storage.TAGGER.description}: does not describe the weights beside it"
             ) from error
-        return cls(config, labels, parts, shares, arrays["studied"], decoding, clusters)
+        return cls(config, labels, parts, shares, arrays["studied"], decoding, *groups)
 
     def _in_chunks(
         self,
@@ -131,8 +132,8 @@ class CrfTagger:
         ]
 
     def _scores(self, notes: TokenizedNotes) -> tuple[Floats, Floats]:
-        if self.clusters:
-            self.clusters.mark(notes)
+        for groups in filter(None, (self.clusters, self.classes)):
+            groups.mark(notes)
         parts = [(np.float32(self.shares[name]), part) for name, part in self.parts.items()]
         emissions = np.sum([share * part.emissions(notes) for share, part in parts], axis=0)
         transitions = np.sum([share * part.transitions for share, part in parts], axis=0)

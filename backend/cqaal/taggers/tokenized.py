@@ -30,13 +30,19 @@ class TokenFeature(IntEnum):
     STEM = 7  # a longer prefix
     ENDING = 8  # a longer suffix
     TAIL = 9  # a shorter one
+    CASE = 10  # its shape, without the space
     # These are there only once `WordClusters` has marked the notes.
-    COARSE = 10
-    MIDDLING = 11
-    FINE = 12
+    COARSE = 11
+    MIDDLING = 12
+    FINE = 13
+    # And these once `WordClasses` has.
+    CLASS = 14
+    HEAD = 15  # the class of the word that its phrase leads to: "disease" for "Graves"
+    MEANING = 16  # for an abbreviation that the note defines, the class of its long form's head
 
 
 CLUSTERS = [TokenFeature.COARSE, TokenFeature.MIDDLING, TokenFeature.FINE]
+CLASSES = [TokenFeature.CLASS, TokenFeature.HEAD, TokenFeature.MEANING]
 
 
 def _fold(character: str) -> int:
@@ -51,9 +57,9 @@ def _classify(character: str) -> int:
     return _fold(character) if category[0] in "PC" else int.from_bytes(category.encode())
 
 
-_FOLDED, _CLASSES = CharacterMap(_fold), CharacterMap(_classify)
+_FOLDED, _CATEGORIES = CharacterMap(_fold), CharacterMap(_classify)
 _LINE_END = ord("\n")
-_AFFIX, _ROOT = 3, 5
+_AFFIX, ROOT = 3, 5
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -61,7 +67,7 @@ class TokenizedNotes:
     """The tokens of several texts. Those of text n are the rows `bounds[n]:bounds[n + 1]`."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        self.texts, self.has_clusters = texts, False
+        self.texts, self.has_clusters, self.has_classes = texts, False, False
         joined = " ".join(texts)  # one pass over all is much quicker than one over each
         places = tokenize(joined)
         text_starts = bounds_of(np.array([len(text) + 1 for text in texts], dtype=np.int64))
@@ -72,7 +78,7 @@ class TokenizedNotes:
         self.line_ends = folded[places[:, 0]] == _LINE_END
         self.open_brackets = folded[places[:, 0]] == ord("(")
         self.features = np.zeros((len(places), len(TokenFeature)), dtype=np.uint64)
-        _fill_features(folded, _CLASSES.apply(joined), places, self.bounds, self.features)
+        _fill_features(folded, _CATEGORIES.apply(joined), places, self.bounds, self.features)
         self._pauses = pauses_after(joined, places)
 
     def __len__(self) -> int:
@@ -134,8 +140,8 @@ def _fill_features(
                     _hash(folded, end - _AFFIX, end),
                 )
                 tail = _hash(folded, end - 2, end)
-            if length >= _ROOT:
-                stem, ending = _hash(folded, start, start + _ROOT), _hash(folded, end - _ROOT, end)
+            if length >= ROOT:
+                stem, ending = _hash(folded, start, start + ROOT), _hash(folded, end - ROOT, end)
             spaced = token > first and places[token - 1, 1] < start
             shape = ((classes[start] + MIXER) * MIXER + classes[end - 1]) * MIXER
             features[token, 0] = word  # the columns are those of `TokenFeature`
@@ -146,5 +152,6 @@ def _fill_features(
             features[token, 5] = features[line, 0]
             features[token, 6] = features[first, 0]
             features[token, 7], features[token, 8], features[token, 9] = stem, ending, tail
+            features[token, 10] = shape
             if folded[start] == _LINE_END:
                 line = token + 1

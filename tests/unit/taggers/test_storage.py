@@ -31,7 +31,7 @@ def test_a_folder_with_no_model_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format": 3}, "upgrade cqaal"),
+        ({"format": 4}, "upgrade cqaal"),
         ({"format": "one"}, "damaged"),
         ({"labels": ["a", "b"]}, "does not describe"),
         ({"decoding": {"bonus": 1}}, "does not describe"),
