@@ -8,14 +8,15 @@ from typing import NamedTuple
 from cqaal.corpus.abbreviations import definitions
 from cqaal.corpus.entities import Entity
 from cqaal.findings.interface import Annotated
-from cqaal.findings.term_index import TermIndex
+from cqaal.findings.term_index import LEAST_SIMILARITY, TermIndex, highest
 from cqaal.findings.terminology import Terminology, folded
 
 Codes = tuple[str, ...]
 Chosen = Mapping[str, Mapping[str, Codes]]
 """By label and folded mention, the usual codes, which are none where people left it without."""
 
-_LEAST_SIMILARITY = 0.5
+# Of near matches, a code that the note names outright elsewhere counts as so much more alike.
+_SAME_NOTE = 0.2
 # Terms that differ in one of these are spelled alike, and mean different things.
 _DISTINCTIONS = [
     re.compile(pattern)
@@ -31,6 +32,11 @@ _DISTINCTIONS = [
 class Coding(NamedTuple):
     codes: Codes
     similarity: float
+    is_exact: bool = False
+
+
+Memo = dict[tuple[str, str], list[Coding]]
+"""By folded mention and label, the codings to choose among."""
 
 
 class CodeModel:
@@ -43,36 +49,44 @@ class CodeModel:
         self._indexes = {label: TermIndex.of(own) for label, own in self._mentions.items() if own}
 
     def predict(
-        self, text: str, entities: Sequence[Entity], memo: dict[tuple[str, str], Coding]
+        self, text: str, entities: Sequence[Entity], memo: Memo
     ) -> Iterator[tuple[int, Coding]]:
         """By position, for each entity of a type that has codes. `memo` is shared by a batch."""
         coded_labels = {*self._indexes, *(self.terminology.label_names if self.terminology else ())}
+        candidates = {}
         for position, (label, mentions) in enumerate(_mentions(text, entities)):
             if coded_labels & {"", label}:
                 for mention in mentions:
                     if (mention, label) not in memo:
-                        memo[mention, label] = self._coding(mention, label)
-                codings = [memo[mention, label] for mention in mentions]
-                yield position, next((each for each in codings if each.codes), codings[0])
+                        memo[mention, label] = self._candidates(mention, label)
+                candidates[position] = [memo[mention, label] for mention in mentions]
+        named = {c.codes for own in candidates.values() for each in own for c in each if c.is_exact}
 
-    def _coding(self, mention: str, label: str) -> Coding:
+        def rank(coding: Coding) -> float:
+            return coding.similarity + _SAME_NOTE * bool(coding.codes and coding.codes in named)
+
+        for position, own in candidates.items():
+            codings = [max(each, key=rank) for each in own]
+            yield position, next((each for each in codings if each.codes), codings[0])
+
+    def _candidates(self, mention: str, label: str) -> list[Coding]:
         known, terminology = self.chosen.get(label, {}), self.terminology
         if codes := known.get(mention):
-            return Coding(codes, 1.0)
+            return [Coding(codes, 1.0, is_exact=True)]
         if terminology and (listed := terminology.exact(mention, label)):
-            return _if_unambiguous(listed, 1.0)
+            return [_if_unambiguous(listed, 1.0)._replace(is_exact=True)]
         if mention in known:
-            return Coding((), 1.0)
+            return [Coding((), 1.0)]
         near = []
         if index := self._indexes.get(label):
-            similarities = index.similarities(mention)
-            term = self._mentions[label][row := int(similarities.argmax())]
-            near.append((term, Coding(known[term], float(similarities[row]))))
+            for row, similarity in highest(index.similarities(mention)):
+                term = self._mentions[label][row]
+                near.append((term, Coding(known[term], similarity)))
         if terminology:
-            term, similarity = terminology.nearest(mention, label)
-            near.append((term, _if_unambiguous(terminology.exact(term, label), similarity)))
+            for term, similarity in terminology.nearest(mention, label):
+                near.append((term, _if_unambiguous(terminology.exact(term, label), similarity)))
         codings = (coding for term, coding in near if not _contradicts(mention, term))
-        return max([Coding((), _LEAST_SIMILARITY), *codings], key=lambda each: each.similarity)
+        return [Coding((), LEAST_SIMILARITY), *codings]
 
 
 def chosen_in(notes: Sequence[Annotated]) -> Chosen:

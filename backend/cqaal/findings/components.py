@@ -9,7 +9,7 @@ from cqaal.corpus.entities import Entity, Findings, Mention
 from cqaal.corpus.schema import Control
 from cqaal.corpus.spans import Span
 from cqaal.findings.attributes import AttributeModel, controls_in
-from cqaal.findings.codes import CodeModel, Coding, chosen_in
+from cqaal.findings.codes import CodeModel, Memo, chosen_in
 from cqaal.findings.context import Context
 from cqaal.findings.interface import Annotated, Completion
 from cqaal.findings.nesting import Nesting
@@ -67,7 +67,7 @@ class Components:
         contexts = [Context(text) for text in texts]
         outer = [() if findings.detailed else findings.spans for findings in given]
         inner = self.nesting.predict(contexts, outer) if self.nesting else [{} for _ in texts]
-        memo: dict[tuple[str, str], Coding] = {}
+        memo: Memo = {}
         return [self._completed(*each, memo) for each in zip(contexts, given, inner, strict=True)]
 
     def _completed(
@@ -75,7 +75,7 @@ class Components:
         context: Context,
         given: Findings,
         nested: dict[Span, float],
-        memo: dict[tuple[str, str], Coding],
+        memo: Memo,
     ) -> Completion:
         entities = [*given.bare().entities, *(Entity(*span) for span in nested)]
         entities.sort(key=lambda entity: entity.mention)

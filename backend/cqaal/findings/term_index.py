@@ -12,6 +12,8 @@ from cqaal.taggers.arrays import Arrays
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+LEAST_SIMILARITY = 0.5
+_NEAREST = 10
 _BITS = 20
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _TERMS_AT_ONCE = 20_000
@@ -53,6 +55,13 @@ class TermIndex:
 
     def arrays(self) -> Arrays:
         return {name: getattr(self, name) for name in self.__slots__}
+
+
+def highest(similarities: NDArray[np.float32]) -> list[tuple[int, float]]:
+    """The rows of the few terms that are most alike, with their similarities."""
+    rows = np.flatnonzero(similarities > LEAST_SIMILARITY)
+    rows = rows[np.argsort(-similarities[rows], kind="stable")[:_NEAREST]]
+    return [(row, float(similarities[row])) for row in rows.tolist()]
 
 
 def _rarity(counts: NDArray[np.integer], terms: int) -> NDArray[np.float32]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from cqaal.corpus.terms import Term, digest_of_terms
 from cqaal.corpus.tokens import tokenize
 from cqaal.errors import InputError
-from cqaal.findings.term_index import TermIndex
+from cqaal.findings.term_index import TermIndex, highest
 from cqaal.taggers import storage
 from cqaal.taggers.dictionary import folded_words, term_words
 
@@ -61,14 +61,13 @@ class Terminology:
         rows = [row for each in {mention, mention.upper()} for row in self._rows_of(each)]
         return [self.codes[n] for n in rows if self.label_names[self.labels[n]] in ("", label)]
 
-    def nearest(self, mention: str, label: str) -> tuple[str, float]:
-        """The term most like a folded mention, and how alike they are."""
+    def nearest(self, mention: str, label: str) -> list[tuple[str, float]]:
+        """The terms most like a folded mention, and how alike they are."""
         fits = np.isin(self.label_names, ["", label])
         similarities = self.index.similarities(mention)
         if not fits.all():
             similarities *= fits[self.labels]
-        row = int(similarities.argmax())
-        return self.terms[row].casefold(), float(similarities[row])
+        return [(self.terms[row].casefold(), each) for row, each in highest(similarities)]
 
     def labels_in(self, texts: Iterable[str]) -> dict[str, str]:
         """The terms that these texts hold and that are to be pre-marked, with their labels."""

@@ -50,6 +50,16 @@ def test_an_abbreviation_is_coded_as_its_note_defines_it():
     assert codes("Known AF.", "AF") == ()
 
 
+def test_a_near_match_leans_to_the_code_that_its_own_note_names():
+    terms = [Term("cardiac arrhythmia", "", "I49"), Term("sinus arrhythmia", "", "I49.8")]
+    components = Components.fit([], terminology=Terminology.of(terms))
+    texts = ["An arrhythmia.", "An arrhythmia. It is a cardiac arrhythmia."]
+    vague = entity(texts[0], "arrhythmia").span
+    given = [Findings((vague,)), Findings((vague, entity(texts[1], "cardiac arrhythmia").span))]
+    found = components.complete(texts, given)
+    assert [each.findings.entities[0].codes for each in found] == [("I49.8",), ("I49",)]
+
+
 def test_what_annotators_chose_comes_before_the_terminology():
     text = "A cold, with atrial fibrillation and atrial flutter."
     chosen = (

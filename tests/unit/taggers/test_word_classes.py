@@ -18,10 +18,8 @@ def found(feature, *texts):
     """Each word that has the feature, with the name of the class."""
     notes = TokenizedNotes(texts)
     WordClasses.suited_to(notes).mark(notes)
-    names, pairs = (
-        dict(enumerate(LISTS)),
-        zip(notes.words(), notes.features[:, feature].tolist(), strict=True),
-    )
+    names = dict(enumerate(LISTS))
+    pairs = zip(notes.words(), notes.features[:, feature].tolist(), strict=True)
     return [(word, names.get(number, "other")) for word, number in pairs if number]
 
 
