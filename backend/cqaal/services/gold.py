@@ -45,11 +45,9 @@ def gold_set(repo: Repository) -> GoldSet:
 
 def draw_gold(context: ProjectContext, actor: str, count: int, first: str, second: str) -> None:
     """Put a varied sample into both people's queues, whatever their capacities."""
-    if first == second:
-        raise RefusalError(Obstacle.SAME_PERSON)
     prices = context.read(read_prices)
     with context.changing() as repo:
-        people = [_present(repo, name) for name in (first, second)]
+        people = _pair(repo, first, second)
         notes = _sample(repo, count, people)
         jobs = [
             Assignment(
@@ -75,14 +73,10 @@ def draw_gold(context: ProjectContext, actor: str, count: int, first: str, secon
 
 def gold_price(context: ProjectContext, count: int, first: str, second: str) -> tuple[float, float]:
     """What `draw_gold` would commit, and what a paid reviewer would add."""
-    if first == second:
-        raise RefusalError(Obstacle.SAME_PERSON)
     with context.reading() as repo:
-        prices, people = read_prices(repo), [_present(repo, name) for name in (first, second)]
-        texts, reviewers = (
-            [note.text for note in _sample(repo, count, people)],
-            paid_team(repo).reviewers,
-        )
+        prices, people = read_prices(repo), _pair(repo, first, second)
+        texts = [note.text for note in _sample(repo, count, people)]
+        reviewers = paid_team(repo).reviewers
     labelling = sum(prices.of(text, member.annotator()) for text in texts for member in people)
     seconds = REVIEW_TIME * prices.usual_seconds(texts)
     return labelling, count * max((each.price(seconds) for each in reviewers), default=0)
@@ -111,11 +105,13 @@ def split_gold(context: ProjectContext, actor: str, evaluation_share: float) -> 
     return calibration, evaluation
 
 
-def _present(repo: Repository, name: str) -> Member:
-    member = repo.people().get(name)
-    if member is None or member.away:
+def _pair(repo: Repository, first: str, second: str) -> list[Member]:
+    if first == second:
+        raise RefusalError(Obstacle.SAME_PERSON)
+    present = {name: member for name, member in repo.people().items() if not member.away}
+    if not {first, second} <= present.keys():
         raise RefusalError(Obstacle.UNAVAILABLE)
-    return member
+    return [present[first], present[second]]
 
 
 def _sample(repo: Repository, count: int, people: Sequence[Member]) -> list[Note]:

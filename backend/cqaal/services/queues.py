@@ -79,7 +79,7 @@ def _differences(repo: Repository) -> tuple[list[tuple[Note, TaskSpec]], dict[Ta
     queued = [each for each in repo.assignments.open() if each.needs_a_task]
     keys = {each.note_key for each in queued}
     notes = repo.notes.by_keys(keys)
-    parents = repo.notes.by_keys({note.parent_key for note in notes.values() if note.parent_key})
+    parents = repo.notes.parents_of(notes.values())
     copies = defaultdict(list)
     for task in repo.tasks.of_notes(keys):
         copies[task.note_key].append(task)

@@ -15,7 +15,7 @@ def release_unwanted(repo: Repository, now: datetime) -> None:
     """Take back the notes that were set aside, withdrawn or answered after being queued."""
     assignments = repo.assignments.open()
     notes = repo.notes.by_keys({each.note_key for each in assignments})
-    parents = repo.notes.by_keys({note.parent_key for note in notes.values() if note.parent_key})
+    parents = repo.notes.parents_of(notes.values())
     for assignment in assignments:
         note = notes[assignment.note_key]
         is_a_check = note.role is Role.POOL and assignment.purpose is Purpose.CALIBRATION

@@ -1,6 +1,6 @@
 """The queries about one project's notes."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import astuple, dataclass
 
 from sqlalchemy import (
@@ -81,9 +81,12 @@ class NoteQueries(Queries[Note]):
     def by_digests(self, digests: Collection[str]) -> list[Note]:
         return sorted(self._among(notes.c.digest, digests), key=lambda note: note.key)
 
+    def parents_of(self, passages: Iterable[Note]) -> dict[int, Note]:
+        return self.by_keys({note.parent_key for note in passages if note.parent_key})
+
     def of_same_patient(self, note: Note, limit: int) -> list[Note]:
         """A passage's own note, and the patient's first few."""
-        parent = list(self.by_keys([note.parent_key]).values()) if note.parent_key else []
+        parent = list(self.parents_of([note]).values())
         query = self._query(notes.c.group == note.group, _IS_WHOLE, notes.c.key != note.key)
         return parent + (self._list(query.order_by(notes.c.key).limit(limit)) if note.group else [])
 
