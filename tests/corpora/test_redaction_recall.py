@@ -14,7 +14,7 @@ def test_meddocans_identifiers_are_removed_in_any_letter_case(data, unseen, tmp_
     notes = read_corpus(data / "meddocan/train.jsonl")
     train([Example(note.text, note.spans) for note in notes]).save(tmp_path)
     written, *others = (coverage(unseen, removed(unseen, tmp_path, case=c)) for c in CASES.values())
-    assert written.recall > 99.3
+    assert written.recall > 99.4
     assert written.precision > 92
     assert min(each.recall for each in others) > 98.5
     assert min(each.precision for each in others) > 85

@@ -1,6 +1,7 @@
 import pytest
 
 from benchmarks.taggers.accuracy import calibration
+from benchmarks.taggers.pool import split
 from benchmarks.taggers.shared import examples_in, f1_of
 from cqaal.taggers import train
 from simulators.crfsuite import CrfSuite
@@ -21,3 +22,9 @@ def test_the_same_defaults_suit_spanish_cases(data):
     notes = examples_in(data / "meddocan/train.jsonl")[::10]
 
     assert f1_of(train(notes), examples_in(data / "meddocan/dev.jsonl")) >= 88
+
+
+def test_fifty_abstracts_and_their_pool_are_enough_for_a_start(data):
+    labelled, pool = split(examples_in(data / "ncbi/train.jsonl"), 50, None)
+
+    assert f1_of(train(labelled, pool=pool), examples_in(data / "ncbi/dev.jsonl")) >= 66

@@ -56,8 +56,9 @@ class Fit:
         self._classes = start.classes if start else None
         if config.word_classes and not start:
             self._classes = WordClasses.suited_to(self._windows.notes)
-        for groups in filter(None, (self._clusters, self._classes)):
-            groups.mark(self._windows.notes)
+        for groups in (self._clusters, self._classes):
+            if groups:
+                groups.mark(self._windows.notes)
         entities = sum(len(example.spans) for example in examples)
         self._decoding = Decoding.after(entities) if config.tuned_decoding else Decoding()
         self._start = {name: part.arrays() for name, part in start.parts.items()} if start else {}

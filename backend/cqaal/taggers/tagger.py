@@ -59,7 +59,7 @@ class CrfTagger:
     def save(self, folder: Path) -> None:
         # "studied" and "design" are the stored names of `trained_on` and `model_config`.
         arrays: Arrays = {"studied": self.trained_on}
-        for groups in filter(None, (self.clusters, self.classes)):
+        for groups in self._word_groups():
             arrays |= groups.arrays()
         for part, scorer in self.parts.items():
             arrays |= {f"{part}/{name}": array for name, array in scorer.arrays().items()}
@@ -87,6 +87,9 @@ class CrfTagger:
                 f"{folder / storage.TAGGER.description}: does not describe the weights beside it"
             ) from error
         return cls(config, labels, parts, shares, arrays["studied"], decoding, *groups)
+
+    def _word_groups(self) -> list[WordClusters | WordClasses]:
+        return [each for each in (self.clusters, self.classes) if each]
 
     def _in_chunks(
         self,
@@ -132,7 +135,7 @@ class CrfTagger:
         ]
 
     def _scores(self, notes: TokenizedNotes) -> tuple[Floats, Floats]:
-        for groups in filter(None, (self.clusters, self.classes)):
+        for groups in self._word_groups():
             groups.mark(notes)
         parts = [(np.float32(self.shares[name]), part) for name, part in self.parts.items()]
         emissions = np.sum([share * part.emissions(notes) for share, part in parts], axis=0)
