@@ -39,7 +39,9 @@ def test_the_pool_is_learned_but_for_held_out_and_erased_notes(live, tmp_path):
     tagged = json.loads(
         cqaal("tag", tmp_path / "note.txt", "--model", tmp_path / "model.zip").stdout
     )
-    assert tuple(map(tuple, tagged["spans"])) == live.models().pre_annotator.tag([text])[0]
+    (made,) = live.models().pre_annotator.predict([text])
+    pairs = zip(made.spans, made.confidences, strict=True)
+    assert tagged["spans"] == [[*span] for span, sure in pairs if sure >= 0.5] != []
 
     erase_notes(live.context, "maria", [MORE[3].id])
     assert not live.services.models.folder(live.id, first.name).exists()

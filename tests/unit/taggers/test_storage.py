@@ -1,10 +1,12 @@
 import json
 import zlib
+from dataclasses import replace
 
 import pytest
 
 from cqaal.errors import InputError, NotFoundError
 from cqaal.taggers import NGRAM_MODEL, load_tagger, storage, train
+from cqaal.taggers.configs import preset_config
 from tests.support.taggers import marked
 
 
@@ -58,11 +60,15 @@ def test_damaged_weights_are_refused(folder, damage):
         load_tagger(folder)
 
 
-def test_features_keep_the_keys_that_saved_models_know_them_by():
+@pytest.mark.parametrize(
+    ("classes", "expected"), [(False, [866285450, 2524539461]), (True, [3037787550, 3075613558])]
+)
+def test_features_keep_the_keys_that_saved_models_know_them_by(classes, expected):
+    config = replace(preset_config("bigru-crf", "default"), word_classes=classes)
     # All of it is an entity, and twice, so that no feature is dropped as rare.
-    tagger = train([marked("[Náusea: ＣＴ 36.5℃\r\n头痛，🤒|x]")] * 2, epochs=1)
+    tagger = train([marked("[Náusea: ＣＴ 36.5℃\r\n头痛，🤒|x]")] * 2, preset=config, epochs=1)
 
-    keys = {name: zlib.crc32(part.arrays()["keys"]) for name, part in tagger.parts.items()}
+    keys = [zlib.crc32(part.arrays()["keys"]) for part in tagger.parts.values()]
 
     # If the keys change, the format's number must too.
-    assert (storage.FORMAT, keys) == (2, {"ngrams": 866285450, "network": 2524539461})
+    assert (storage.FORMAT, keys) == (3, expected)
