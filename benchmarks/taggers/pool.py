@@ -1,7 +1,7 @@
-"""What the unlabelled notes, and a teacher, add to few labels."""
+"""What word classes, the unlabelled notes, and a teacher, add to few labels."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from math import ceil
@@ -12,10 +12,12 @@ from typing import Annotated
 import typer
 
 from benchmarks.taggers.shared import Data, Seeds, examples_in, f1_of, print_table, spread, timed
-from cqaal.taggers import Example, train
+from cqaal.taggers import LEARNER, Example, Tagger, train
+from cqaal.taggers.configs import preset_config
 from cqaal.taggers.pool import Teacher
 
-_FILES = {"ncbi": "dev", "meddocan": "dev", "ccks2017": "test"}
+_FILES = {"ncbi": "dev", "meddocan": "dev", "ccks2017": "test", "chia": "dev"}
+_NO_CLASSES = replace(preset_config(LEARNER, "default"), word_classes=False)
 
 
 def split(
@@ -48,21 +50,23 @@ def pool(
 
     cache = TemporaryDirectory()  # only the first seed's time includes encoding the notes
 
-    def measured(name: str | None, has_pool: bool, seed: int) -> list[float]:
+    plans: dict[str, tuple[Callable[..., Tagger], bool]] = {
+        "Without word classes": (partial(train, preset=_NO_CLASSES), False),
+        "The labelled notes": (train, False),
+    }
+    if notes < len(everything):
+        plans["And the pool"] = train, True
+    for name in teacher or ():
+        plans[name] = partial(train, teacher=Teacher(name, Path(cache.name, name))), True
+
+    def measured(fit: Callable[..., Tagger], has_pool: bool, seed: int) -> list[float]:
         labelled, rest = split(everything, notes, seed if drawn else None)
-        taught_by = Teacher(name, Path(cache.name, name)) if name else None
-        fit = partial(train, labelled, pool=rest * has_pool, teacher=taught_by, seed=seed)
-        tagger, seconds = timed(fit)
+        tagger, seconds = timed(partial(fit, labelled, pool=rest * has_pool, seed=seed))
         return [seconds, *(f1_of(tagger, case) for case in cases)]
 
     def rows() -> Iterator[Sequence[str]]:
-        plans: list[tuple[str, str | None, bool]]
-        plans = [("The labelled notes", None, False), ("And the pool", None, True)]
-        plans = [*plans[: 1 + (notes < len(everything))], *((n, n, True) for n in teacher or ())]
-        for title, name, has_pool in plans:
-            seconds, *scores = zip(
-                *(measured(name, has_pool, s) for s in range(seeds)), strict=True
-            )
+        for title, plan in plans.items():
+            seconds, *scores = zip(*(measured(*plan, seed) for seed in range(seeds)), strict=True)
             yield title, *map(spread, scores), f"{max(seconds):.0f}"
 
     with cache:
