@@ -37,3 +37,8 @@ def batches_of(order: Integers, lengths: Integers, tokens: int) -> list[Integers
     count = max(1, round(int(lengths[order].sum()) / tokens))
     numbers = (totals - 1) * count // totals[-1:]
     return np.split(order, np.flatnonzero(np.diff(numbers)) + 1) if len(order) else []
+
+
+def under(prefix: str, arrays: Arrays) -> Arrays:
+    """Those whose names have this prefix, without it."""
+    return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}

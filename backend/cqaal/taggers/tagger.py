@@ -13,7 +13,7 @@ from cqaal.corpus.spans import Spans
 from cqaal.errors import InputError
 from cqaal.progress import Progress, unwatched
 from cqaal.taggers import lattice, storage
-from cqaal.taggers.arrays import Arrays, Floats, Integers, Keys
+from cqaal.taggers.arrays import Arrays, Floats, Integers, Keys, under
 from cqaal.taggers.configs import NGRAM_MODEL, ModelConfig
 from cqaal.taggers.cores import workers
 from cqaal.taggers.decoding import Decoding
@@ -150,8 +150,7 @@ class CrfTagger:
 
 
 def _load_scorer(part: str, config: ModelConfig, arrays: Arrays) -> Scorer:
-    prefix = f"{part}/"
-    own = {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
+    own = under(f"{part}/", arrays)
     if part == "ngrams":
         return NgramScorer.from_arrays(own)
     if config.model == "bigru-crf":

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from cqaal.corpus.abbreviations import definitions
-from cqaal.taggers.arrays import Arrays, Flags, Integers, Keys
+from cqaal.taggers.arrays import Arrays, Flags, Integers, Keys, under
 from cqaal.taggers.compiled import compiled
 from cqaal.taggers.features import Vocabulary
 from cqaal.taggers.tokenized import ROOT, TokenFeature, TokenizedNotes
@@ -54,7 +54,7 @@ class WordClasses:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self | None:
-        own = {k.removeprefix(_PREFIX): v for k, v in arrays.items() if k.startswith(_PREFIX)}
+        own = under(_PREFIX, arrays)
         return cls(own) if own else None
 
     def _classes(self, notes: TokenizedNotes) -> Keys:
