@@ -8,6 +8,7 @@ from typing import NamedTuple
 from cqaal.corpus.abbreviations import definitions
 from cqaal.corpus.entities import Entity
 from cqaal.findings.interface import Annotated
+from cqaal.findings.synonyms import rewordings
 from cqaal.findings.term_index import LEAST_SIMILARITY, TermIndex, highest
 from cqaal.findings.terminology import Terminology, folded
 
@@ -15,8 +16,9 @@ Codes = tuple[str, ...]
 Chosen = Mapping[str, Mapping[str, Codes]]
 """By label and folded mention, the usual codes, which are none where people left it without."""
 
-# Of near matches, a code that the note names outright elsewhere counts as so much more alike.
-_SAME_NOTE = 0.2
+# A near match counts as so much nearer if the note names its code outright, or annotators chose it.
+_SAME_NOTE, _IN_USE = 0.2, 0.1
+_REWORDED = 0.9  # the share of its similarity that a match through a synonym keeps
 # Terms that differ in one of these are spelled alike, and mean different things.
 _DISTINCTIONS = [
     re.compile(pattern)
@@ -27,6 +29,7 @@ _DISTINCTIONS = [
         r"\b(acute|chronic|agud|crónic)|(急|慢)",
     )
 ]
+_ROMAN = dict(zip(("i", "ii", "iii", "iv", "v", "vi", "vii", "viii"), "12345678", strict=True))
 
 
 class Coding(NamedTuple):
@@ -47,6 +50,7 @@ class CodeModel:
             for label, known in chosen.items()
         }
         self._indexes = {label: TermIndex.of(own) for label, own in self._mentions.items() if own}
+        self._in_use = {codes for known in chosen.values() for codes in known.values()}
 
     def predict(
         self, text: str, entities: Sequence[Entity], memo: Memo
@@ -63,7 +67,8 @@ class CodeModel:
         named = {c.codes for own in candidates.values() for each in own for c in each if c.is_exact}
 
         def rank(coding: Coding) -> float:
-            return coding.similarity + _SAME_NOTE * bool(coding.codes and coding.codes in named)
+            lead = _SAME_NOTE * (coding.codes in named) + _IN_USE * (coding.codes in self._in_use)
+            return coding.similarity + lead * bool(coding.codes)
 
         for position, own in candidates.items():
             codings = [max(each, key=rank) for each in own]
@@ -77,16 +82,23 @@ class CodeModel:
             return [_if_unambiguous(listed, 1.0)._replace(is_exact=True)]
         if mention in known:
             return [Coding((), 1.0)]
-        near = []
+        others = rewordings(mention, terminology.synonyms) if terminology else ()
+        near = (
+            coding._replace(similarity=share * coding.similarity)
+            for wording, share in ({mention: 1.0} | dict.fromkeys(others, _REWORDED)).items()
+            for term, coding in self._nearest(wording, label)
+            if not _contradicts(mention, term)
+        )
+        return [Coding((), LEAST_SIMILARITY), *near]
+
+    def _nearest(self, mention: str, label: str) -> Iterator[tuple[str, Coding]]:
         if index := self._indexes.get(label):
             for row, similarity in highest(index.similarities(mention)):
                 term = self._mentions[label][row]
-                near.append((term, Coding(known[term], similarity)))
-        if terminology:
-            for term, similarity in terminology.nearest(mention, label):
-                near.append((term, _if_unambiguous(terminology.exact(term, label), similarity)))
-        codings = (coding for term, coding in near if not _contradicts(mention, term))
-        return [Coding((), LEAST_SIMILARITY), *codings]
+                yield term, Coding(self.chosen[label][term], similarity)
+        if self.terminology:
+            for term, similarity in self.terminology.nearest(mention, label):
+                yield term, _if_unambiguous(self.terminology.exact(term, label), similarity)
 
 
 def chosen_in(notes: Sequence[Annotated]) -> Chosen:
@@ -110,7 +122,8 @@ def chosen_in(notes: Sequence[Annotated]) -> Chosen:
 
 
 def _contradicts(mention: str, term: str) -> bool:
-    found = ((set(each.findall(mention)), set(each.findall(term))) for each in _DISTINCTIONS)
+    both = [" ".join(_ROMAN.get(word, word) for word in each.split()) for each in (mention, term)]
+    found = ([set(pattern.findall(each)) for each in both] for pattern in _DISTINCTIONS)
     return any(one - other and other - one for one, other in found)
 
 

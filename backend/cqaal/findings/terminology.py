@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from cqaal.corpus.terms import Term, digest_of_terms
 from cqaal.corpus.tokens import tokenize
 from cqaal.errors import InputError
+from cqaal.findings.synonyms import Synonyms, synonyms_in
 from cqaal.findings.term_index import TermIndex, highest
 from cqaal.taggers import storage
 from cqaal.taggers.dictionary import folded_words, term_words
@@ -40,6 +41,7 @@ class Terminology:
     label_names: Sequence[str]  # an empty one stands for any label
     labels: NDArray[np.int32]
     index: TermIndex
+    synonyms: Synonyms = field(repr=False)
 
     @classmethod
     def of(cls, terms: Sequence[Term]) -> Self:
@@ -47,13 +49,15 @@ class Terminology:
         numbers = {label: n for n, label in enumerate(sorted({label for _, label, _ in rows}))}
         words, codes = [row[0] for row in rows], [row[2] for row in rows]
         labels = np.array([numbers[label] for _, label, _ in rows], dtype=np.int32)
+        caseless = [word.casefold() for word in words]
         return cls(
             digest_of_terms(terms),
             words,
             codes,
             [*numbers],
             labels,
-            TermIndex.of([word.casefold() for word in words]),
+            TermIndex.of(caseless),
+            synonyms_in(zip(caseless, codes, strict=True)),
         )
 
     def exact(self, mention: str, label: str) -> list[str]:
@@ -87,7 +91,7 @@ class Terminology:
     def save(self, folder: Path) -> None:
         strings = {"terms": _packed(self.terms), "codes": _packed(self.codes)}
         arrays = self.index.arrays() | strings | {"labels": self.labels}
-        description = {"digest": self.digest, "labels": self.label_names}
+        description = {"digest": self.digest, "labels": self.label_names, "synonyms": self.synonyms}
         storage.write_files(folder, description, arrays, FILES)
 
     @classmethod
@@ -98,7 +102,8 @@ class Terminology:
                 arrays.pop(name).tobytes().decode().split("\0") for name in ("terms", "codes")
             )
             labels = description["labels"], arrays.pop("labels")
-            return cls(description["digest"], terms, codes, *labels, TermIndex(**arrays))
+            synonyms = dict(description.get("synonyms", {}))
+            return cls(description["digest"], terms, codes, *labels, TermIndex(**arrays), synonyms)
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{folder / FILES.description}: damaged") from error
 

@@ -20,9 +20,9 @@ TERMS = Terminology.of(
 )
 
 
-def codes(text, words, notes=(), label="problem"):
+def codes(text, words, notes=(), label="problem", terms=TERMS):
     given = Findings((entity(text, words, label).span,))
-    (found,) = Components.fit(notes, terminology=TERMS).complete([text], [given])
+    (found,) = Components.fit(notes, terminology=terms).complete([text], [given])
     return found.findings.entities[0].codes
 
 
@@ -37,6 +37,8 @@ def codes(text, words, notes=(), label="problem"):
         ("cold", ()),  # ambiguous
         ("iron", ()),  # a drug's
         ("type 1 diabetes", ()),
+        ("type I diabetes", ()),
+        ("type II diabetes", ("E11",)),
         ("hypothyroidism", ()),
         ("right knee pain", ()),
     ],
@@ -58,6 +60,22 @@ def test_a_near_match_leans_to_the_code_that_its_own_note_names():
     given = [Findings((vague,)), Findings((vague, entity(texts[1], "cardiac arrhythmia").span))]
     found = components.complete(texts, given)
     assert [each.findings.entities[0].codes for each in found] == [("I49.8",), ("I49",)]
+
+
+def test_a_near_match_leans_to_a_code_that_annotators_use():
+    terms = [Term("cardiac arrhythmia", "", "I49"), Term("sinus arrhythmia", "", "I49.8")]
+    note = example("Irregular beats", entity("Irregular beats", "beats", "problem", "I49"))
+    assert codes("arrhythmia", "arrhythmia", [], terms=Terminology.of(terms)) == ("I49.8",)
+    assert codes("arrhythmia", "arrhythmia", [note], terms=Terminology.of(terms)) == ("I49",)
+
+
+@pytest.mark.parametrize(("shown", "expected"), [(2, ("E27.8",)), (3, ("N28.1",))])
+def test_words_that_three_codes_use_for_each_other_are_synonyms(shown, expected, tmp_path):
+    kinds = ["stone", "failure", "injury"][:shown]
+    terms = [Term(f"{word} {kind}", "", kind) for kind in kinds for word in ("renal", "kidney")]
+    terms += [Term("kidney cysts", "", "N28.1"), Term("adrenal cysts", "", "E27.8")]
+    Terminology.of(terms).save(tmp_path)
+    assert codes("renal cysts", "renal cysts", terms=Terminology.load(tmp_path)) == expected
 
 
 def test_what_annotators_chose_comes_before_the_terminology():
