@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cqaal.taggers import lattice
-from cqaal.taggers.arrays import Floats, Integers
+from cqaal.taggers.arrays import Flags, Floats, Integers, bounds_of
 from cqaal.taggers.features import Vocabulary
 from cqaal.taggers.tags import OUTSIDE, entity_tokens
 from cqaal.taggers.tokenized import MIXER, TokenFeature, TokenizedNotes
@@ -21,34 +21,41 @@ class Decoding:
     outside_penalty: float = 0.0  # for each token that is in no entity
     abbreviation_bonus: float = 0.0  # for a short word in brackets after an entity
     repeat_bonus: float = 0.0  # for words that are an entity elsewhere in their note
+    bracket_penalty: float = 0.0  # for a bracket in an entity that lacks the other one
 
     @classmethod
     def after(cls, entities: int) -> "Decoding":
         """A tagger that has seen few entities takes too many new words for none."""
-        penalty = 0.6 / (1 + entities / 3000) if entities else 0.0
-        return cls(penalty, abbreviation_bonus=1.0, repeat_bonus=4.0)
+        inexperience = 1 / (1 + entities / 3000) if entities else 0.0
+        return cls(0.6 * inexperience, 1.0, repeat_bonus=4 * inexperience, bracket_penalty=3.0)
 
     def best_tags(self, notes: TokenizedNotes, emissions: Floats, transitions: Floats) -> Integers:
         """The emissions are left with the penalty and the bonuses in them."""
         emissions[:, OUTSIDE] -= self.outside_penalty
-        tags = _best_tags(notes, emissions, transitions)
-        bonuses = (_abbreviations, self.abbreviation_bonus), (_repeats, self.repeat_bonus)
-        for find, bonus in bonuses:
+        tags = _best_tags(emissions, notes.bounds, notes.line_ends, transitions)
+        for find, bonus in (
+            (_abbreviations, self.abbreviation_bonus),
+            (_lone_brackets, self.bracket_penalty),
+            (_repeats, self.repeat_bonus),
+        ):
             if bonus and (places := find(notes, tags)):
                 for first, stop, tag, share in places:
                     emissions[first, tag] += bonus * share
                     emissions[first + 1 : stop, tag + 1] += bonus * share
-                tags = _best_tags(notes, emissions, transitions)
+                changed = notes.note_of(np.array([place[0] for place in places]))
+                again, lengths = np.isin(range(len(notes.texts)), changed), np.diff(notes.bounds)
+                rows, bounds = np.repeat(again, lengths), bounds_of(lengths[again])
+                tags[rows] = _best_tags(emissions[rows], bounds, notes.line_ends[rows], transitions)
         return tags
 
 
-# A range of tokens, the B tag that it should have, and each token's share of the bonus.
+# A range of tokens, the tag that it should start with, and each token's share of the bonus.
 _Place = tuple[int, int, int, float]
 
 
 def _abbreviations(notes: TokenizedNotes, tags: Integers) -> list[_Place]:
     firsts, lasts = entity_tokens(tags)
-    bracketed = np.append(notes.open_brackets[1:], False)[lasts]
+    bracketed = np.append(notes.brackets[1:] > 0, False)[lasts]
     places = []
     for first, last in zip(firsts[bracketed].tolist(), lasts[bracketed].tolist(), strict=True):
         note = int(notes.note_of(np.array(first)))
@@ -58,6 +65,19 @@ def _abbreviations(notes: TokenizedNotes, tags: Integers) -> list[_Place]:
             starts = notes.offsets[last : notes.bounds[note + 1], 0]
             short, stop = (last + np.searchsorted(starts, found.span(1))).tolist()
             places.append((short, stop, int(tags[first]), 1.0))
+    return places
+
+
+def _lone_brackets(notes: TokenizedNotes, tags: Integers) -> list[_Place]:
+    firsts, lasts = entity_tokens(tags)
+    depths = np.append(0, np.cumsum(notes.brackets))
+    unclosed = np.sign(depths[lasts + 1] - depths[firsts])
+    places = []
+    for entity in np.flatnonzero(unclosed).tolist():
+        first, stop, kind = firsts[entity], lasts[entity] + 1, unclosed[entity]
+        alike = first + np.flatnonzero(notes.brackets[first:stop] == kind)
+        lone = int(alike[-1] if kind > 0 else alike[0])
+        places.append((lone, lone + 1, OUTSIDE, 1.0))
     return places
 
 
@@ -93,12 +113,14 @@ def _repeats(notes: TokenizedNotes, tags: Integers) -> list[_Place]:
     return places
 
 
-def _best_tags(notes: TokenizedNotes, emissions: Floats, transitions: Floats) -> Integers:
+def _best_tags(
+    emissions: Floats, bounds: Integers, line_ends: Flags, transitions: Floats
+) -> Integers:
     """The best legal tags, with any line ends taken off the end of an entity."""
-    tags = lattice.best_paths(emissions, notes.bounds, transitions)
+    tags = lattice.best_paths(emissions, bounds, transitions)
     while True:
         _, lasts = entity_tokens(tags)
-        trailing = lasts[notes.line_ends[lasts]]
+        trailing = lasts[line_ends[lasts]]
         if not len(trailing):
             return tags
         tags[trailing] = 0

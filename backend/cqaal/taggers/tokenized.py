@@ -75,8 +75,10 @@ class TokenizedNotes:
         shifts = np.repeat(text_starts[:-1], np.diff(self.bounds)).astype(np.int32)
         self.offsets: Offsets = places - shifts[:, None]
         folded = _FOLDED.apply(joined)
-        self.line_ends = folded[places[:, 0]] == _LINE_END
-        self.open_brackets = folded[places[:, 0]] == ord("(")
+        initials = folded[places[:, 0]]
+        self.line_ends = initials == _LINE_END
+        # 1 where a bracket opens, and -1 where one closes.
+        self.brackets = (initials == ord("(")).astype(np.int8) - (initials == ord(")"))
         self.features = np.zeros((len(places), len(TokenFeature)), dtype=np.uint64)
         _fill_features(folded, _CATEGORIES.apply(joined), places, self.bounds, self.features)
         self._pauses = pauses_after(joined, places)

@@ -31,6 +31,25 @@ def test_a_mention_and_its_abbreviation_are_found_throughout_their_own_note():
     assert decoded(["头，头痛"], 1) == [["头"]]
 
 
+@pytest.mark.parametrize(
+    ("text", "belief", "expected"),
+    [
+        ("Zorn (", 2, ["Zorn"]),
+        ("）Zorn fever", 2, ["Zorn fever"]),
+        ("Zorn (Z) fever (ZF", 2, ["Zorn (Z) fever", "ZF"]),
+        ("555) 0100", 4, ["555) 0100"]),
+    ],
+)
+def test_only_a_sure_tagger_leaves_half_a_pair_of_brackets_in_an_entity(text, belief, expected):
+    notes = TokenizedNotes(["Not this", text, "(nor this)"])
+    emissions = np.tile(np.float32([0, belief - 0.1, belief]), (len(notes), 1))
+    steps = lattice.forbid_illegal(np.zeros((4, 4), np.float32))
+    tags = notes.by_note(Decoding(bracket_penalty=3).best_tags(notes, emissions, steps))
+    spans = tags_to_spans(tags[1], notes.by_note(notes.offsets)[1], ["x"])
+    assert [text[start:end] for start, end, _ in spans] == expected
+    assert all([*tags[0], *tags[2]])
+
+
 def test_curly_apostrophes_are_straight_ones():
     examples = [marked("Has [Crohn's disease|x] now"), marked("Has nothing now")]
     for tagger in (train(examples, NGRAM_MODEL), Dictionary(examples=examples)):
