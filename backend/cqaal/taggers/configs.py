@@ -47,8 +47,17 @@ class TrainingConfig:
     tuned_decoding: bool = False  # the penalty and the bonuses of `Decoding`
     any_case: bool = False  # learn some notes in upper and in lower case too
     word_classes: bool = False  # the built-in classes of medical words are features
+    adversarial: bool = False  # where tokens are words; it earns nothing on Chinese characters
+    perturbation: float = 0.0  # how far adversarial training moves a window's embeddings
     bert_learning_rate: float = 5e-5  # for BERT's own weights
     frozen_share: float = 0.0  # of BERT's layers, from the bottom
+
+    def for_words(self) -> "TrainingConfig":
+        """An adversarial step takes two passes, and gives a network that deserves more say."""
+        if not self.adversarial:
+            return self
+        share = min(self.ngram_share, 0.5)
+        return replace(self, perturbation=2.0, min_steps=self.min_steps // 2, ngram_share=share)
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +105,7 @@ def _paper(model: str, *, edge_marks: bool) -> TrainingConfig:
 
 _PRESETS: dict[Preset, dict[str, TrainingConfig]] = {
     "default": {
-        "bigru-crf": _tuned("bigru-crf", 64, 64, 0.02),
+        "bigru-crf": replace(_tuned("bigru-crf", 64, 64, 0.02), adversarial=True),
         "bilstm-crf": _tuned("bilstm-crf", 64, 64, 0.02),
         "rdcnn-crf": _tuned("rdcnn-crf", 64, 96, 0.008),
         "bert-crf": TrainingConfig(

@@ -41,7 +41,7 @@ class Fit:
             raise InputError(
                 f"the model to start from is not a {config.model_config.model} of the same preset"
             )
-        self._labels, self._config, self._progress = labels, config, progress
+        self._labels, self._progress = labels, progress
         self._random = np.random.default_rng(seed % 2**64)
         self._windows = make_training_windows(
             [*examples, *(recased(examples) if config.any_case else ())],
@@ -51,6 +51,7 @@ class Fit:
         )
         if not len(self._windows.ranges):
             raise InputError("there is nothing to train on: every labelled note is empty")
+        self._config = config = config.for_words() if self._windows.notes.are_words else config
         # What `start` has learned depends on its own clusters and classes.
         self._clusters = start.clusters if start else clusters
         self._classes = start.classes if start else None

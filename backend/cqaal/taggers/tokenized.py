@@ -86,6 +86,11 @@ class TokenizedNotes:
     def __len__(self) -> int:
         return len(self.features)
 
+    @property
+    def are_words(self) -> bool:
+        """Whether a token is usually a word, and not one character as in Chinese."""
+        return bool(self.features[:, TokenFeature.LENGTH].sum() > 2 * len(self))
+
     def by_note(self, values: NDArray[Scalar]) -> list[NDArray[Scalar]]:
         """An array with a row for each token, cut into one for each note."""
         return [values[first:stop] for first, stop in pairwise(self.bounds.tolist())]
