@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from cqaal.corpus.abbreviations import definitions
@@ -122,9 +123,14 @@ def chosen_in(notes: Sequence[Annotated]) -> Chosen:
 
 
 def _contradicts(mention: str, term: str) -> bool:
-    both = [" ".join(_ROMAN.get(word, word) for word in each.split()) for each in (mention, term)]
-    found = ([set(pattern.findall(each)) for each in both] for pattern in _DISTINCTIONS)
+    found = zip(_distinctions(mention), _distinctions(term), strict=True)
     return any(one - other and other - one for one, other in found)
+
+
+@lru_cache(maxsize=1000)  # a mention meets many terms, and its rewordings find the same ones
+def _distinctions(term: str) -> tuple[frozenset[object], ...]:
+    in_digits = " ".join(_ROMAN.get(word, word) for word in term.split())
+    return tuple(frozenset(pattern.findall(in_digits)) for pattern in _DISTINCTIONS)
 
 
 def _if_unambiguous(codes: Sequence[str], similarity: float) -> Coding:
