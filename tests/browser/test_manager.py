@@ -26,6 +26,7 @@ class Manager:
     def go(self, *links):
         for name in links:
             self.page.get_by_role("link", name=re.compile(f"^\\s*{name}")).first.click()
+            self.page.wait_for_load_state()
 
     def fill(self, values):
         for label, value in values.items():
@@ -36,7 +37,8 @@ class Manager:
         expect(self.page.locator("main")).to_contain_text(and_see, timeout=60_000)
 
     def reload_until(self, condition, what):
-        return wait_for(lambda: self.page.reload() and condition(), what, seconds=240)
+        # Chromium refuses `reload` while it swaps one document for the next, but never `goto`.
+        return wait_for(lambda: self.page.goto(self.page.url) and condition(), what, seconds=240)
 
     def download(self, button, name):
         self.page.get_by_role("button", name=button).click()
