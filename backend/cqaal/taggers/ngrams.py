@@ -14,7 +14,7 @@ from cqaal.taggers.tokenized import CLASSES, CLUSTERS, TokenFeature, TokenizedNo
 from cqaal.taggers.training_windows import BatchSampler, TrainingWindows
 
 EPOCHS = 6
-MIN_STEPS = 400
+MIN_STEPS = 1000
 BATCH_TOKENS = 512
 _RATE = 0.15
 _DROPOUT = 0.45

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from cqaal.errors import InputError, NotFoundError
-from cqaal.taggers import NGRAM_MODEL, load_tagger, storage, train
+from cqaal.taggers import NGRAM_MODEL, load_tagger, storage, train, word_classes
 from cqaal.taggers.configs import preset_config
 from tests.support.taggers import marked
 
@@ -61,9 +61,13 @@ def test_damaged_weights_are_refused(folder, damage):
 
 
 @pytest.mark.parametrize(
-    ("classes", "expected"), [(False, [866285450, 2524539461]), (True, [3037787550, 3075613558])]
+    ("classes", "expected"), [(False, [866285450, 2524539461]), (True, [2552880736, 3529914873])]
 )
-def test_features_keep_the_keys_that_saved_models_know_them_by(classes, expected):
+def test_features_keep_the_keys_that_saved_models_know_them_by(classes, expected, monkeypatch):
+    # A model saves its own lists, so the built-in ones may change.
+    lists = {"none": {}, "word": {"words": "náusea", "endings": "itis"}, "mark": {"words": ": ."}}
+    monkeypatch.setattr(word_classes.tomllib, "loads", lambda _: lists)
+    monkeypatch.setattr(word_classes, "_built_in", word_classes._built_in.__wrapped__)
     config = replace(preset_config("bigru-crf", "default"), word_classes=classes)
     # All of it is an entity, and twice, so that no feature is dropped as rare.
     tagger = train([marked("[Náusea: ＣＴ 36.5℃\r\n头痛，🤒|x]")] * 2, preset=config, epochs=1)

@@ -40,6 +40,9 @@ def test_each_entry_is_one_token_and_in_one_class():
         ("lesiones", "disorder"),
         ("atenolol", "drug"),
         ("nephrectomy", "procedure"),
+        ("April", "month"),
+        ("mujeres", "sex"),
+        ("Avda", "street"),
     ],
 )
 def test_a_word_is_known_by_its_list_or_its_ending(word, name):
