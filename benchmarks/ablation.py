@@ -41,6 +41,7 @@ _SPOILED_ANYWAY = 0.3  # of the random slips: the rest fall on entities that cam
 WITHOUT: Mapping[str, Mapping[str, object]] = {
     WHOLE: {},
     "denoising": {"simulators.team.project.denoise": list},
+    "habits": {"cqaal.quality.denoising.without_habits": list},
     "coverage": {
         "cqaal.planning.coverage._SECOND_READING": 1.0,
         "cqaal.planning.coverage._LATER_READING": 1.0,

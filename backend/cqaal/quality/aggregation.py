@@ -25,6 +25,10 @@ class Labelling(Example):
     details: Findings | None = None  # from before any correction of the spans
 
     @property
+    def is_unread(self) -> bool:
+        return self.weight <= _UNREAD_WEIGHT
+
+    @property
     def findings(self) -> Findings:
         return (self.details or Findings()).with_spans(self.spans)
 

@@ -13,12 +13,15 @@ import numpy as np
 from cqaal.corpus import Document, Spans
 from cqaal.corpus.spans import disputes
 from cqaal.quality.aggregation import Labelling, training_examples
+from cqaal.quality.habits import without_habits
 from cqaal.taggers import NGRAM_MODEL, Prediction, train
 from cqaal.taggers.tags import spans_to_tags
 
 _FOLDS = 3
-_SURE = 0.8  # the least probability of an entity that may overrule a person
-_FLAWLESS = 0.98  # nobody with this F1 is overruled
+# The least probability of an entity that overrules a person. Against an entity of theirs it takes
+# more, since a long name that is new to the tagger often holds a short one that it knows.
+_SURE_TO_ADD, _SURE_TO_REPLACE = 0.8, 0.97
+_FLAWLESS = 0.98  # the tagger overrules nobody with this F1
 _FAULTS_IN_DISPUTES = 3.0  # times as likely as on any entity
 _TRUSTED_WEIGHT = 3.0
 _MOST_TEACHERS = 1000  # notes, which keeps the time flat as a project grows
@@ -42,6 +45,7 @@ def denoise(examples: Sequence[Labelling]) -> list[Labelling]:
 
     Trusted answers stay as they are.
     """
+    examples = without_habits(examples)
     corrected = list(examples)
     for fold in _folds(examples):
         teachers = _teachers(examples, set(fold))
@@ -80,10 +84,10 @@ def _corrected(example: Labelling, prediction: Prediction, labels: Sequence[str]
 
     It never just deletes, since an entity that it lacks may only be new to it.
     """
-    sure = {
-        span
+    confidences = {
+        span: confidence
         for span, confidence in zip(prediction.spans, prediction.confidences, strict=True)
-        if confidence > _SURE and (example.labels is None or span.label in example.labels)
+        if example.labels is None or span.label in example.labels
     }
     known = [span for span in example.spans if span.label in labels]
     tags = spans_to_tags(known, prediction.offsets, labels)
@@ -91,7 +95,9 @@ def _corrected(example: Labelling, prediction: Prediction, labels: Sequence[str]
     spans = set(example.spans)
     for dispute in disputes(example.spans, prediction.spans):
         theirs, proposed = spans.intersection(dispute), set(dispute) - spans
-        if not (proposed and proposed <= sure and theirs.issubset(known)):
+        confidence = min((confidences.get(span, 0) for span in proposed), default=0)
+        is_sure = confidence > (_SURE_TO_REPLACE if theirs else _SURE_TO_ADD)
+        if not (is_sure and theirs.issubset(known)):
             continue
         edges = dispute[0].start, max(span.end for span in dispute)
         first, after = np.searchsorted(prediction.offsets[:, 0], edges)

@@ -1,4 +1,4 @@
-"""Finding the phrases that several people have judged, for `agreement`."""
+"""Finding the phrases that several people have judged, for `agreement` and `habits`."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import ahocorasick
 import numpy as np
 
-from cqaal.corpus import Findings, Spans
+from cqaal.corpus import Findings, Span, Spans
 from cqaal.corpus.facts import Fact, Kind, differences, facts_of
 from cqaal.corpus.tokens import tokenize
 from cqaal.quality.agreement import Votes
@@ -34,29 +34,34 @@ def collect_votes(
 
     A detail depends on its context, so it is compared only among the ballots of one note.
     """
-    known = dict.fromkeys(
-        (ballot.text[start:end], label)
-        for ballot in ballots
-        for start, end, label in ballot.spans
-        if end - start >= _SHORTEST
-    )
-    items: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)  # by phrase
-    finder = ahocorasick.Automaton()
-    for item, (phrase, label) in enumerate(known):
-        items[phrase].append((item, label))
-        finder.add_word(phrase, len(phrase))
-    finder.make_automaton()
+    items: dict[tuple[str, str], int] = {}
     rows = []
-    for voter, task, text, spans in ballots if known else ():
-        marked = set(spans)
-        for start, end in _places(text, spans, finder):
-            for item, label in items[text[start:end]]:
-                rows.append((item, columns[label], voter, task, (start, end, label) in marked))
-    for item, (fact, votes) in enumerate(chain.from_iterable(map(_disputed, by_note)), len(known)):
+    for (voter, task, text, _), (start, end, label), is_marked in occurrences(ballots):
+        item = items.setdefault((text[start:end], label), len(items))
+        rows.append((item, columns[label], voter, task, is_marked))
+    for item, (fact, votes) in enumerate(chain.from_iterable(map(_disputed, by_note)), len(items)):
         column = columns[fact.about[0].label]
         rows += ((item, column, each.voter, each.task, is_for) for each, is_for in votes)
     table = np.array(rows, dtype=int).reshape(-1, 5).T
     return Votes(table[0], table[1], table[2], table[3], table[4].astype(float))
+
+
+def occurrences(ballots: Sequence[Ballot]) -> Iterator[tuple[Ballot, Span, bool]]:
+    """Each place where a ballot could have marked a phrase as somebody did, and whether it did."""
+    labels: defaultdict[str, dict[str, None]] = defaultdict(dict)  # by phrase
+    finder = ahocorasick.Automaton()
+    for ballot in ballots:
+        for start, end, label in ballot.spans:
+            if end - start >= _SHORTEST:
+                labels[ballot.text[start:end]][label] = None
+                finder.add_word(ballot.text[start:end], end - start)
+    finder.make_automaton()
+    for ballot in ballots if labels else ():
+        marked = set(ballot.spans)
+        for start, end in _places(ballot.text, ballot.spans, finder):
+            for label in labels[ballot.text[start:end]]:
+                span = Span(start, end, label)
+                yield ballot, span, span in marked
 
 
 def _disputed(

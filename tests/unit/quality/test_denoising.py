@@ -7,10 +7,12 @@ from cqaal.corpus.spans import without_overlaps
 from cqaal.quality.aggregation import Labelling, training_examples
 from cqaal.quality.denoising import denoise
 from cqaal.simulated_annotators import Errors
+from cqaal.taggers import NGRAM_MODEL, train
 from tests.support.planning import Project, answers, person
 
 TEXT = "Denies cough. Has a fever."
 COUGH, FEVER = Span(7, 12, "symptom"), Span(20, 25, "symptom")
+A_FEVER = FEVER._replace(start=18)
 OTHERS = [Labelling(TEXT, (COUGH, FEVER), author=name, quality=0.9) for name in "ab" * 6]
 
 
@@ -21,7 +23,7 @@ def corrected(spans, text=TEXT, **traits):
 
 @pytest.mark.parametrize(
     "marked",
-    [(COUGH,), (COUGH, FEVER._replace(label="disease")), (COUGH, FEVER._replace(start=18))],
+    [(COUGH,), (COUGH, FEVER._replace(label="disease")), (COUGH, A_FEVER)],
     ids=["missed", "mistyped", "misbounded"],
 )
 def test_a_habit_is_overruled_by_the_others_however_often_it_recurs(marked):
@@ -38,6 +40,31 @@ def test_a_habit_is_overruled_by_the_others_however_often_it_recurs(marked):
 def test_some_labels_are_never_overruled(traits):
     assert corrected(()) == (COUGH, FEVER)
     assert corrected((), **traits) == ()
+
+
+def test_the_best_annotator_who_did_most_of_the_notes_loses_a_habit_too():
+    habit = [Labelling(TEXT, (COUGH,), author="c", quality=0.99)] * 40
+    assert {e.spans for e in denoise([*habit, *OTHERS])} == {(COUGH, FEVER)}
+
+
+@pytest.mark.parametrize(
+    ("confidence", "marked", "learned"),
+    [
+        (0.7, (), ()),
+        (0.9, (), (FEVER,)),
+        (0.9, (A_FEVER,), (A_FEVER,)),
+        (0.99, (A_FEVER,), (FEVER,)),
+    ],
+)
+def test_the_tagger_must_be_surer_to_replace_an_entity_than_to_add_one(
+    monkeypatch, confidence, marked, learned
+):
+    tagger = train(OTHERS, NGRAM_MODEL)
+    [found] = tagger.predict([TEXT])
+    assert found.spans == (COUGH, FEVER)
+    found = replace(found, confidences=(1, confidence))
+    monkeypatch.setattr(type(tagger), "predict", lambda _, texts: [found] * len(texts))
+    assert corrected((COUGH, *marked)) == (COUGH, *learned)
 
 
 def test_an_entity_or_a_label_that_is_new_to_the_others_stays():
