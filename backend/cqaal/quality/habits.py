@@ -74,5 +74,5 @@ def _others_mark_it(voters: Mapping[str | None, _Usage], author: str) -> bool:
 
 def _with(owed: Sequence[Span], spans: Spans) -> Spans:
     new = without_overlaps(owed)
-    kept = (s for s in spans if all(s.end <= n.start or n.end <= s.start for n in new))
+    kept = (span for span in spans if not any(map(span.overlaps, new)))
     return tuple(sorted((*new, *kept)))
